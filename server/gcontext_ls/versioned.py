@@ -7,7 +7,7 @@ from typing import Any
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax.text import BOM
+from gcontext_ls.text import BOM
 
 
 class DamagedFile(UserError):

@@ -3,9 +3,9 @@ import pytest
 from gcontext_ls.assist.completion import completions
 from gcontext_ls.assist.hover import hover
 from gcontext_ls.assist.invocation import invocation
-from gcontext_ls.syntax.command import parse_command
-from gcontext_ls.syntax.snippets import SNIPPETS
-from gcontext_ls.syntax.text import Edit, apply_edits
+from gcontext_ls.formats.command.parser import parse_command
+from gcontext_ls.formats.snippets import SNIPPETS
+from gcontext_ls.text import Edit, apply_edits
 from tests.support.rules import source_of
 
 FILES = {

@@ -5,7 +5,7 @@ import re
 import time
 import timeit
 
-from gcontext_ls.secrets.scrubber.stream import Scrubber
+from gcontext_ls.secrecy.scrubber.stream import Scrubber
 from tests.bench import table
 from tests.bench.connector import SECRETS
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gcontext_ls.cli.main import main
-from gcontext_ls.secrets.store import set_values, store_path
+from gcontext_ls.store.store import set_values, store_path
 from tests.support.fakes import fill
 from tests.support.scratch import REPOSITORY, gcontext, write_files
 

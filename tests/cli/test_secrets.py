@@ -6,7 +6,7 @@ import subprocess
 import httpx
 import pytest
 
-from gcontext_ls.secrets import store
+from gcontext_ls.store import store
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 

@@ -8,7 +8,7 @@ import pytest
 
 from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import Account, current_account
+from gcontext_ls.store.account import Account, current_account
 from tests.support.cloud import Reply, recording_cloud
 
 

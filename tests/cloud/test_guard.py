@@ -2,7 +2,7 @@ import pytest
 
 from gcontext_ls.cloud import names, sync
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.store import set_values
+from gcontext_ls.store.store import set_values
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.fakes import fill
 from tests.support.scratch import gcontext, write_files

@@ -6,8 +6,8 @@ import pytest
 
 from gcontext_ls.cloud import names
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import account_files, cloud_names
-from gcontext_ls.secrets.store import read_values, set_values
+from gcontext_ls.store.account import account_files, cloud_names
+from gcontext_ls.store.store import read_values, set_values
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.cloud import Reply
 from tests.support.scratch import gcontext, write_files

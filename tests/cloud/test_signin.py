@@ -9,7 +9,7 @@ import pytest
 
 from gcontext_ls.cloud import callback, signin, sync
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import cloud_names, current_account, current_origin
+from gcontext_ls.store.account import cloud_names, current_account, current_origin
 from tests.support.cloud import recording_cloud
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 

@@ -7,7 +7,7 @@ import pytest
 from gcontext_ls.cloud import sync
 from gcontext_ls.cloud.record import record_path, sync_lock
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets import envfile
+from gcontext_ls.store import envfile
 from tests.support.cloud import Reply
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 

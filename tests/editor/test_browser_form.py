@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from gcontext_ls.secrets import store
-from gcontext_ls.secrets.form.page import render_page
-from gcontext_ls.secrets.status import SecretStatus
+from gcontext_ls.store import store
+from gcontext_ls.store.form.page import render_page
+from gcontext_ls.store.status import SecretStatus
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, write_files
 

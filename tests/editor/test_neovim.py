@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gcontext_ls.secrets.store import set_values
+from gcontext_ls.store.store import set_values
 from tests.support.fakes import fill
 from tests.support.scratch import REPOSITORY, TOOLS, write_files
 

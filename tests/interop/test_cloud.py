@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from gcontext_ls.secrets.store import set_values
+from gcontext_ls.store.store import set_values
 from tests.interop.backend import Backend, real_backend
 from tests.support.agent import connected, connector_server
 from tests.support.cloud import recording_cloud

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import uv
 import yaml
 
-from gcontext_ls.syntax.snippets import SNIPPETS, expand
+from gcontext_ls.formats.snippets import SNIPPETS, expand
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.promotion import promote
 from gcontext_ls.workspace.saving import save_script

@@ -14,11 +14,11 @@ import tomli
 import yaml
 from packaging.requirements import InvalidRequirement, Requirement
 
-from gcontext_ls.syntax.header import parse_header
-from gcontext_ls.syntax.header_edits import header_edits, render_header
-from gcontext_ls.syntax.manifest import parse_manifest
-from gcontext_ls.syntax.manifest_edits import add_item
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.formats.header.edits import header_edits, render_header
+from gcontext_ls.formats.header.parser import parse_header
+from gcontext_ls.formats.manifest.edits import add_item
+from gcontext_ls.formats.manifest.parser import parse_manifest
+from gcontext_ls.text import apply_edits
 from tests.support.formats import AWKWARD, BODY, PLAIN, WITH_EXTRAS, fenced, generated, valid_manifest, valid_script
 from tests.support.rules import findings, fixed
 from tests.support.scratch import TOOLS

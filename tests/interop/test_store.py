@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gcontext_ls.secrets import store
+from gcontext_ls.store import store
 from tests.interop.secret_service import secret_service
 from tests.support.scratch import TOOLS, gcontext, write_files
 from tests.support.values import AWKWARD_VALUES

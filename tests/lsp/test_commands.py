@@ -5,7 +5,7 @@ import httpx
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from gcontext_ls.secrets.store import set_values
+from gcontext_ls.store.store import set_values
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.scratch import write_files

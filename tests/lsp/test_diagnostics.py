@@ -1,8 +1,8 @@
 import pytest
 from lsprotocol import types
 
-from gcontext_ls.secrets.store import set_values, store_path
-from gcontext_ls.syntax.command_text import render_command
+from gcontext_ls.formats.command.rendering import render_command
+from gcontext_ls.store.store import set_values, store_path
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.scratch import write_files

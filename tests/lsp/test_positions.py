@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcontext_ls.lsp.positions import PositionedText
-from gcontext_ls.syntax.text import BOM, Span
+from gcontext_ls.text import BOM, Span
 
 texts = st.text("ab\r\n\f\u2028é🙂", max_size=12)
 encodings = st.sampled_from(["utf-8", "utf-16", "utf-32"])

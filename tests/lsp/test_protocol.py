@@ -2,7 +2,7 @@
 
 import pytest
 
-from gcontext_ls.secrets.store import set_values
+from gcontext_ls.store.store import set_values
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 from tests.support.wire import Wire, position

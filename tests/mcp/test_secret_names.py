@@ -1,6 +1,6 @@
 import httpx
 
-from gcontext_ls.secrets.store import read_values
+from gcontext_ls.store.store import read_values
 from tests.support.agent import connected, our_server
 from tests.support.runs import fake_value
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gcontext_ls.syntax.header import MAX_HEADER_LENGTH
-from gcontext_ls.syntax.yaml_nodes import MAX_YAML_LENGTH
+from gcontext_ls.formats.header.parser import MAX_HEADER_LENGTH
+from gcontext_ls.formats.yaml_nodes import MAX_YAML_LENGTH
 from tests.support.formats import fenced, generated, mangled, valid_manifest, valid_script
 from tests.support.rules import findings, fixed, source_of
 from tests.support.soundness import assert_sound, readable_parts

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gcontext_ls.db.sources import parse_source
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.fixing import compatible_edits
 from gcontext_ls.rules.model import Finding, Fix, Severity
 from gcontext_ls.rules.silencing import silencing_edit
-from gcontext_ls.rules.sources import parse_source
-from gcontext_ls.syntax.text import Edit, Span, apply_edits
+from gcontext_ls.text import Edit, Span, apply_edits
 from tests.support.fakes import fill
 from tests.support.rules import STORE_PATH, findings, source_of
 

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from gcontext_ls.syntax.text import LineIndex
+from gcontext_ls.text import LineIndex
 from tests.support.fakes import fill
 from tests.support.rules import STORE_PATH, findings
 from tests.support.values import tricky

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from gcontext_ls.rules.fixing import compatible_edits, fixing_edits
 from gcontext_ls.rules.model import Finding, Fix, Severity
-from gcontext_ls.syntax.text import Edit, Span, apply_edits
+from gcontext_ls.text import Edit, Span, apply_edits
 
 changes = st.tuples(st.integers(0, 30), st.integers(0, 4), st.text("xy", max_size=3))
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gcontext_ls.rules.model import Action, Severity
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
 from tests.support.rules import findings, fixed, marked
 

@@ -8,8 +8,8 @@ import pytest
 import uv
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.runner.run import prepare_interpreter
-from gcontext_ls.syntax.header import parse_header
 from gcontext_ls.workspace.environments import installed_imports
 from tests.support.jobs import job_in, ran
 from tests.support.runs import (

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gcontext_ls.runner.job import Job
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 from tests.support.jobs import job_in, ran
 from tests.support.runs import fake_value, header, snapshot, write_store
 from tests.support.scratch import write_files

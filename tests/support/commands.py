@@ -1,6 +1,6 @@
 """Command files for tests: one correct command, with any of its parts replaced."""
 
-from gcontext_ls.syntax.command_text import RELAY_CLAUSE, REPAIR_CLAUSE
+from gcontext_ls.formats.command.rendering import RELAY_CLAUSE, REPAIR_CLAUSE
 from tests.support import rules
 
 PATH = "_commands/find.md"

@@ -3,7 +3,7 @@
 A case starts at `### name`. Each line that ends in `# leak` gets a finding, and no other line does.
 """
 
-from gcontext_ls.syntax.text import LineIndex
+from gcontext_ls.text import LineIndex
 from tests.support.rules import findings
 from tests.support.scratch import REPOSITORY
 

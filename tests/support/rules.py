@@ -1,9 +1,9 @@
 """The one helper that rule tests feed their data through. Nothing here touches the disk."""
 
-from gcontext_ls.rules.context import Context, WorkspaceFacts, is_shared, parse_shared
+from gcontext_ls.db.project import Context, WorkspaceFacts, is_shared, parse_shared
+from gcontext_ls.db.sources import StoreSource, parse_source
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.fixing import fix_text
-from gcontext_ls.rules.sources import StoreSource, parse_source
 
 STORE_PATH = "~/.gcontext/.env"
 

@@ -3,9 +3,9 @@
 import ast
 import warnings
 
+from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.rules.engine import check_source
-from gcontext_ls.syntax.header import parse_header
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.rules import STORE_PATH, source_of
 
 # A place for each kind of file that rules read.

@@ -2,7 +2,7 @@ import pytest
 
 from gcontext_ls.disk import MAX_FILE_BYTES
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.store import store_path
+from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.checker import Checker
 from tests.support.scratch import write_files
 

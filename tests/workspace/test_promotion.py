@@ -3,8 +3,8 @@
 import pytest
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax.command import parse_command
-from gcontext_ls.syntax.header import parse_header
+from gcontext_ls.formats.command.parser import parse_command
+from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.promotion import AlreadyExists, default_description, default_name, promote

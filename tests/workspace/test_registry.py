@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets import store
+from gcontext_ls.store import store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.checker import Checker, current_context
 from gcontext_ls.workspace.folder import Workspace

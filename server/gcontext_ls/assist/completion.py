@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gcontext_ls.credentials.names import is_well_spelt
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
+from gcontext_ls.formats.command.parser import FRONTMATTER_KEYS, INPUT
+from gcontext_ls.formats.header.parser import HEADER_KEYS
+from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS
+from gcontext_ls.formats.snippets import SNIPPETS
 from gcontext_ls.rules.discretion import is_safe, masked
-from gcontext_ls.rules.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
-from gcontext_ls.syntax.command import FRONTMATTER_KEYS, INPUT
-from gcontext_ls.syntax.header import HEADER_KEYS
-from gcontext_ls.syntax.manifest import MANIFEST_KEYS
-from gcontext_ls.syntax.snippets import SNIPPETS
-from gcontext_ls.syntax.text import BOM, Span, line_at
+from gcontext_ls.secrecy.names import is_well_spelt
+from gcontext_ls.text import BOM, Span, line_at
 
 _REACH = 200
 _ENVIRON_KEY = re.compile(r"""\b(?:environb?\s*(?:\[|\.(?:get|pop|setdefault)\s*\()|getenv\s*\()\s*(["']?)(\w*)\Z""")

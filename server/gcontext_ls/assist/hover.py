@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from gcontext_ls.assist.mentions import at, secret_names
-from gcontext_ls.rules.context import Context, Dependency
+from gcontext_ls.db.project import Context, Dependency
+from gcontext_ls.db.sources import ManifestSource, PythonSource, Source
+from gcontext_ls.formats.header.parser import Header
 from gcontext_ls.rules.discretion import masked
-from gcontext_ls.rules.sources import ManifestSource, PythonSource, Source
-from gcontext_ls.syntax.header import Header
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>()#!|~&$]")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.command.steps import Step
 from gcontext_ls.rules.command.common import steps_to_take
-from gcontext_ls.syntax.command import Command
-from gcontext_ls.syntax.steps import Step
 
 _SLOT = re.compile(r"<[^<>]+>|\{\{input\}\}")
 

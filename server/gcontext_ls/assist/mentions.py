@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gcontext_ls.rules.context import WorkspaceFacts
-from gcontext_ls.rules.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
-from gcontext_ls.syntax.layout import workspace_path
-from gcontext_ls.syntax.python.environ import env_reads
-from gcontext_ls.syntax.python.imports import first_statement
-from gcontext_ls.syntax.text import Edit, Located, Span, content_start
+from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
+from gcontext_ls.formats.layout import workspace_path
+from gcontext_ls.semantic.environ import env_reads
+from gcontext_ls.semantic.imports import first_statement
+from gcontext_ls.text import Edit, Located, Span, content_start
 
 
 class Place(NamedTuple):

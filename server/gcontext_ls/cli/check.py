@@ -12,7 +12,7 @@ from gcontext_ls.cli.main import COULD_NOT_WORK
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.model import Severity
-from gcontext_ls.secrets.store import store_path
+from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.batch import files_to_check, fix_file
 from gcontext_ls.workspace.checker import Checker, Report
 from gcontext_ls.workspace.report import as_records

@@ -6,11 +6,11 @@ import unicodedata
 from collections import Counter
 from typing import TextIO
 
+from gcontext_ls.db.sources import Source, StoreSource
 from gcontext_ls.rules.masking import masked_text
 from gcontext_ls.rules.model import Finding, Severity
-from gcontext_ls.rules.sources import Source, StoreSource
-from gcontext_ls.secrets.scrubber.stream import scrubber_for
-from gcontext_ls.syntax.text import LineIndex, Span, line_at
+from gcontext_ls.store.hiding import scrubber_for
+from gcontext_ls.text import LineIndex, Span, line_at
 from gcontext_ls.workspace.checker import Report
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;34", Severity.HINT: "1;36"}

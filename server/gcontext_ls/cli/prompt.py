@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gcontext_ls.syntax.dotenv import MAX_VALUE_BYTES
+from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES
 
 # A paste arrives in one burst, so a pause this long after a line end means that Enter was pressed.
 _PASTE_PAUSE_SECONDS = 0.1

@@ -12,11 +12,11 @@ from typing import Any
 from gcontext_ls.cli.prompt import read_piped, read_value
 from gcontext_ls.cloud import names as cloud
 from gcontext_ls.rules.env.faults import faults_in_store
-from gcontext_ls.secrets import backend, envfile, store
-from gcontext_ls.secrets.choice import Backend
-from gcontext_ls.secrets.form.submission import MAX_PAYLOAD_BYTES
-from gcontext_ls.secrets.status import SecretStatus
-from gcontext_ls.syntax.text import LineIndex
+from gcontext_ls.store import backend, envfile, store
+from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.form.submission import MAX_PAYLOAD_BYTES
+from gcontext_ls.store.status import SecretStatus
+from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace
 
@@ -101,7 +101,7 @@ def _setup(options: argparse.Namespace) -> None:
     import threading
     import webbrowser
 
-    from gcontext_ls.secrets.form.server import TIMEOUT_SECONDS, serve_form
+    from gcontext_ls.store.form.server import TIMEOUT_SECONDS, serve_form
 
     workspace = _workspace()
     cloud.refresh_names()

@@ -12,7 +12,7 @@ import httpx
 
 from gcontext_ls.cloud.wording import printable
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account, environment_token
+from gcontext_ls.store.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account, environment_token
 from gcontext_ls.versioned import is_text_table
 
 TIMEOUT_SECONDS = 30.0

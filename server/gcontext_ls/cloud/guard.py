@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gcontext_ls.cloud.wording import printable
-from gcontext_ls.credentials.vendors import find_credentials
-from gcontext_ls.rules.context import Context, WorkspaceFacts
+from gcontext_ls.db.project import Context, WorkspaceFacts
+from gcontext_ls.db.sources import parse_source
 from gcontext_ls.rules.model import Finding, Severity
 from gcontext_ls.rules.silencing import without_silenced
-from gcontext_ls.rules.sources import parse_source
-from gcontext_ls.secrets.scrubber.stream import scrubber_for
-from gcontext_ls.syntax.text import LineIndex, Span
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.store.hiding import scrubber_for
+from gcontext_ls.text import LineIndex, Span
 
 _RULE = "hardcoded-secret"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from gcontext_ls import disk
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX, SERVER_FOLDER, path_fault
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.store import store_path
+from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.walk import walk_files
 
 

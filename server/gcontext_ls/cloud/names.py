@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets import store
-from gcontext_ls.secrets.account import Account, current_account, save_cloud_names
+from gcontext_ls.store import store
+from gcontext_ls.store.account import Account, current_account, save_cloud_names
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 

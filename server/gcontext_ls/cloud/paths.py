@@ -8,7 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from gcontext_ls.syntax.layout import SETTINGS_NAME
+from gcontext_ls.formats.layout import SETTINGS_NAME
 from gcontext_ls.workspace.walk import TOOL_FOLDERS
 
 CONFLICT_SUFFIX = ".cloud-conflict"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import Account
-from gcontext_ls.secrets.envfile import lock_on
+from gcontext_ls.store.account import Account
+from gcontext_ls.store.envfile import lock_on
 from gcontext_ls.versioned import DamagedFile, is_text_table, read_versioned, write_versioned
 
 FOLDER_NAME = ".gcontext-sync"

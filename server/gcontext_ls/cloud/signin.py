@@ -6,9 +6,9 @@ from contextlib import suppress
 from gcontext_ls.cloud.callback import token_from_browser
 from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets import account
-from gcontext_ls.secrets.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account
-from gcontext_ls.syntax.text import BOM
+from gcontext_ls.store import account
+from gcontext_ls.store.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account
+from gcontext_ls.text import BOM
 
 
 def login_with_token(token: str) -> str:

@@ -10,7 +10,7 @@ from gcontext_ls.cloud.client import BATCH_SIZE, Cloud
 from gcontext_ls.cloud.local import LocalFiles, Unsyncable, content_fault
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX, case_clashes, path_fault
 from gcontext_ls.cloud.record import Entry, Record, digest
-from gcontext_ls.syntax.text import BOM, LINE_END
+from gcontext_ls.text import BOM, LINE_END
 
 Progress = Callable[[int, int], None]
 

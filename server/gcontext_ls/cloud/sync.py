@@ -16,8 +16,8 @@ from gcontext_ls.cloud.survey import Change, Progress, State, Survey
 from gcontext_ls.cloud.wording import counted
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets import store
-from gcontext_ls.secrets.account import Account, current_account
+from gcontext_ls.store import store
+from gcontext_ls.store.account import Account, current_account
 from gcontext_ls.workspace.roots import absolute, find_root
 
 

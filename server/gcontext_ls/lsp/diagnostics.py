@@ -7,7 +7,7 @@ from typing import Any
 
 from gcontext_ls.lsp.positions import PositionedText
 from gcontext_ls.rules.model import Finding, Severity
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 
 Diagnostic = dict[str, Any]
 

@@ -8,11 +8,11 @@ from typing import Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from gcontext_ls.db.sources import Source
 from gcontext_ls.disk import read_text
 from gcontext_ls.lsp.positions import PositionedText
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.rules.sources import Source
-from gcontext_ls.syntax.text import BOM, Edit, Span
+from gcontext_ls.text import BOM, Edit, Span
 from gcontext_ls.workspace.roots import absolute
 
 # Where a buffer with no file is taken to be: in no workspace.

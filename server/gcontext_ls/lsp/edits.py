@@ -10,7 +10,7 @@ from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.protocol import look_up
 from gcontext_ls.lsp.server import server
 from gcontext_ls.rules.model import Fix
-from gcontext_ls.syntax.text import BOM, LINE_END, Edit, apply_edits
+from gcontext_ls.text import BOM, LINE_END, Edit, apply_edits
 from gcontext_ls.workspace.folder import Workspace
 
 

@@ -6,7 +6,7 @@ pygls has its own conversion, but it ends lines at form feeds and splits the who
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
-from gcontext_ls.syntax.text import BOM, LINE_END, Span
+from gcontext_ls.text import BOM, LINE_END, Span
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 

@@ -18,7 +18,7 @@ from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic
 from gcontext_ls.lsp.positions import PositionedText
-from gcontext_ls.secrets.store import store_path
+from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.roots import find_root

@@ -13,13 +13,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from gcontext_ls import __version__
+from gcontext_ls.db.sources import Source
 from gcontext_ls.errors import UserError, describe_bug, describe_failure
 from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.open_files import OpenFiles
 from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.protocol import REQUEST_FAILED, Protocol, look_up
 from gcontext_ls.rules.discretion import masked
-from gcontext_ls.rules.sources import Source
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace, not_a_workspace
 from gcontext_ls.workspace.roots import find_root

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.account import account_files
-from gcontext_ls.secrets.envfile import home_folder
-from gcontext_ls.secrets.scrubber.stream import Scrubber, scrubber_for
-from gcontext_ls.secrets.store import read_values, store_path
+from gcontext_ls.secrecy.scrubber.stream import Scrubber
+from gcontext_ls.store.account import account_files
+from gcontext_ls.store.envfile import home_folder
+from gcontext_ls.store.hiding import scrubber_for
+from gcontext_ls.store.store import read_values, store_path
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.report import Record, as_records
 

@@ -10,7 +10,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.desk import Desk, as_unicode, current_scrubber, scrubbed
 from gcontext_ls.mcp.masks import refuse_written_masks, replace_as_seen
 from gcontext_ls.mcp.toolbox import ALTERS, READS, REPLACES, Tool
-from gcontext_ls.syntax.text import LINE_END, LineIndex
+from gcontext_ls.text import LINE_END, LineIndex
 
 MAX_ENTRIES = 1000
 MAX_READ_CHARACTERS = 200_000

@@ -24,7 +24,7 @@ from gcontext_ls.mcp.running import RunTools
 from gcontext_ls.mcp.secret_names import SecretTools
 from gcontext_ls.mcp.toolbox import call_tool
 from gcontext_ls.runner.run import prepare
-from gcontext_ls.secrets.backend import settle_at_start
+from gcontext_ls.store.backend import settle_at_start
 
 INSTRUCTIONS = """\
 This is the user's gcontext workspace: Python scripts that use their API keys. Paths start at its root, with /.

@@ -1,8 +1,8 @@
 """Changing a file that an agent has seen only with its stored values masked as «NAME»."""
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.secrets.scrubber.stream import Scrubber, mask_of
-from gcontext_ls.syntax.text import Edit, Span, apply_edits
+from gcontext_ls.secrecy.scrubber.stream import Scrubber, mask_of
+from gcontext_ls.text import Edit, Span, apply_edits
 
 
 def refuse_written_masks(before: str, after: str, scrubber: Scrubber) -> None:

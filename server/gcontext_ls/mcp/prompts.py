@@ -10,9 +10,9 @@ from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.command.parser import INPUT, Command
 from gcontext_ls.mcp.desk import Desk, as_unicode, scrubbed
-from gcontext_ls.syntax.command import INPUT, Command
-from gcontext_ls.syntax.text import LINE_END
+from gcontext_ls.text import LINE_END
 
 POLL_SECONDS = 0.5
 _ARGUMENT = types.PromptArgument(name="input", description=f"Takes the place of {INPUT}", required=False)

@@ -9,9 +9,9 @@ from gcontext_ls.cloud.names import register_name, report_presence, submit_form,
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.desk import Desk, scrubbed
 from gcontext_ls.mcp.toolbox import ADDS, REPLACES_IN_CLOUD, Tool
-from gcontext_ls.secrets import envfile, store
-from gcontext_ls.secrets.form.server import FormServer, serve_form
-from gcontext_ls.secrets.status import SecretStatus
+from gcontext_ls.store import envfile, store
+from gcontext_ls.store.form.server import FormServer, serve_form
+from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.registry import as_listing, current_statuses
 

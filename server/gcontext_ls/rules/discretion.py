@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
 
 if TYPE_CHECKING:  # Listing secrets asks `is_safe`, and need not load the rules.
     from gcontext_ls.rules.model import Finding, Fix

@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from gcontext_ls import rules
+from gcontext_ls.db.sources import PythonSource, Source
+from gcontext_ls.formats.spelling import near_miss
+from gcontext_ls.python.file import Reads
 from gcontext_ls.rules.discretion import without_values
 from gcontext_ls.rules.model import REGISTERED, Finding, Problem, Rule
 from gcontext_ls.rules.silencing import without_silenced
-from gcontext_ls.rules.sources import PythonSource, Source
-from gcontext_ls.syntax.python.file import Reads
-from gcontext_ls.syntax.spelling import near_miss
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.syntax.text import Edit, Span, apply_edits
+from gcontext_ls.text import Edit, Span, apply_edits
 
 # A fix may reveal another fault, but a long chain means that two fixes undo each other.
 _MAX_ROUNDS = 50

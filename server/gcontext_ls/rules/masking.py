@@ -2,10 +2,10 @@
 
 import re
 
-from gcontext_ls.credentials.vendors import find_credentials
+from gcontext_ls.db.sources import Source, StoreSource
 from gcontext_ls.rules.engine import all_rules
-from gcontext_ls.rules.sources import Source, StoreSource
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.text import Span
 
 _VISIBLE = re.compile(r"[^\r\n]")
 

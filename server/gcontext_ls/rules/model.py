@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
 
-from gcontext_ls.rules.sources import Source
-from gcontext_ls.syntax.text import Edit, Span
+from gcontext_ls.db.sources import Source
+from gcontext_ls.text import Edit, Span
 
 
 class Severity(StrEnum):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from gcontext_ls.rules.context import Dependency
+from gcontext_ls.db.project import Dependency
+from gcontext_ls.formats.requirements import find_clashes, parse_requirement
 from gcontext_ls.rules.model import Problem, Related, Severity
-from gcontext_ls.syntax.requirements import find_clashes, parse_requirement
 
 
 def clashing_pins(path: str, dependencies: Sequence[Dependency], requires_python: str = "") -> Iterator[Problem]:

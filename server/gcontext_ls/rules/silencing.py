@@ -8,11 +8,11 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 
+from gcontext_ls.db.sources import CommandSource, MarkdownSource, PythonSource, Source, StoreSource
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.rules.sources import CommandSource, MarkdownSource, PythonSource, Source, StoreSource
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.boundaries import NOT_CODE
-from gcontext_ls.syntax.text import Edit, Span, line_at, newline_of, next_line_start
+from gcontext_ls.text import Edit, Span, line_at, newline_of, next_line_start
 
 _COMMENT = re.compile(r"(?:#|<!--)[ \t]*gcontext[ \t]*:[ \t]*ignore[ \t]*\[([^\]\r\n]{0,999})\]", re.IGNORECASE)
 

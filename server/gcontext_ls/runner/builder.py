@@ -17,14 +17,14 @@ import uv
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.requirements import find_clash, parse_versions, requirement_name
 from gcontext_ls.runner.excerpt import Excerpt
 from gcontext_ls.runner.plan import Plan
 from gcontext_ls.runner.process.child import POLL_SECONDS, run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
 from gcontext_ls.runner.pruning import prune
 from gcontext_ls.runner.variables import uv_variables
-from gcontext_ls.secrets.scrubber.stream import scrubber_for
-from gcontext_ls.syntax.requirements import find_clash, parse_versions, requirement_name
+from gcontext_ls.store.hiding import scrubber_for
 from gcontext_ls.workspace.environments import Contents, Environment, Recipe
 
 # A short limit is meant for the script, and would otherwise forbid its first run.

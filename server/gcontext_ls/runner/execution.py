@@ -13,8 +13,8 @@ from gcontext_ls.runner.plan import Plan, plan_job
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, Launch, Outcome, Stopped
 from gcontext_ls.runner.variables import script_variables, shell_variables
-from gcontext_ls.secrets.scrubber.stream import scrubber_for
-from gcontext_ls.secrets.store import read_values
+from gcontext_ls.store.hiding import scrubber_for
+from gcontext_ls.store.store import read_values
 from gcontext_ls.workspace.environments import Environment
 
 _LAUNCHER = str(Path(__file__).with_name("launcher.py"))

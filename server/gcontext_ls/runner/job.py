@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.runner.process.model import TIME_LIMIT
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 from gcontext_ls.workspace.folder import Workspace
 
 

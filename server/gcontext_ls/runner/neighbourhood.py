@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from gcontext_ls.db.project import WorkspaceFacts
 from gcontext_ls.disk import read_text
-from gcontext_ls.rules.context import WorkspaceFacts
-from gcontext_ls.syntax.layout import MANIFEST_NAME, workspace_path
-from gcontext_ls.syntax.manifest import parse_manifest
+from gcontext_ls.formats.layout import MANIFEST_NAME, workspace_path
+from gcontext_ls.formats.manifest.parser import parse_manifest
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.roots import absolute
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gcontext_ls.db.project import Dependency
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.context import Dependency
 from gcontext_ls.runner.job import Job
 from gcontext_ls.runner.soundness import sound_facts, sound_header
-from gcontext_ls.syntax.text import BOM, LINE_END, Span, line_at
+from gcontext_ls.text import BOM, LINE_END, Span, line_at
 from gcontext_ls.workspace.environments import Recipe, recipe_for
 
 INLINE_NAME = "the code"

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from gcontext_ls.db.project import WorkspaceFacts
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.context import WorkspaceFacts
-from gcontext_ls.syntax.header import HEADER_KEYS, Header, parse_header
-from gcontext_ls.syntax.layout import workspace_path
-from gcontext_ls.syntax.manifest import MANIFEST_KEYS, OTHER_KEYS, Manifest, parse_manifest
-from gcontext_ls.syntax.spelling import near_miss
-from gcontext_ls.syntax.text import LineIndex, Located, Span
+from gcontext_ls.formats.header.parser import HEADER_KEYS, Header, parse_header
+from gcontext_ls.formats.layout import workspace_path
+from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS, OTHER_KEYS, Manifest, parse_manifest
+from gcontext_ls.formats.spelling import near_miss
+from gcontext_ls.text import LineIndex, Located, Span
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from gcontext_ls.secrets.account import TOKEN_VARIABLE
-from gcontext_ls.secrets.scrubber.stream import Scrubber
+from gcontext_ls.secrecy.scrubber.stream import Scrubber
+from gcontext_ls.store.account import TOKEN_VARIABLE
 from gcontext_ls.workspace.environments import Environment
 
 # These would put another installation's modules in front of the environment's own.

@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import PythonSource, Source, StoreSource, parse_python, parse_source
 from gcontext_ls.disk import MAX_FILE_BYTES, Stamp, read_text, stamp, too_large
 from gcontext_ls.errors import UserError, describe_bug
-from gcontext_ls.rules.context import Context
+from gcontext_ls.formats import layout
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.rules.sources import PythonSource, Source, StoreSource, parse_python, parse_source
-from gcontext_ls.secrets import choice
-from gcontext_ls.secrets.account import account_files, cloud_names
-from gcontext_ls.secrets.store import peek_values, store_path
-from gcontext_ls.syntax import layout
+from gcontext_ls.store import choice
+from gcontext_ls.store.account import account_files, cloud_names
+from gcontext_ls.store.store import peek_values, store_path
 from gcontext_ls.workspace.environments import installed_imports
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.roots import absolute, root_above

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gcontext_ls.disk import Stamp, stamp
-from gcontext_ls.syntax.header import Header
+from gcontext_ls.formats.header.parser import Header
 from gcontext_ls.workspace.folder import Workspace
 
 # What uv reads beside a header. A change to any of them calls for another environment.

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gcontext_ls.db.project import SharedFile, WorkspaceFacts, is_shared, parse_shared
 from gcontext_ls.disk import Stamp, read_text, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.context import SharedFile, WorkspaceFacts, is_shared, parse_shared
-from gcontext_ls.syntax.layout import workspace_path
+from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.workspace.roots import absolute, find_root
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 from gcontext_ls.workspace.walk import ENVIRONMENT_MARKS, TOOL_FOLDERS

@@ -5,19 +5,19 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import PythonSource, parse_python
 from gcontext_ls.disk import read_text, write_text
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, render_command, slug_of, stem_of, title_of
+from gcontext_ls.formats.layout import COMMANDS_FOLDER, in_commands_folder
+from gcontext_ls.formats.requirements import parse_versions
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.connector import script as connector
-from gcontext_ls.rules.context import Context
 from gcontext_ls.rules.script.arguments import takes_arguments
 from gcontext_ls.rules.script.imports import local_imports
 from gcontext_ls.rules.script.shape import docstring_of
-from gcontext_ls.rules.sources import PythonSource, parse_python
-from gcontext_ls.syntax.command_text import BUILT_IN_COMMANDS, render_command, slug_of, stem_of, title_of
-from gcontext_ls.syntax.layout import COMMANDS_FOLDER, in_commands_folder
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.requirements import parse_versions
-from gcontext_ls.syntax.text import LineIndex
+from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.saving import AlreadyExists, merged_requirements, with_header
 

@@ -6,25 +6,25 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 from gcontext_ls import disk
-from gcontext_ls.credentials.descriptions import holds_value
-from gcontext_ls.credentials.names import is_well_spelt
+from gcontext_ls.db.project import Context
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.context import Context
+from gcontext_ls.formats.layout import REGISTRY_NAME
+from gcontext_ls.formats.registry.edits import declaration_edits, removal_edits
+from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.rules.discretion import is_safe
-from gcontext_ls.secrets import envfile, store
-from gcontext_ls.secrets.account import cloud_names
-from gcontext_ls.secrets.choice import uses_keychain
-from gcontext_ls.secrets.form.submission import parse_submission
-from gcontext_ls.secrets.status import SecretStatus
-from gcontext_ls.syntax.layout import REGISTRY_NAME
-from gcontext_ls.syntax.registry import Registry, parse_registry
-from gcontext_ls.syntax.registry_edits import declaration_edits, removal_edits
-from gcontext_ls.syntax.text import Edit, apply_edits
+from gcontext_ls.secrecy.descriptions import holds_value
+from gcontext_ls.secrecy.names import is_well_spelt
+from gcontext_ls.store import envfile, store
+from gcontext_ls.store.account import cloud_names
+from gcontext_ls.store.choice import uses_keychain
+from gcontext_ls.store.form.submission import parse_submission
+from gcontext_ls.store.status import SecretStatus
+from gcontext_ls.text import Edit, apply_edits
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
 
 if TYPE_CHECKING:
-    from gcontext_ls.rules.sources import PythonSource
+    from gcontext_ls.db.sources import PythonSource
 
 
 def list_secrets(context: Context) -> list[SecretStatus]:
@@ -53,7 +53,7 @@ def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
 
 def missing_secrets(source: "PythonSource", modules: Iterable[str] = ()) -> list[str]:
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
-    from gcontext_ls.syntax.python.environ import env_reads
+    from gcontext_ls.semantic.environ import env_reads
 
     facts = source.workspace
     listed = {name.value for path in facts.manifests_of(source.path, modules) for name in facts.manifests[path].secrets}

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from gcontext_ls.syntax.text import LineIndex
+from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.checker import Report
 
 

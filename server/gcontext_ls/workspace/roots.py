@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.manifest import parse_manifest
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.manifest.parser import parse_manifest
 
 _LISTS = ("dependencies", "secrets")
 # A manifest with a YAML error must stay in its workspace, or the error would not be reported.

@@ -5,21 +5,21 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import PythonSource, parse_python
 from gcontext_ls.disk import write_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.context import Context
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.header.edits import header_edits
+from gcontext_ls.formats.header.parser import parse_header
+from gcontext_ls.formats.requirements import find_clash, requirement_name
+from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.rules.script import packages
 from gcontext_ls.rules.script.imports import inferred_dependencies
-from gcontext_ls.rules.sources import PythonSource, parse_python
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.header import parse_header
-from gcontext_ls.syntax.header_edits import header_edits
-from gcontext_ls.syntax.python.boundaries import NOT_CODE
-from gcontext_ls.syntax.requirements import find_clash, requirement_name
-from gcontext_ls.syntax.text import BOM, apply_edits, newline_of
+from gcontext_ls.text import BOM, apply_edits, newline_of
 from gcontext_ls.workspace.folder import Workspace
 
 

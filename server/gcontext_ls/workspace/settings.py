@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax.layout import SETTINGS_NAME
-from gcontext_ls.syntax.text import BOM
+from gcontext_ls.formats.layout import SETTINGS_NAME
+from gcontext_ls.text import BOM
 
 
 class Patterns:

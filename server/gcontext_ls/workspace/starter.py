@@ -4,9 +4,9 @@ from pathlib import Path
 
 from gcontext_ls.disk import write_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.command_text import render_command
-from gcontext_ls.syntax.header_edits import render_header
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.command.rendering import render_command
+from gcontext_ls.formats.header.edits import render_header
 from gcontext_ls.workspace.roots import absolute, find_root
 
 _REGISTRY = """\

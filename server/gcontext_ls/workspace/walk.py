@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.syntax.layout import SETTINGS_NAME
-from gcontext_ls.syntax.text import BOM, LINE_END
+from gcontext_ls.formats.layout import SETTINGS_NAME
+from gcontext_ls.text import BOM, LINE_END
 from gcontext_ls.workspace.roots import absolute
 from gcontext_ls.workspace.settings import Patterns, Settings, read_settings, settings_path
 

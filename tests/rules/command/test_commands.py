@@ -1,6 +1,6 @@
 import pytest
 
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support import rules
 from tests.support.commands import FILES, FRONT, PATH, STEP, command, fixed, marked
 

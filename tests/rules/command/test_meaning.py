@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gcontext_ls.syntax.command_text import RELAY_CLAUSE, REPAIR_CLAUSE
+from gcontext_ls.formats.command.rendering import RELAY_CLAUSE, REPAIR_CLAUSE
 from tests.support.commands import STEP, command, fixed, marked
 
 

@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gcontext_ls.db.sources import parse_python
+from gcontext_ls.formats.command.frontmatter import spell_value
+from gcontext_ls.formats.command.parser import parse_command
 from gcontext_ls.rules.engine import check_source
-from gcontext_ls.rules.sources import parse_python
-from gcontext_ls.syntax.command import parse_command
-from gcontext_ls.syntax.frontmatter import spell_value
 from tests.support import commands, rules
 from tests.support.soundness import assert_sound
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.formats import fenced
 from tests.support.rules import findings, fixed, marked
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gcontext_ls.credentials.vocabulary import PASSWORDS, TOKENS
+from gcontext_ls.secrecy.vocabulary import PASSWORDS, TOKENS
 from tests.support.fakes import fill
 from tests.support.rules import findings
 

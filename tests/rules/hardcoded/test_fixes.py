@@ -1,8 +1,8 @@
 import pytest
 
+from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
-from gcontext_ls.syntax.python.literals import literal_value
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
 from tests.support.rules import findings, fixed
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import parse_python
+from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.hardcoded.leaks import MAX_PER_LINE
 from gcontext_ls.rules.hardcoded.rule import hardcoded_secret
-from gcontext_ls.rules.sources import parse_python
-from gcontext_ls.syntax.python.literals import literal_value
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill
 

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 import uv
 
+from gcontext_ls.formats.header.edits import render_header
 from gcontext_ls.rules.header.keys import UV_KEYS
-from gcontext_ls.syntax.header_edits import render_header
 from tests.rules.header.test_header_rules import KEYS, PYTHONS, REQUIREMENTS, TOML
 from tests.support.formats import BODY, fenced, generated, valid_script
 from tests.support.rules import findings, fixed

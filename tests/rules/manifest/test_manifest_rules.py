@@ -1,6 +1,6 @@
 import pytest
 
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
 from tests.support.rules import findings, fixed, marked, source_of
 

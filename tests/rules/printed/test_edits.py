@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from gcontext_ls.rules.context import Context
-from gcontext_ls.rules.printed import interpreter, program
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
-from gcontext_ls.rules.sources import parse_python
+from gcontext_ls.semantic.taint import interpreter, program
 from tests.support.printed import CASES
 
 CONTEXTS = [

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from gcontext_ls.rules.context import Context
-from gcontext_ls.rules.printed.language.calls import LIBRARY
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
-from gcontext_ls.rules.sources import parse_python
+from gcontext_ls.semantic.taint.language.calls import LIBRARY
 
 
 def lines(template, count):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
 from tests.support.printed import CASES, leaks
 from tests.support.rules import fixed

@@ -2,9 +2,9 @@ import ast
 
 import pytest
 
+from gcontext_ls.formats.command.rendering import render_command
 from gcontext_ls.rules.model import Action
-from gcontext_ls.syntax.command_text import render_command
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support import rules
 
 PATH = "crm/job.py"

@@ -2,11 +2,11 @@ from importlib import metadata
 
 import pytest
 
+from gcontext_ls.formats.header.edits import render_header
+from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.script import packages
-from gcontext_ls.syntax.header_edits import render_header
-from gcontext_ls.syntax.requirements import canonical_name
-from gcontext_ls.syntax.text import apply_edits
+from gcontext_ls.text import apply_edits
 from tests.support import rules
 
 PATH = "crm/job.py"

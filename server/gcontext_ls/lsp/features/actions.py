@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
+from gcontext_ls.db.sources import CommandSource, PythonSource
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats import layout
 from gcontext_ls.lsp import edits
 from gcontext_ls.lsp.diagnostics import as_diagnostic
 from gcontext_ls.lsp.document import Document
@@ -14,9 +16,7 @@ from gcontext_ls.lsp.server import Result, as_command, server
 from gcontext_ls.rules.fixing import fixing_edits
 from gcontext_ls.rules.model import Action, Finding, Fix
 from gcontext_ls.rules.silencing import silencing_edit
-from gcontext_ls.rules.sources import CommandSource, PythonSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 
 Kind = types.CodeActionKind
 FIX_ALL = f"{Kind.SourceFixAll.value}.gcontext"

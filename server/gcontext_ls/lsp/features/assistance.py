@@ -12,14 +12,14 @@ from gcontext_ls.assist import mentions
 from gcontext_ls.assist.completion import Completion, Kind, completions
 from gcontext_ls.assist.hover import hover
 from gcontext_ls.assist.mentions import Place
+from gcontext_ls.db.sources import CommandSource, Source, parse_python
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.snippets import expand
 from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.edits import workspace_edit
 from gcontext_ls.lsp.server import server
-from gcontext_ls.rules.sources import CommandSource, Source, parse_python
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.snippets import expand
-from gcontext_ls.syntax.text import Edit
+from gcontext_ls.text import Edit
 from gcontext_ls.workspace.folder import Workspace
 
 _ITEM_KINDS = {

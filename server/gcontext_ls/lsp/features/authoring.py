@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
-from gcontext_ls.syntax.text import BOM
+from gcontext_ls.text import BOM
 
 
 @server.executes("init")

@@ -3,12 +3,12 @@
 import posixpath
 from typing import Any
 
+from gcontext_ls.db.sources import CommandSource, PythonSource
+from gcontext_ls.formats import layout
 from gcontext_ls.lsp.background import scan
 from gcontext_ls.lsp.features.runs import last_arguments
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
-from gcontext_ls.rules.sources import CommandSource, PythonSource
-from gcontext_ls.syntax import layout
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.registry import list_secrets
 from gcontext_ls.workspace.roots import find_root

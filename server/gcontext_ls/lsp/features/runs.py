@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lsprotocol import types
 
 from gcontext_ls.assist.invocation import invocation
+from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.run_output import RunOutput
 from gcontext_ls.lsp.server import Result, server
-from gcontext_ls.rules.sources import CommandSource, PythonSource, parse_python
 from gcontext_ls.workspace.registry import missing_secrets
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from gcontext_ls.lsp.features.actions import offered_fix
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
 from gcontext_ls.lsp.threads import on_thread
+from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
 from gcontext_ls.rules.secret.declared import declaration_fixes
-from gcontext_ls.secrets import backend
-from gcontext_ls.secrets.store import store_new
-from gcontext_ls.syntax.python.literals import literal_value
+from gcontext_ls.store import backend
+from gcontext_ls.store.store import store_new
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.checker import current_context
 from gcontext_ls.workspace.folder import Workspace
@@ -26,7 +26,7 @@ _ROTATE = "If this key was ever committed or shared, rotate it: git history and 
 
 @server.handles("gcontext/secretsForm")
 def secrets_form(params: Any) -> Result:
-    from gcontext_ls.secrets.form.page import render_page
+    from gcontext_ls.store.form.page import render_page
 
     server.files.follow_disk()
     arguments = Arguments.parse(params)
@@ -40,7 +40,7 @@ def secrets_form(params: Any) -> Result:
 @server.executes(Action.SET_SECRET)
 async def set_secrets(arguments: Arguments) -> Result:
     from gcontext_ls.cloud.names import submit_form
-    from gcontext_ls.secrets.form.server import serve_form
+    from gcontext_ls.store.form.server import serve_form
 
     shared = server.workspace_for(arguments.uri)
     workspace = Workspace(shared.root) if shared else None  # The form's threads get one of their own.

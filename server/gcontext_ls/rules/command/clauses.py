@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import CommandSource
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.command.rendering import RELAY_CLAUSE, REPAIR_CLAUSE
+from gcontext_ls.formats.command.steps import Step
 from gcontext_ls.rules.command import meaning
 from gcontext_ls.rules.command.common import appended, example, steps_to_take, unless_readme
 from gcontext_ls.rules.model import Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import CommandSource
-from gcontext_ls.syntax.command import Command
-from gcontext_ls.syntax.command_text import RELAY_CLAUSE, REPAIR_CLAUSE
-from gcontext_ls.syntax.steps import Step
 
 
 @rule("command-reads-script", Severity.WARNING, CommandSource, example("Run `", "Read the script, then run `"))

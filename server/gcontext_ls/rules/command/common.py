@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import wraps
 
+from gcontext_ls.db.sources import CommandSource
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.command.rendering import render_command, stem_of
+from gcontext_ls.formats.command.steps import Step
 from gcontext_ls.rules.command.meaning import is_aside
 from gcontext_ls.rules.model import Example, Problem
-from gcontext_ls.rules.sources import CommandSource
-from gcontext_ls.syntax.command import Command
-from gcontext_ls.syntax.command_text import render_command, stem_of
-from gcontext_ls.syntax.steps import Step
-from gcontext_ls.syntax.text import Edit, newline_of
+from gcontext_ls.text import Edit, newline_of
 
 Check = Callable[[CommandSource], Iterable[Problem]]
 

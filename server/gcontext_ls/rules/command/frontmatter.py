@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import CommandSource
+from gcontext_ls.formats.command.frontmatter import Frontmatter, spell_value
+from gcontext_ls.formats.command.rendering import title_of
+from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.command.common import example, unless_readme
 from gcontext_ls.rules.model import Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import CommandSource
-from gcontext_ls.syntax.command_text import title_of
-from gcontext_ls.syntax.frontmatter import Frontmatter, spell_value
-from gcontext_ls.syntax.spelling import near_miss
-from gcontext_ls.syntax.text import Edit, Span, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.text import Edit, Span, content_start, line_at, newline_of, next_line_start
 
 _DESCRIPTION = "description: Find a member by email\n"
 _MISTYPED_CLOSER = r"(?:[-\u2013\u2014]++|- - -)[ \t]*+(?=[\r\n])"

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gcontext_ls.rules.command import phrases
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.text import Span
 
 # Wording past this is not judged, and neither is the rest of a longer sentence.
 MAX_WORDING = 100_000

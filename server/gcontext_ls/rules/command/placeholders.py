@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from gcontext_ls.db.sources import CommandSource
+from gcontext_ls.formats.command.parser import INPUT, Command
+from gcontext_ls.formats.command.rendering import INPUT_ARGS, INPUT_LINE
+from gcontext_ls.formats.command.steps import Step
 from gcontext_ls.rules.command.common import example, steps_to_take, unless_readme
 from gcontext_ls.rules.model import Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import CommandSource
-from gcontext_ls.syntax.command import INPUT, Command
-from gcontext_ls.syntax.command_text import INPUT_ARGS, INPUT_LINE
-from gcontext_ls.syntax.steps import Step
-from gcontext_ls.syntax.text import Edit, Span, line_at, newline_of
+from gcontext_ls.text import Edit, Span, line_at, newline_of
 
 MAX_PLACEHOLDERS = 200
 

@@ -4,16 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import CommandSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.command.parser import INPUT
+from gcontext_ls.formats.command.rendering import render_step, stem_of
+from gcontext_ls.formats.command.steps import Argument, Step
+from gcontext_ls.formats.snippets import new_script
+from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.command.common import EXAMPLE_SCRIPT, appended, example, steps_to_take, unless_readme
 from gcontext_ls.rules.model import FileChange, Fix, Problem, Related, Severity, rule
-from gcontext_ls.rules.sources import CommandSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.command import INPUT
-from gcontext_ls.syntax.command_text import render_step, stem_of
-from gcontext_ls.syntax.snippets import new_script
-from gcontext_ls.syntax.spelling import near_miss
-from gcontext_ls.syntax.steps import Argument, Step
-from gcontext_ls.syntax.text import Edit, Span, line_at
+from gcontext_ls.text import Edit, Span, line_at
 
 _STEP = render_step(EXAMPLE_SCRIPT, takes_input=True)
 

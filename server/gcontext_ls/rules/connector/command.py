@@ -3,6 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import CommandSource, MarkdownSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.command.frontmatter import Field, Frontmatter, lines_of, spell_value
+from gcontext_ls.formats.command.parser import INPUT
+from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, stem_of
 from gcontext_ls.rules.command.common import (
     EXAMPLE_PATH,
     EXAMPLE_SCRIPT,
@@ -13,12 +18,7 @@ from gcontext_ls.rules.command.common import (
 )
 from gcontext_ls.rules.command.placeholders import declare_input, stray_placeholders, use_input
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import CommandSource, MarkdownSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.command import INPUT
-from gcontext_ls.syntax.command_text import BUILT_IN_COMMANDS, stem_of
-from gcontext_ls.syntax.frontmatter import Field, Frontmatter, lines_of, spell_value
-from gcontext_ls.syntax.text import LINE_END, Edit, Span, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.text import LINE_END, Edit, Span, content_start, line_at, newline_of, next_line_start
 
 _SENT_AS_TEXT = "so it sends the frontmatter to the agent as instructions and shows no description"
 _BLOCK_MARKS = (">", "|", ">-", "|-")

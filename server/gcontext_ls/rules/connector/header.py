@@ -3,28 +3,28 @@
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.rules.header.examples import header_example
-from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity, rule
-from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.script.packages import without_extras
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.connector_reading import (
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.connector_reading import (
     LOOSE_OPENER,
     OLDEST_CONNECTOR_PYTHON,
     array_entries,
     array_taken,
     same_requirements,
 )
-from gcontext_ls.syntax.header import HEADER_KEYS, Header
-from gcontext_ls.syntax.header_edits import header_edits, move_to_top_edits, portable_spelling, toml_string
-from gcontext_ls.syntax.header_fences import OPENER, closer_for_uv, has_exact_opener
-from gcontext_ls.syntax.manifest import parse_manifest
-from gcontext_ls.syntax.manifest_edits import add_item
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.requirement_slips import python_slip
-from gcontext_ls.syntax.requirements import parse_versions, requirement_name
-from gcontext_ls.syntax.text import Edit, Located, Span, line_at
+from gcontext_ls.formats.header.edits import header_edits, move_to_top_edits, portable_spelling, toml_string
+from gcontext_ls.formats.header.fences import OPENER, closer_for_uv, has_exact_opener
+from gcontext_ls.formats.header.parser import HEADER_KEYS, Header
+from gcontext_ls.formats.manifest.edits import add_item
+from gcontext_ls.formats.manifest.parser import parse_manifest
+from gcontext_ls.formats.requirement_slips import python_slip
+from gcontext_ls.formats.requirements import parse_versions, requirement_name
+from gcontext_ls.python.block import Block
+from gcontext_ls.rules.header.examples import header_example
+from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity, rule
+from gcontext_ls.rules.offers import offer
+from gcontext_ls.rules.script.packages import without_extras
+from gcontext_ls.text import Edit, Located, Span, line_at
 
 _SCRIPT = "stripe/report.py"
 # The fix that moves an entry rewrites the whole array, so one for each of very many would take quadratic time.

@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gcontext_ls.rules.manifest.ownership import ours_only
-from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
-from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.sources import ManifestSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.connector_reading import ManifestReading, manifest_reading, same_requirements
-from gcontext_ls.syntax.manifest import Entry, Manifest, parse_manifest
-from gcontext_ls.syntax.manifest_edits import (
+from gcontext_ls.db.sources import ManifestSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.connector_reading import ManifestReading, manifest_reading, same_requirements
+from gcontext_ls.formats.manifest.edits import (
     add_item,
     block_style_edits,
     entry_span,
@@ -21,8 +17,13 @@ from gcontext_ls.syntax.manifest_edits import (
     sound,
     spelt_item,
 )
-from gcontext_ls.syntax.requirements import requirement_name, with_bracketed_marker
-from gcontext_ls.syntax.text import (
+from gcontext_ls.formats.manifest.parser import Entry, Manifest, parse_manifest
+from gcontext_ls.formats.requirements import requirement_name, with_bracketed_marker
+from gcontext_ls.formats.yaml_nodes import Node
+from gcontext_ls.rules.manifest.ownership import ours_only
+from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
+from gcontext_ls.rules.offers import offer
+from gcontext_ls.text import (
     Edit,
     Span,
     apply_edits,
@@ -32,7 +33,6 @@ from gcontext_ls.syntax.text import (
     newline_of,
     next_line_start,
 )
-from gcontext_ls.syntax.yaml_nodes import Node
 
 _PATH = "stripe/module.yaml"
 _GOOD = "dependencies:\n  - httpx\n"

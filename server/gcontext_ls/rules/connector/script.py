@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.script.imports import local_imports
 from gcontext_ls.rules.script.shape import first_line, is_for_the_connector
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.regions import InOrder, catches, gives_up
-from gcontext_ls.syntax.text import BOM, Edit, Span
+from gcontext_ls.semantic.regions import InOrder, catches, gives_up
+from gcontext_ls.text import BOM, Edit, Span
 
 # Linux takes no longer argument, counting the NUL that ends it.
 MAX_SCRIPT_BYTES = 128 * 1024 - 1

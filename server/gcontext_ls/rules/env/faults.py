@@ -1,10 +1,10 @@
 """This family's findings alone, for commands that should not wait for every rule to be imported."""
 
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import StoreSource
 from gcontext_ls.rules.env import lines, values  # noqa: F401 - importing registers their rules
 from gcontext_ls.rules.model import REGISTERED, Finding, Severity
 from gcontext_ls.rules.silencing import without_silenced
-from gcontext_ls.rules.sources import StoreSource
 
 
 def faults_in_store(text: str) -> list[Finding]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import StoreSource
+from gcontext_ls.formats.dotenv.parser import Cause, Dropped, Entry, parse_dotenv
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
-from gcontext_ls.rules.sources import StoreSource
-from gcontext_ls.syntax.dotenv import Cause, Dropped, Entry, parse_dotenv
-from gcontext_ls.syntax.text import LineIndex, Span, line_at
+from gcontext_ls.text import LineIndex, Span, line_at
 
 STORE = "~/.gcontext/.env"
 _PLAUSIBLE_NAME = re.compile(r"[\w.-]+")

@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.credentials.names import is_setting_name, words
+from gcontext_ls.db.sources import StoreSource
+from gcontext_ls.formats.dotenv.parser import (
+    ESCAPE,
+    ESCAPES,
+    LITERAL_DOLLAR,
+    MAX_VALUE_BYTES,
+    Entry,
+    is_too_long,
+    references,
+)
 from gcontext_ls.rules.env.lines import STORE, sound_entries
 from gcontext_ls.rules.model import Example, Problem, Related, Severity, rule
-from gcontext_ls.rules.sources import StoreSource
-from gcontext_ls.syntax.dotenv import ESCAPE, ESCAPES, LITERAL_DOLLAR, MAX_VALUE_BYTES, Entry, is_too_long, references
+from gcontext_ls.secrecy.names import is_setting_name, words
 
 _SYSTEM_FOLDERS = frozenset({"HOME", "USER", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATH", "TMPDIR", "TEMP"})
 _WINDOWS_PATH = re.compile(r"(?:[A-Za-z]:|\.\.?|~|%\w++%)\\[^\\]")

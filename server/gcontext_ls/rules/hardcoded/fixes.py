@@ -4,14 +4,14 @@ import ast
 import re
 from functools import cached_property
 
+from gcontext_ls.db.sources import PythonSource, Source
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.hardcoded.leaks import Leak
 from gcontext_ls.rules.hardcoded.naming import suggested_name, unused_name
 from gcontext_ls.rules.hardcoded.places import Place
 from gcontext_ls.rules.model import Action, Fix
-from gcontext_ls.rules.sources import PythonSource, Source
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.imports import aliases, import_edits
-from gcontext_ls.syntax.text import Edit
+from gcontext_ls.semantic.imports import aliases, import_edits
+from gcontext_ls.text import Edit
 
 # Loose, so that only a block that may bind the name is parsed.
 _OS_AS_A_VARIABLE = re.compile(r"os(?<![\w.]os)(?<!import os)(?![\w.\"'])")

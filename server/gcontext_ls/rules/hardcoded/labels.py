@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gcontext_ls.credentials.labelled import SCHEME
-from gcontext_ls.credentials.names import Holds, holds, is_setting_name, words
-from gcontext_ls.credentials.vocabulary import ABOUT_SECRETS, word_set
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.imports import dotted_name
+from gcontext_ls.python.block import Block
+from gcontext_ls.secrecy.labelled import SCHEME
+from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, words
+from gcontext_ls.secrecy.vocabulary import ABOUT_SECRETS, word_set
+from gcontext_ls.semantic.imports import dotted_name
 
 # Calls whose result is their first argument, in another form.
 _WRAPPERS = word_set(

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from gcontext_ls.credentials.found import Credential, distinct, preferring
-from gcontext_ls.credentials.labelled import SCHEME, describe, is_secret_under, name_for
-from gcontext_ls.credentials.names import Holds, is_vague
-from gcontext_ls.credentials.patterns import compiled
-from gcontext_ls.credentials.vendors import find_credentials, find_formats
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.excerpts import excerpts
+from gcontext_ls.python.literals import Literal, block_texts
 from gcontext_ls.rules.hardcoded.labels import Label, block_labels, text_of
 from gcontext_ls.rules.hardcoded.places import Place, place_in_literal, place_in_prose
 from gcontext_ls.rules.hardcoded.suspects import suspects
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.excerpts import excerpts
-from gcontext_ls.syntax.python.literals import Literal, block_texts
-from gcontext_ls.syntax.text import LineIndex, Span, line_at
+from gcontext_ls.secrecy.found import Credential, distinct, preferring
+from gcontext_ls.secrecy.labelled import SCHEME, describe, is_secret_under, name_for
+from gcontext_ls.secrecy.names import Holds, is_vague
+from gcontext_ls.secrecy.patterns import compiled
+from gcontext_ls.secrecy.vendors import find_credentials, find_formats
+from gcontext_ls.text import LineIndex, Span, line_at
 
 # Each finding costs a look at its whole line, which may be a megabyte long.
 MAX_PER_LINE = 20

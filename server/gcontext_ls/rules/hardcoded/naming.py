@@ -4,14 +4,14 @@ import posixpath
 import re
 from itertools import count
 
-from gcontext_ls.credentials.labelled import name_for
-from gcontext_ls.credentials.names import Holds, is_credential_name, is_vague, respelt, words
-from gcontext_ls.credentials.sieve import has_random_run
-from gcontext_ls.credentials.vocabulary import word_set
+from gcontext_ls.db.sources import PythonSource, Source
+from gcontext_ls.formats import layout
 from gcontext_ls.rules.hardcoded.leaks import Leak
-from gcontext_ls.rules.sources import PythonSource, Source
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.python.imports import aliases
+from gcontext_ls.secrecy.labelled import name_for
+from gcontext_ls.secrecy.names import Holds, is_credential_name, is_vague, respelt, words
+from gcontext_ls.secrecy.sieve import has_random_run
+from gcontext_ls.secrecy.vocabulary import word_set
+from gcontext_ls.semantic.imports import aliases
 
 _HOST = re.compile(r"(?:://|@)(?:[a-z0-9-]{1,40}\.){0,4}([a-z][a-z0-9-]{2,30})\.(?:co\.)?[a-z]{2,6}(?![\w.])")
 _HOST_WITHIN = 300

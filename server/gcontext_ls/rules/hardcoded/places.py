@@ -4,11 +4,11 @@ import ast
 import re
 from typing import NamedTuple
 
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.literals import GAP, Literal, Piece, is_verbatim
 from gcontext_ls.rules.hardcoded.labels import text_of
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.imports import dotted_name
-from gcontext_ls.syntax.python.literals import GAP, Literal, Piece, is_verbatim
-from gcontext_ls.syntax.text import Edit, Span, line_at, next_line_start
+from gcontext_ls.semantic.imports import dotted_name
+from gcontext_ls.text import Edit, Span, line_at, next_line_start
 
 _NAME = "\0"  # Where the secret's name goes, in the text of an edit.
 # Turning a string into an f-string takes an edit for each brace.

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from gcontext_ls.credentials.found import Credential
-from gcontext_ls.credentials.names import Holds, holds, is_setting_name
-from gcontext_ls.credentials.patterns import compiled
-from gcontext_ls.credentials.values import is_secret_value
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.excerpts import excerpts
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.hardcoded.labels import Label, block_labels
 from gcontext_ls.rules.hardcoded.leaks import Excerpted, search_excerpts, search_literals, under_label
 from gcontext_ls.rules.hardcoded.suspects import block_words, is_cued, is_quoted
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.excerpts import excerpts
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.found import Credential
+from gcontext_ls.secrecy.names import Holds, holds, is_setting_name
+from gcontext_ls.secrecy.patterns import compiled
+from gcontext_ls.secrecy.values import is_secret_value
+from gcontext_ls.text import Span
 
 # Each variable costs a search of its scope on every edit.
 _MAX_VARIABLES = 8

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gcontext_ls.credentials.found import Credential, distinct, preferring
-from gcontext_ls.credentials.vendors import find_credentials
+from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source
 from gcontext_ls.rules.hardcoded.fixes import Fixer
 from gcontext_ls.rules.hardcoded.leaks import Excerpted, Leak, block_leaks, capped, leaks_in_prose, leaks_of
 from gcontext_ls.rules.hardcoded.relayed import relayed_leaks
@@ -14,8 +13,9 @@ from gcontext_ls.rules.hardcoded.stored import stored_values
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.secret.registry import value_in_registry
-from gcontext_ls.rules.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.found import Credential, distinct, preferring
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.text import Span
 
 _TEST_FILE = re.compile(r"tests?_.*|.*_test\.py|tests\.py|conftest\.py")
 

@@ -5,12 +5,9 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 
-from gcontext_ls.credentials.found import Credential, distinct, preferring
-from gcontext_ls.credentials.names import Holds, respelt
-from gcontext_ls.credentials.needles import Needles
-from gcontext_ls.credentials.randomness import looks_random
-from gcontext_ls.credentials.values import is_secret_value, is_stand_in
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.literals import block_texts
 from gcontext_ls.rules.hardcoded.labels import Label
 from gcontext_ls.rules.hardcoded.leaks import (
     Excerpted,
@@ -20,9 +17,12 @@ from gcontext_ls.rules.hardcoded.leaks import (
     search_excerpts,
     search_literals,
 )
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.literals import block_texts
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.found import Credential, distinct, preferring
+from gcontext_ls.secrecy.names import Holds, respelt
+from gcontext_ls.secrecy.needles import Needles
+from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.secrecy.values import is_secret_value, is_stand_in
+from gcontext_ls.text import Span
 
 # A part of a value that is written the same in any string: ASCII but for quotes, braces and backslashes.
 # Several, as the value may be cut into pieces.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from gcontext_ls.credentials.names import Holds
-from gcontext_ls.credentials.patterns import compiled
-from gcontext_ls.credentials.sieve import has_random_run, odd_words
-from gcontext_ls.credentials.values import is_secret_value
-from gcontext_ls.credentials.vendors import find_credentials
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.python.block import Block
+from gcontext_ls.secrecy.names import Holds
+from gcontext_ls.secrecy.patterns import compiled
+from gcontext_ls.secrecy.sieve import has_random_run, odd_words
+from gcontext_ls.secrecy.values import is_secret_value
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.text import Span
 
 # What must stand near a value that is not plainly random: near a literal, and straight before a value in a text.
 _CUE = (

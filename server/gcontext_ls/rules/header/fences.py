@@ -3,13 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.rules.header.examples import in_header
-from gcontext_ls.rules.model import Example, Fix, Problem, Related, Severity, rule
-from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.header import DOCSTRING_START, Header, Line, parse_header
-from gcontext_ls.syntax.header_edits import move_to_top_edits
-from gcontext_ls.syntax.header_fences import (
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.header.edits import move_to_top_edits
+from gcontext_ls.formats.header.fences import (
     CLOSER,
     OPENER,
     Fenced,
@@ -19,8 +15,12 @@ from gcontext_ls.syntax.header_fences import (
     header_key_in,
     trailing_words,
 )
-from gcontext_ls.syntax.text import BOM, Edit, Span, apply_edits, content_start, line_at, newline_of, next_line_start
-from gcontext_ls.syntax.toml_outline import load_toml
+from gcontext_ls.formats.header.parser import DOCSTRING_START, Header, Line, parse_header
+from gcontext_ls.formats.header.toml_outline import load_toml
+from gcontext_ls.rules.header.examples import in_header
+from gcontext_ls.rules.model import Example, Fix, Problem, Related, Severity, rule
+from gcontext_ls.rules.offers import offer
+from gcontext_ls.text import BOM, Edit, Span, apply_edits, content_start, line_at, newline_of, next_line_start
 
 _GOOD = in_header('dependencies = ["httpx"]')
 _COMMENTS = re.compile(r"#[^\r\n]*+(?:\r?\n# [^\r\n]*+)*+")

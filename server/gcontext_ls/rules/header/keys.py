@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.header.edits import insert_lines, toml_string
+from gcontext_ls.formats.header.parser import HEADER_KEYS, Header
+from gcontext_ls.formats.header.toml_outline import Pair
+from gcontext_ls.formats.requirement_slips import python_slip, requirement_slip
+from gcontext_ls.formats.requirements import requirement_name
+from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.header.examples import header_example
 from gcontext_ls.rules.model import Fix, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.header import HEADER_KEYS, Header
-from gcontext_ls.syntax.header_edits import insert_lines, toml_string
-from gcontext_ls.syntax.requirement_slips import python_slip, requirement_slip
-from gcontext_ls.syntax.requirements import requirement_name
-from gcontext_ls.syntax.spelling import near_miss
-from gcontext_ls.syntax.text import Edit, Span, line_at, next_line_start
-from gcontext_ls.syntax.toml_outline import Pair
+from gcontext_ls.text import Edit, Span, line_at, next_line_start
 
 _MAX_MISPLACED = 20
 _LOSSES = {

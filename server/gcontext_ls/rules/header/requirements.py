@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.header.edits import removal_edits, toml_string
+from gcontext_ls.formats.header.parser import Header
+from gcontext_ls.formats.requirement_slips import Slip, python_slip, requirement_slip, standard_module
+from gcontext_ls.formats.requirements import canonical_name, parse_versions, requirement_name
 from gcontext_ls.rules.header.examples import header_example
 from gcontext_ls.rules.model import Fix, Problem, Severity, rule
 from gcontext_ls.rules.pins import clashing_pins
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.header import Header
-from gcontext_ls.syntax.header_edits import removal_edits, toml_string
-from gcontext_ls.syntax.requirement_slips import Slip, python_slip, requirement_slip, standard_module
-from gcontext_ls.syntax.requirements import canonical_name, parse_versions, requirement_name
-from gcontext_ls.syntax.text import Edit, Located, Span
+from gcontext_ls.text import Edit, Located, Span
 
 
 @rule(

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.header.toml_outline import COMMENT, STRING, TomlError, load_toml
 from gcontext_ls.rules.header.examples import header_example, in_header
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.text import Edit, Span, apply_edits
-from gcontext_ls.syntax.toml_outline import COMMENT, STRING, TomlError, load_toml
+from gcontext_ls.text import Edit, Span, apply_edits
 
 
 class _Slip(NamedTuple):

@@ -4,13 +4,13 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
 
-from gcontext_ls.credentials.names import is_credential_name
-from gcontext_ls.rules.context import WorkspaceFacts
+from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.sources import ManifestSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.manifest.parser import LIST_KEYS, MANIFEST_KEYS, OTHER_KEYS, Manifest
+from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.model import Problem
-from gcontext_ls.rules.sources import ManifestSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.manifest import LIST_KEYS, MANIFEST_KEYS, OTHER_KEYS, Manifest
-from gcontext_ls.syntax.spelling import near_miss
+from gcontext_ls.secrecy.names import is_credential_name
 
 Check = Callable[[ManifestSource], Iterable[Problem]]
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from gcontext_ls.rules.context import Dependency
+from gcontext_ls.db.project import Dependency
+from gcontext_ls.db.sources import ManifestSource
+from gcontext_ls.formats.header.parser import Header
+from gcontext_ls.formats.manifest.edits import item_edits
+from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.requirement_slips import requirement_slip, standard_module
+from gcontext_ls.formats.yaml_nodes import Node
 from gcontext_ls.rules.manifest.ownership import ours_only
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.rules.pins import clashing_pins
-from gcontext_ls.rules.sources import ManifestSource
-from gcontext_ls.syntax.header import Header
-from gcontext_ls.syntax.manifest import Manifest
-from gcontext_ls.syntax.manifest_edits import item_edits
-from gcontext_ls.syntax.requirement_slips import requirement_slip, standard_module
-from gcontext_ls.syntax.yaml_nodes import Node
 
 
 def _example(bad: list[str], good: list[str]) -> Example:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.credentials.names import is_credential_name, is_setting_name, is_vague, is_well_spelt, respelt
-from gcontext_ls.credentials.vendors import find_credentials
+from gcontext_ls.db.sources import ManifestSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.manifest.edits import item_edits, sound
+from gcontext_ls.formats.manifest.parser import Manifest, SecretItem, could_be_name, entry_of, secret_items
 from gcontext_ls.rules.manifest.ownership import ours_only
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.sources import ManifestSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.manifest import Manifest, SecretItem, could_be_name, entry_of, secret_items
-from gcontext_ls.syntax.manifest_edits import item_edits, sound
-from gcontext_ls.syntax.text import Edit, Span, line_at, newline_of
+from gcontext_ls.secrecy.names import is_credential_name, is_setting_name, is_vague, is_well_spelt, respelt
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.text import Edit, Span, line_at, newline_of
 
 _EXPOSED = "so everyone who can read the workspace has it"
 _STORE_IT = "store the value with `gcontext-ls secrets set`, and replace it if the file was ever shared"

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
+from gcontext_ls.db.sources import ManifestSource
+from gcontext_ls.formats.manifest.edits import comments_between, entry_span, item_edits, list_edits, sound
+from gcontext_ls.formats.manifest.parser import LIST_KEYS, Entry, Manifest, entry_of, parse_manifest, secret_items
+from gcontext_ls.formats.requirement_slips import requirement_slip
+from gcontext_ls.formats.yaml_nodes import Node, yaml_string
 from gcontext_ls.rules.manifest.ownership import key_meant, ours_only
 from gcontext_ls.rules.model import Example, Fix, Problem, Related, Severity, rule
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.sources import ManifestSource
-from gcontext_ls.syntax.manifest import LIST_KEYS, Entry, Manifest, entry_of, parse_manifest, secret_items
-from gcontext_ls.syntax.manifest_edits import comments_between, entry_span, item_edits, list_edits, sound
-from gcontext_ls.syntax.requirement_slips import requirement_slip
-from gcontext_ls.syntax.text import (
+from gcontext_ls.text import (
     LINE_END,
     Edit,
     Span,
@@ -20,7 +21,6 @@ from gcontext_ls.syntax.text import (
     newline_of,
     next_line_start,
 )
-from gcontext_ls.syntax.yaml_nodes import Node, yaml_string
 
 _GOOD = "dependencies:\n  - httpx\n"
 _KEYS = "(?:dependencies|secrets|description|name)"

@@ -4,9 +4,9 @@ import ast
 import re
 from bisect import bisect_right
 
-from gcontext_ls.rules.printed.trail import Carrier, Form
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.text import Edit, Span
+from gcontext_ls.python.block import Block
+from gcontext_ls.semantic.taint.trail import Carrier, Form
+from gcontext_ls.text import Edit, Span
 
 _OPENING_QUOTE = re.compile(r"""[A-Za-z]{0,2}(["'])""")
 _LONGEST_COMPARED = 300

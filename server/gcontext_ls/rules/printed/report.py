@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
-from gcontext_ls.credentials.vendors import find_credentials
 from gcontext_ls.rules.model import Fix, Problem, Related
 from gcontext_ls.rules.printed.fix import presence_edit
-from gcontext_ls.rules.printed.trail import (
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.semantic.taint.trail import (
     KEYRING,
     WHOLE_ENVIRONMENT,
     Code,
@@ -19,7 +19,7 @@ from gcontext_ls.rules.printed.trail import (
     Site,
     Step,
 )
-from gcontext_ls.syntax.text import Edit, Span
+from gcontext_ls.text import Edit, Span
 
 _PLAIN_NAME = re.compile(r"[\w…./@-]{1,80}")
 _MAX_NAMED = 3

@@ -2,16 +2,16 @@
 
 from functools import lru_cache
 
-from gcontext_ls.credentials.classifier import is_secret
-from gcontext_ls.credentials.names import is_credential_name
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
-from gcontext_ls.rules.printed.library.mentions import mentions
-from gcontext_ls.rules.printed.program import Program
 from gcontext_ls.rules.printed.report import Report
-from gcontext_ls.rules.printed.trail import Site
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.python.file import PythonFile
+from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.names import is_credential_name
+from gcontext_ls.semantic.taint.library.mentions import mentions
+from gcontext_ls.semantic.taint.program import Program
+from gcontext_ls.semantic.taint.trail import Site
 
 _is_credential_name = lru_cache(maxsize=4096)(is_credential_name)
 

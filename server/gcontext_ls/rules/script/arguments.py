@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.python.imports import aliases, dotted_name
-from gcontext_ls.syntax.python.lookups import assignments
-from gcontext_ls.syntax.python.regions import EXITS, InOrder, catches, function_of
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
+from gcontext_ls.semantic.imports import aliases, dotted_name
+from gcontext_ls.semantic.lookups import assignments
+from gcontext_ls.semantic.regions import EXITS, InOrder, catches, function_of
+from gcontext_ls.text import Span
 
 PARSERS = frozenset({"argparse", "optparse", "getopt", "click", "typer", "fire", "docopt", "cyclopts", "tyro"})
 

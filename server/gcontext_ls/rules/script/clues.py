@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from gcontext_ls.credentials.names import words
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.lookups import assignments
-from gcontext_ls.syntax.python.regions import InOrder
+from gcontext_ls.python.block import Block
+from gcontext_ls.secrecy.names import words
+from gcontext_ls.semantic.lookups import assignments
+from gcontext_ls.semantic.regions import InOrder
 
 CHANGING_VERBS = frozenset(
     """add append approve archive assign attach ban cancel capture clear create deactivate del delete deploy destroy

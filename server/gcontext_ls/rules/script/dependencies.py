@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gcontext_ls.rules.context import Dependency, WorkspaceFacts
+from gcontext_ls.db.project import Dependency, WorkspaceFacts
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.header.edits import header_edits, render_header
+from gcontext_ls.formats.header.parser import HEADER_KEYS, Header
+from gcontext_ls.formats.manifest.edits import add_item
+from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.requirements import requirement_name
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.manifest.ownership import key_meant
 from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
@@ -19,14 +27,6 @@ from gcontext_ls.rules.script.imports import (
 from gcontext_ls.rules.script.shape import first_line, lacks_required_header
 from gcontext_ls.rules.script.store_access import fetches_secrets
 from gcontext_ls.rules.script.supply import Gap, find_gaps, find_unused
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.header import HEADER_KEYS, Header
-from gcontext_ls.syntax.header_edits import header_edits, render_header
-from gcontext_ls.syntax.manifest import Manifest
-from gcontext_ls.syntax.manifest_edits import add_item
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.requirements import requirement_name
 
 _USES_YAML = '\nimport yaml\n\nprint(yaml.safe_dump({"ok": True}))\n'
 _GOOD = render_header(["pyyaml>=6"]) + _USES_YAML

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from gcontext_ls.credentials.names import words
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.script.clues import CHANGING_VERBS, READING_VERBS, Clue, ClueReader
 from gcontext_ls.rules.script.services import Kind, Request, Services, helper_name, named_calls
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.imports import dotted_name
-from gcontext_ls.syntax.python.regions import function_of
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.names import words
+from gcontext_ls.semantic.imports import dotted_name
+from gcontext_ls.semantic.regions import function_of
+from gcontext_ls.text import Span
 
 _HTTP_WRITES = ("put", "patch", "delete")
 _HTTP_METHODS = ("get", "head", "post", *_HTTP_WRITES)

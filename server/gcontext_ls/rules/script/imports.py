@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from gcontext_ls.rules.context import WorkspaceFacts
+from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.layout import MANIFEST_NAME, workspace_path
+from gcontext_ls.formats.requirements import requirement_name
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.script import packages
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.layout import MANIFEST_NAME, workspace_path
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.python.regions import InOrder, catches, gives_up
-from gcontext_ls.syntax.requirements import requirement_name
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.semantic.regions import InOrder, catches, gives_up
+from gcontext_ls.text import Span
 
 # The script may run on another Python than ours, so modules that came or went since 3.11 count too.
 _STANDARD = sys.stdlib_module_names | {

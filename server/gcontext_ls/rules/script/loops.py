@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.script.services import Services, judge_requests, named_calls
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.regions import InOrder, gives_up
-from gcontext_ls.syntax.text import LINE_END, Edit, Span, line_at, newline_of
+from gcontext_ls.semantic.regions import InOrder, gives_up
+from gcontext_ls.text import LINE_END, Edit, Span, line_at, newline_of
 
 _Function = ast.Lambda | ast.FunctionDef
 

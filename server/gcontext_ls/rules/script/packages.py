@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.rules.script import package_table
-from gcontext_ls.syntax.requirements import canonical_name
 
 # Words that a distribution's name often has and its import has not, as in `python-foo` and `foo-sdk`.
 _FILLERS = ("python", "py", "sdk", "client", "api", "binary", "lib")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.python.imports import aliases, dotted_name, resolve
-from gcontext_ls.syntax.python.regions import InOrder, function_of, gives_up
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
+from gcontext_ls.semantic.imports import aliases, dotted_name, resolve
+from gcontext_ls.semantic.regions import InOrder, function_of, gives_up
 
 Result = TypeVar("Result")
 

@@ -3,14 +3,14 @@
 import ast
 import re
 
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax import layout
-from gcontext_ls.syntax.command_text import stem_of
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.python.imports import aliases, dotted_name
-from gcontext_ls.syntax.python.regions import gives_up
-from gcontext_ls.syntax.text import Span, content_start, line_at
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.command.rendering import stem_of
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
+from gcontext_ls.semantic.imports import aliases, dotted_name
+from gcontext_ls.semantic.regions import gives_up
+from gcontext_ls.text import Span, content_start, line_at
 
 _NOT_SCRIPTS = re.compile(r"_.*|test_.*|.*_test|conftest|setup|noxfile")
 _INERT = re.compile(r"(?:def|class|import|from|async[ \t]+def)\b(?![ \t]+main\b)|@")

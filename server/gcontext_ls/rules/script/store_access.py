@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.python.block import Block
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.python.imports import aliases, block_imports, dotted_name, resolve
-from gcontext_ls.syntax.python.regions import InOrder
-from gcontext_ls.syntax.text import Edit, Span, line_at, next_line_start
+from gcontext_ls.semantic.imports import aliases, block_imports, dotted_name, resolve
+from gcontext_ls.semantic.regions import InOrder
+from gcontext_ls.text import Edit, Span, line_at, next_line_start
 
 _GOOD = 'import os\n\nkey = os.environ["STRIPE_API_KEY"]\n'
 _MAX_LOADS = 100

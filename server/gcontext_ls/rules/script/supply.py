@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from gcontext_ls.formats.requirements import canonical_name, requirement_name
 from gcontext_ls.rules.script import packages
-from gcontext_ls.syntax.requirements import canonical_name, requirement_name
 
 
 class Gap(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gcontext_ls.rules.context import WorkspaceFacts
+from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.command.rendering import render_command, slug_of, stem_of
+from gcontext_ls.formats.layout import COMMANDS_FOLDER
 from gcontext_ls.rules.model import Action, Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.script.imports import commanded_scripts, local_imports
 from gcontext_ls.rules.script.shape import first_line, is_script
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.command_text import render_command, slug_of, stem_of
-from gcontext_ls.syntax.layout import COMMANDS_FOLDER
 
 _SCRIPT = '"""List the open invoices."""\n\nprint("No invoice is open.")\n'
 _COMMAND = render_command("billing/open_invoices.py", "List the open invoices", takes_input=False)

@@ -4,11 +4,11 @@ import json
 import posixpath
 from collections.abc import Iterator
 
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.script.arguments import Fault, Guard, Read, argument_uses, has_parser
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.python.imports import aliases
-from gcontext_ls.syntax.text import Edit, line_at, newline_of
+from gcontext_ls.semantic.imports import aliases
+from gcontext_ls.text import Edit, line_at, newline_of
 
 _MAX_NAMED_ARGUMENTS = 20
 _READ = 'email = sys.argv[1]\nprint(f"# {email}")\n'

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.credentials.names import words
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.formats.command.rendering import stem_of
+from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.script.clues import CHANGING_VERBS, Clue, constant_clues
 from gcontext_ls.rules.script.effects import Write, relayed_writes_in, writes_in
 from gcontext_ls.rules.script.services import judge_requests
 from gcontext_ls.rules.script.shape import docstring_of, is_script
-from gcontext_ls.rules.sources import PythonSource
-from gcontext_ls.syntax.command_text import stem_of
-from gcontext_ls.syntax.python.file import PythonFile
-from gcontext_ls.syntax.text import Span
+from gcontext_ls.secrecy.names import words
+from gcontext_ls.text import Span
 
 # Wider than the verbs of an API: any of these in a name or a docstring puts a reader on guard.
 _WARNING_VERBS = CHANGING_VERBS | frozenset(

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from string import digits
 from typing import NamedTuple
 
-from gcontext_ls.credentials.classifier import is_secret
-from gcontext_ls.credentials.names import is_credential_name, is_vague, is_well_spelt
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import ManifestSource, PythonSource, RegistrySource
+from gcontext_ls.formats.layout import REGISTRY_NAME
+from gcontext_ls.formats.manifest.edits import add_item
+from gcontext_ls.formats.registry.edits import declaration_edits
+from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.model import Action, Example, FileChange, Fix, Problem, Severity, rule
 from gcontext_ls.rules.secret.naming import is_quotable, is_vague_secret, renaming
-from gcontext_ls.rules.sources import ManifestSource, PythonSource, RegistrySource
-from gcontext_ls.syntax.layout import REGISTRY_NAME
-from gcontext_ls.syntax.manifest_edits import add_item
-from gcontext_ls.syntax.python.environ import reads_by_name
-from gcontext_ls.syntax.registry_edits import declaration_edits
-from gcontext_ls.syntax.spelling import near_miss
-from gcontext_ls.syntax.text import Located, Span
+from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt
+from gcontext_ls.semantic.environ import reads_by_name
+from gcontext_ls.text import Located, Span
 
 # Set by the system or by CI. The classifier has its doubts about some, but nobody could be asked for their values.
 _PROVIDED = re.compile(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gcontext_ls.credentials.names import is_credential_name, is_vague, is_well_spelt, respelt
-from gcontext_ls.credentials.randomness import looks_random
-from gcontext_ls.credentials.vendors import find_credentials
-from gcontext_ls.rules.context import Context
+from gcontext_ls.db.project import Context
+from gcontext_ls.db.sources import PythonSource, RegistrySource
+from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.rules.sources import PythonSource, RegistrySource
-from gcontext_ls.syntax.layout import REGISTRY_NAME
-from gcontext_ls.syntax.python.environ import reads_by_name
-from gcontext_ls.syntax.text import Edit, Span
+from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt, respelt
+from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.semantic.environ import reads_by_name
+from gcontext_ls.text import Edit, Span
 
 _LONGEST_NAME = 100
 

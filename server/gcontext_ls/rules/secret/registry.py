@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from gcontext_ls.credentials.descriptions import holds_value
+from gcontext_ls.db.sources import RegistrySource
+from gcontext_ls.formats.layout import REGISTRY_NAME
+from gcontext_ls.formats.registry.edits import removed
+from gcontext_ls.formats.registry.parser import RegistryEntry
+from gcontext_ls.formats.yaml_nodes import yaml_string
 from gcontext_ls.rules.model import Example, Fix, Problem, Related, Severity, rule
 from gcontext_ls.rules.secret.declared import form_fix
 from gcontext_ls.rules.secret.naming import is_quotable
-from gcontext_ls.rules.sources import RegistrySource
-from gcontext_ls.syntax.layout import REGISTRY_NAME
-from gcontext_ls.syntax.registry import RegistryEntry
-from gcontext_ls.syntax.registry_edits import removed
-from gcontext_ls.syntax.text import Edit, Span, line_at
-from gcontext_ls.syntax.yaml_nodes import yaml_string
+from gcontext_ls.secrecy.descriptions import holds_value
+from gcontext_ls.text import Edit, Span, line_at
 
 # What a copy from a web page or a chat brings along, and YAML's own errors do not name.
 _PASTED = {":\xa0": "a no-break space follows a colon", "```": "it holds a Markdown code fence"}

@@ -1,0 +1,1 @@
+"""Files, and the memoised queries that derive everything else from them."""

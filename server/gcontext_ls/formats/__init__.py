@@ -1,0 +1,1 @@
+"""Each kind of file: its parser, and edits that keep comments."""

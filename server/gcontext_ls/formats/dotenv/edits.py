@@ -1,0 +1,56 @@
+"""Changes to a `.env` file that keep its comments, its order and its other entries."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR, Cause, Dotenv
+from gcontext_ls.text import Edit, Span, apply_edits, content_start, line_at, newline_of, next_line_start
+
+_DOUBLE_QUOTED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+
+
+def quoted(value: str) -> str:
+    """One line that reads back as exactly this value."""
+    value = value.replace("${", LITERAL_DOLLAR + "{")
+    if any(character in value for character in "'\\\r\n"):
+        return f'"{value.translate(_DOUBLE_QUOTED)}"'
+    return f"'{value}'"
+
+
+def with_values(dotenv: Dotenv, values: Mapping[str, str], remove: Collection[str] = ()) -> str:
+    """The text with these names set, each in its old place if it has one, and those in `remove` gone."""
+    written = {name: quoted(value) for name, value in values.items()}
+    changed = {*values, *remove}
+    edits = list(_without_broken_lines(dotenv, changed))
+    for entry in reversed(dotenv.entries):
+        if entry.name in written:
+            edits.append(Edit(entry.value_span, "=" * (not entry.assigned) + written.pop(entry.name)))
+        elif entry.name in changed:
+            edits.append(Edit(_with_indent(dotenv.text, entry.span), ""))
+    return apply_edits(dotenv.text, [*edits, *_new_lines(dotenv, written, changed)])
+
+
+def with_blank_lines(dotenv: Dotenv, names: Collection[str]) -> str:
+    return apply_edits(dotenv.text, _new_lines(dotenv, dict.fromkeys(names, ""), ()))
+
+
+def _without_broken_lines(dotenv: Dotenv, names: Collection[str]) -> Iterator[Edit]:
+    """Only the first line goes: the others are entries that its open quote swallowed."""
+    for dropped in dotenv.dropped:
+        if dropped.name in names:
+            line = Span(dropped.span.start, next_line_start(dotenv.text, dropped.span.start))
+            yield Edit(_with_indent(dotenv.text, line), "")
+
+
+def _with_indent(text: str, span: Span) -> Span:
+    return Span(line_at(text, span.start).start, span.end)
+
+
+def _new_lines(dotenv: Dotenv, written: Mapping[str, str], changed: Collection[str]) -> list[Edit]:
+    text, newline = dotenv.text, newline_of(dotenv.text)
+    lines = "".join(f"{name}={value}{newline}" for name, value in written.items())
+    for dropped in dotenv.dropped:
+        # An open quote would run on to the first quote of a line below it.
+        if dropped.cause is Cause.UNCLOSED_QUOTE and dropped.name not in changed:
+            return [Edit.insert(line_at(text, dropped.span.start).start, lines)]
+    unfinished = bool(lines) and len(text) > content_start(text) and text[-1] not in "\r\n"
+    return [Edit.insert(len(text), newline * unfinished + lines)]

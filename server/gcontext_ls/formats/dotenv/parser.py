@@ -1,0 +1,165 @@
+"""The store's `.env` file, read as python-dotenv reads it, so that a script gets the same values from the connector."""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from gcontext_ls.text import LINE_END, Span, content_start, next_line_start
+
+# Linux starts no process with a variable of 128 KiB, name included.
+MAX_VALUE_BYTES = 127 * 1024
+# References can double a value on each line.
+_MAX_EXPANDED_CHARACTERS = 16 * 1024 * 1024
+# Reads back as `$`. It is the only way to keep `${` from being expanded.
+LITERAL_DOLLAR = "${:-$}"
+ESCAPES = {
+    "": {},
+    "'": {"\\": "\\", "'": "'"},
+    '"': dict(zip("\\'\"abfnrtv", "\\'\"\a\b\f\n\r\t\v", strict=True)),
+}
+ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+
+_BLANK_OR_COMMENT = re.compile(r"(?:\s++|(?:export[^\S\r\n]++)?#[^\r\n]*+)*+")
+_NAME = re.compile(r"(?:export[^\S\r\n]++)?+(?:'([^']++)'|(?!')([^=#\s]++))[^\S\r\n]*+(=[^\S\r\n]*+)?")
+_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
+_UNQUOTED = re.compile(r"(?:\S++|[^\S\r\n]++(?=[^\s#]))*+")
+_TAIL = re.compile(r"[^\S\r\n]*+(#[^\r\n]*+)?(?:\r\n|\n|\r|\Z)")
+_REFERENCE_NAME_END = re.compile(r"[}:]")
+
+
+class Entry(NamedTuple):
+    name: str
+    value: str  # With escapes decoded, and references not yet expanded.
+    quote: str
+    name_span: Span
+    value_span: Span  # With its quotes.
+    comment: Span | None
+    span: Span  # From `export` or the name to the start of the next line.
+    assigned: bool  # False for a word with no `=`.
+
+
+class Cause(Enum):
+    UNCLOSED_QUOTE = auto()
+    TEXT_AFTER_QUOTE = auto()
+    NO_ASSIGNMENT = auto()
+
+
+class Dropped(NamedTuple):
+    """Text that sets nothing. It covers several lines where a quote ran on to a later one."""
+
+    cause: Cause
+    span: Span
+    name: str = ""
+
+
+class Reference(NamedTuple):
+    """`${name}` or `${name:-default}`."""
+
+    name: str
+    default: str | None
+    span: Span
+
+
+class Dotenv(NamedTuple):
+    text: str
+    entries: tuple[Entry, ...]
+    dropped: tuple[Dropped, ...]
+
+    def __repr__(self) -> str:
+        return "Dotenv(...)"
+
+    def values(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Each name with its value, which is blank if it is too long to give to a process. The last line wins."""
+        found: dict[str, str] = {}
+        known = ChainMap(found, dict(environment))
+        budget = _MAX_EXPANDED_CHARACTERS
+        for entry in self.entries:
+            pieces = list(_expanded(entry.value, known))
+            length = sum(map(len, pieces))
+            value = "".join(pieces) if length <= min(budget, MAX_VALUE_BYTES) else ""
+            budget -= len(value)
+            if "=" not in entry.name:
+                found[entry.name] = "" if is_too_long(value) else value
+        return found
+
+
+def parse_dotenv(text: str) -> Dotenv:
+    entries, dropped = [], []
+    position = _skip_blanks(text, content_start(text))
+    while position < len(text):
+        statement = _statement(text, position)
+        if isinstance(statement, Entry):
+            entries.append(statement)
+        else:
+            dropped.append(statement)
+        position = _skip_blanks(text, statement.span.end)
+    return Dotenv(text, tuple(entries), tuple(dropped))
+
+
+def is_too_long(value: str) -> bool:
+    return len(value.encode(errors="replace")) > MAX_VALUE_BYTES
+
+
+def references(value: str) -> Iterator[Reference]:
+    position = 0
+    while (start := value.find("${", position)) >= 0 and (stop := _REFERENCE_NAME_END.search(value, start + 2)):
+        position = stop.start()
+        name, default = value[start + 2 : position], None
+        if value.startswith(":-", position):
+            if (position := value.find("}", position)) < 0:
+                return
+            default = value[stop.end() + 1 : position]
+        if value[position] == "}":
+            yield Reference(name, default, Span(start, position + 1))
+
+
+def _expanded(value: str, known: Mapping[str, str]) -> Iterator[str]:
+    position = 0
+    for reference in references(value):
+        yield value[position : reference.span.start]
+        yield known.get(reference.name, reference.default or "")
+        position = reference.span.end
+    yield value[position:]
+
+
+def _skip_blanks(text: str, position: int) -> int:
+    return _end_of(_BLANK_OR_COMMENT, text, position)
+
+
+def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    found = pattern.match(text, position)
+    return found.end() if found else position
+
+
+def _statement(text: str, start: int) -> Entry | Dropped:
+    head = _NAME.match(text, start)
+    if not head:
+        return Dropped(Cause.NO_ASSIGNMENT, Span(start, next_line_start(text, start)))
+    name_span = Span(*head.span(1 if head[1] else 2))
+    name, equals, opening = LINE_END.sub("\n", name_span.of(text)), head[3], text[head.end() : head.end() + 1]
+    quote = opening if equals and opening in ESCAPES else ""
+    end = head.end()
+    if quote:
+        end = _end_of(_QUOTED, text, end)
+        if end == head.end():
+            return Dropped(Cause.UNCLOSED_QUOTE, Span(start, next_line_start(text, end)), name)
+    elif equals == "=" or (equals and opening != "#"):
+        end = _end_of(_UNQUOTED, text, end)
+    tail = _TAIL.match(text, end)
+    if not tail:
+        cause = Cause.TEXT_AFTER_QUOTE if quote else Cause.NO_ASSIGNMENT
+        return Dropped(cause, Span(start, next_line_start(text, end)), name if quote else "")
+    # A blank value sits right after the `=`, so that a comment keeps its distance from what is written there.
+    blank_at = head.start(3) + 1 if equals else end
+    value_span = Span(head.end(), end) if end > head.end() else Span(blank_at, blank_at)
+    comment = Span(*tail.span(1)) if tail[1] else None
+    value = _decoded(value_span.of(text), quote)
+    return Entry(name, value, quote, name_span, value_span, comment, Span(start, tail.end()), bool(equals))
+
+
+def _decoded(written: str, quote: str) -> str:
+    if not quote:
+        return written
+    return ESCAPE.sub(lambda found: ESCAPES[quote].get(found[1], found[0]), LINE_END.sub("\n", written[1:-1]))

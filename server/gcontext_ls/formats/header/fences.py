@@ -1,0 +1,200 @@
+"""Finds the comment blocks that are meant as PEP 723 headers, whether or not uv would know them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gcontext_ls.formats.header.toml_outline import tokens_of
+from gcontext_ls.formats.spelling import near_miss
+from gcontext_ls.python.boundaries import NOT_CODE
+from gcontext_ls.text import LINE_END, Span, content_start, line_at, lines_from, next_line_start
+
+OPENER = "# /// script"
+CLOSER = "# ///"
+
+# Web pages and word processors add the invisible characters.
+GAP = r"[\s\u200b-\u200d\u2060\ufeff]*+"
+_FENCE = re.compile(rf"{GAP}#+{GAP}(?P<slashes>//++|\\{{3,}}+){GAP}(?P<type>[\w-]*+)(?P<rest>.*)")
+_FENCE_START = re.compile(rf"#{GAP}(?://|\\\\\\)")
+_HEADER_KEY = re.compile(rf"""(?i){GAP}#*+{GAP}["']?(dependencies|requires[-_]python)["']?\s*+[=:]""")
+_TOML_COMMENT = re.compile(r"""\s*+#\s*+(?:["'\[\]{}#]|[\w.-]++\s*+=)""")
+_UNCOMMENTED_TOML = re.compile(r"""\s*+(?:["'](?!["'])|\]|\[+tool\.|(?:dependencies|requires-python)\s*+=)""")
+# An early draft of the standard had `pyproject`; the rest are guesses that people make.
+_MISTAKEN_TYPES = ("", "pyproject", "python", "py", "uv", "toml", "metadata", "dependencies")
+_MAX_FENCE_LENGTH = 500
+# Each of them is tried as an opener too, so passing any number would take quadratic time.
+_MAX_FENCES_INSIDE = 10
+
+
+class Fenced(NamedTuple):
+    span: Span  # From the opener to the closer, or to the last line of a block that lacks one.
+    opened: bool = True
+    closed: bool = True
+    in_string: bool = False
+
+    def shifted(self, offset: int) -> "Fenced":
+        return self._replace(span=self.span.shifted(offset))
+
+
+def find_fenced(text: str) -> tuple[Fenced, ...]:
+    """Each block in some Python code. Of those in strings, only the ones whose opener uv takes as real."""
+    found: list[Fenced] = []
+    literals = _literals(text)
+    literal = Span(0, 0)
+    position = after_fence = after_string = 0
+    while slashes := _FENCE_START.search(text, position):
+        line = _line_from(text, position, slashes.end() - 1)
+        position = line.end
+        start = text.find("#", line.start, slashes.end())
+        if start < 0 or line.end - start > _MAX_FENCE_LENGTH or not _FENCE.match(text, start, line.end):
+            continue
+        while literal.end <= start:
+            after_string = after_string if text.startswith("#", literal.start) else literal.end
+            literal = next(literals)
+        block = _block_at(text, line, start, after_fence) if literal.start == start else _block_in_string(text, line)
+        if block and (block.opened or block.span.start >= after_string):
+            found.append(block)
+            position = block.span.end if block.closed else position
+        after_fence = position
+    return tuple(found)
+
+
+def may_hold_fence(text: str) -> bool:
+    return ("//" in text or "\\\\\\" in text) and _FENCE_START.search(text) is not None
+
+
+def closer_for_uv(text: str, after: int) -> Span | None:
+    """Where uv ends a block: the last closer in the unbroken comment lines that follow an offset's line."""
+    closer = None
+    for line in lines_from(text, next_line_start(text, after)):
+        content = line.of(text)
+        if content != "#" and not content.startswith("# "):
+            break
+        closer = line if content == CLOSER else closer
+    return closer
+
+
+def trailing_words(fence: str) -> str:
+    """What follows the slashes of a fence, other than the name of its type."""
+    parts = _FENCE.match(fence)
+    if not parts:
+        return ""
+    is_type = _names_script(parts["type"]) or parts["type"].lower() in (*_MISTAKEN_TYPES, "end")
+    words = parts["rest"] if is_type else parts["type"] + parts["rest"]
+    return words.strip() if re.search(r"\w", words.replace("script", "")) else ""
+
+
+def has_exact_opener(text: str, block: Span) -> bool:
+    """Whether uv would know a block's first line, were it the first in the file to hold those words."""
+    starts_line = block.start == 0 or text[block.start - 1] in "\r\n"
+    return starts_line and text.startswith((f"{OPENER}\n", f"{OPENER}\r\n"), block.start)
+
+
+def header_key_in(line: str) -> str | None:
+    """`dependencies` or `requires-python`, if a line sets it, with or without a `#`."""
+    found = _HEADER_KEY.match(line)
+    return found and found[1]
+
+
+def has_header_key(text: str, span: Span) -> bool:
+    return any(map(header_key_in, LINE_END.split(span.of(text))))
+
+
+def _line_from(text: str, floor: int, offset: int) -> Span:
+    """The line at an offset, which starts no earlier than `floor`."""
+    start = max(text.rfind("\n", floor, offset), text.rfind("\r", floor, offset)) + 1
+    return Span(max(start, content_start(text)), next(lines_from(text, offset)).end)
+
+
+def _literals(text: str) -> Iterator[Span]:
+    """Each string and comment, then a span past the end."""
+    for found in NOT_CODE.finditer(text):
+        yield Span(*found.span())
+    yield Span(len(text), len(text) + 1)
+
+
+def _names_script(word: str) -> bool:
+    return word == "script" or (bool(word) and "-" not in word and near_miss(word, ["script"]) is not None)
+
+
+def _block_in_string(text: str, line: Span) -> Fenced | None:
+    if line.of(text) != OPENER:
+        return None
+    span, closed = _extent(text, line)
+    return Fenced(span, closed=closed, in_string=True)
+
+
+def _block_at(text: str, line: Span, start: int, floor: int) -> Fenced | None:
+    """The header that a comment, which begins at `start`, is a fence of."""
+    fence = _FENCE.match(text, start, line.end)
+    assert fence
+    is_script = _names_script(fence["type"])
+    if not is_script and fence["type"].lower() not in _MISTAKEN_TYPES:
+        return None
+    alone = re.fullmatch(GAP, text[line.start : start]) is not None
+    span, closed = _extent(text, line if alone else Span(start, line.end))
+    plainly = alone and is_script and closed and not trailing_words(fence[0]) and _has_toml(text, span)
+    plainly = plainly or (alone and is_script and _HEADER_KEY.match(fence["rest"]) is not None)
+    if line.of(text) == OPENER or plainly or ((closed or is_script) and has_header_key(text, span)):
+        return Fenced(span, closed=closed)
+    return _block_without_opener(text, line, floor) if line.of(text) == CLOSER else None
+
+
+def _has_toml(text: str, span: Span) -> bool:
+    return any(map(_TOML_COMMENT.match, LINE_END.split(span.of(text))))
+
+
+def _block_without_opener(text: str, closer: Span, floor: int) -> Fenced | None:
+    start, first_key = closer.start, None
+    for line in reversed(list(re.finditer(r"[^\r\n\ufeff]*+(?:\r\n?|\n)", text[floor : closer.start]))):
+        if not line[0].startswith("#"):
+            break
+        start = floor + line.start()
+        first_key = start if _HEADER_KEY.match(line[0]) else first_key
+    # Comments that reach back to another fence are the body of a block of another type.
+    follows_fence = floor > 0 and start <= next_line_start(text, floor)
+    return None if first_key is None or follows_fence else Fenced(Span(first_key, closer.end), opened=False)
+
+
+def _extent(text: str, opener: Span) -> tuple[Span, bool]:
+    """A block's span, and whether something like a closer ends it."""
+    end, misspelt_closer = opener.end, None
+    in_string, after_gap, unbroken, passed = "", False, True, 0
+    for line in lines_from(text, next_line_start(text, opener.end)):
+        content = line.of(text)
+        fence = None if in_string else _FENCE.match(content)
+        if fence and content == CLOSER:
+            return Span(opener.start, line.end), True
+        if fence and (len(fence["slashes"]) > 2 or not fence["type"]):
+            opens_another = fence["type"] and (after_gap or _TOML_COMMENT.match(text, next_line_start(text, line.end)))
+            misspelt_closer = None if opens_another else line
+            break
+        passed += may_hold_fence(content)
+        if not _continues(content, after_gap) or (in_string and content == OPENER) or passed > _MAX_FENCES_INSIDE:
+            break
+        after_gap = not content.strip()
+        unbroken = unbroken and content.lstrip().startswith("#")
+        end = line.end if unbroken and _TOML_COMMENT.match(content) else end
+        in_string = _open_string(in_string + content.lstrip().removeprefix("#"))
+    closer = misspelt_closer or (_next_closer(text, opener, line) if in_string else None)
+    return Span(opener.start, closer.end if closer else end), closer is not None
+
+
+def _next_closer(text: str, opener: Span, last: Span) -> Span | None:
+    """The closer that a string, which nothing ends, has swallowed."""
+    found = re.compile(rf"[\r\n]({CLOSER})(?![^\r\n])").search(text, opener.end, last.end)
+    return line_at(text, found.start(1)) if found else None
+
+
+def _continues(line: str, after_gap: bool) -> bool:
+    if not line.strip() or _UNCOMMENTED_TOML.match(line) or _TOML_COMMENT.match(line):
+        return True
+    return line.lstrip().startswith("#") and (not after_gap or not line.strip("# \t"))
+
+
+def _open_string(toml: str) -> str:
+    """The quotes of a multi-line string that a line leaves open."""
+    if '"""' not in toml and "'''" not in toml:
+        return ""
+    last = next((token.text for token in reversed(tokens_of(toml)) if token.text != "\\"), "")
+    return last[:3] if last[:3] in ('"""', "'''") and not last[3:].endswith(last[:3]) else ""

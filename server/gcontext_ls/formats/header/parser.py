@@ -1,0 +1,197 @@
+"""The PEP 723 header of a script.
+
+A header is read as it was meant, even where a slip in its fences hides it from uv; the rules report the slip.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from gcontext_ls.formats.header.fences import GAP, Fenced, find_fenced, has_exact_opener, may_hold_fence
+from gcontext_ls.formats.header.toml_outline import (
+    MAX_TOML_DEPTH,
+    Pair,
+    TomlError,
+    deepest_nesting,
+    load_toml,
+    outline,
+    string_value,
+    tokens_of,
+)
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.file import PythonFile
+from gcontext_ls.text import Located, Span, line_at, lines_from
+
+HEADER_KEYS: Mapping[str, str] = {
+    "dependencies": "The packages that the script needs, as an array of requirements.",
+    "requires-python": 'The versions of Python that can run the script, such as ">=3.11".',
+    "tool": "Settings for tools, each in its own table, such as [tool.uv].",
+}
+MAX_HEADER_LENGTH = 128 * 1024
+
+# What may come between the start of a file and the text of its docstring.
+DOCSTRING_START = re.compile(r"""\ufeff?(?:\s++|#[^\r\n]*+)*+[rRuU]?("{3}|'{3})""")
+_MARGIN = re.compile(rf"{GAP}#(?: |(?=[^ ]){GAP})?|")
+
+
+class Line(NamedTuple):
+    """A line between the fences."""
+
+    span: Span
+    margin: Span  # The `# ` that makes it a comment, or what stands in its place.
+
+
+class HeaderError(NamedTuple):
+    span: Span
+    problem: str  # A phrase in lower case. It quotes nothing of the file.
+    over_limit: bool = False
+
+
+@dataclass(frozen=True)
+class Header:
+    span: Span | None = None  # From opener to closer; None when the file has no header.
+    dependencies: tuple[Located, ...] = ()  # After an error, those that can still be made out.
+    requires_python: Located | None = None
+    table: dict[str, Any] = field(default_factory=dict)  # The whole TOML document; empty after an error.
+    error: HeaderError | None = None
+    opener: Span | None = None
+    closer: Span | None = None
+    lines: tuple[Line, ...] = ()
+    # The text of `span` with spaces for its fences and margins, so that offsets in the TOML are offsets in the file.
+    toml: str = field(default="", repr=False)
+    pairs: tuple[Pair, ...] = ()
+    others: tuple[Fenced, ...] = ()  # The file's other blocks.
+
+    def pair(self, *path: str) -> Pair | None:
+        """The first key or table that is written with just this path."""
+        return next((pair for pair in self.pairs if pair.path == path), None)
+
+    @property
+    def uv_settings(self) -> Mapping[str, Any]:
+        tool = self.table.get("tool")
+        settings = tool.get("uv") if isinstance(tool, dict) else None
+        return settings if isinstance(settings, dict) else {}
+
+
+_NO_HEADER = Header()
+
+
+def parse_header(text: str, python: PythonFile | None = None) -> Header:
+    """`python` is the same text in blocks, and only saves time: blocks that an edit left alone are not searched."""
+    blocks = _search_blocks(python) if python else find_fenced(text)
+    if not blocks:
+        return _NO_HEADER
+    real = [block for block in blocks if not block.in_string]
+    chosen = min(real, key=lambda block: _distance_from_real(text, block), default=blocks[0])
+    header = _read(chosen.span.of(text), chosen)
+    others = tuple(block for block in blocks if block is not chosen)
+    # uv takes a block in any string as real. Only in the docstring is one likely to be meant so.
+    if chosen.in_string and (others or header.error or not chosen.closed or not _in_docstring(text, chosen.span)):
+        return replace(_NO_HEADER, others=blocks)
+    return replace(header, others=others) if others else header
+
+
+def _search_blocks(python: PythonFile) -> tuple[Fenced, ...]:
+    """Search from the first block with a fence to the last: a line that lost its `#` splits a header in two."""
+    ends = python.collect(_length_if_fenced)
+    if not ends:
+        return ()
+    start, end = ends[0][0], sum(ends[-1])
+    return tuple(each.shifted(start) for each in python.linked(find_fenced, python.text[start:end]))
+
+
+def _length_if_fenced(block: Block) -> int:
+    return len(block.text) if may_hold_fence(block.text) else 0
+
+
+def _distance_from_real(text: str, block: Fenced) -> tuple[bool, bool]:
+    return not (block.opened and block.closed), not has_exact_opener(text, block.span)
+
+
+def _in_docstring(text: str, span: Span) -> bool:
+    start = DOCSTRING_START.match(text)
+    return start is not None and start.end() <= span.start and text.find(start[1], start.end(), span.end) < 0
+
+
+@lru_cache(maxsize=64)
+def _read(written: str, block: Fenced) -> Header:
+    start = block.span.start
+    if len(written) > MAX_HEADER_LENGTH:
+        return _over_limit(written, block, f"it is longer than the limit of {MAX_HEADER_LENGTH >> 10} KiB")
+    spans = list(lines_from(written, 0))
+    opener = spans.pop(0) if block.opened else None
+    closer = spans.pop() if block.closed else None
+    lines = [Line(span, _margin_of(written, span)) for span in spans]
+    toml = _blanked(written, [*filter(None, [opener]), *(line.margin for line in lines), *filter(None, [closer])])
+    tokens = tokens_of(toml, start)
+    if deepest_nesting(tokens) > MAX_TOML_DEPTH:
+        return _over_limit(written, block, f"it is nested deeper than the limit of {MAX_TOML_DEPTH} levels")
+    table = load_toml(toml)
+    if isinstance(table, dict) and ('"""' in toml or "'''" in toml):
+        # The spaces that stand for margins are no part of a multi-line string.
+        table = load_toml("\n".join(written[line.margin.end : line.span.end] for line in lines))
+    header = Header(
+        block.span,
+        table=table if isinstance(table, dict) else {},
+        error=_describe(table, toml, start) if isinstance(table, TomlError) else None,
+        opener=opener and opener.shifted(start),
+        closer=closer and closer.shifted(start),
+        lines=tuple(Line(line.span.shifted(start), line.margin.shifted(start)) for line in lines),
+        toml=toml,
+        pairs=outline(tokens),
+    )
+    listed, python = header.pair("dependencies"), header.pair("requires-python")
+    items = (listed.items or [listed.value]) if listed else []
+    return replace(
+        header,
+        dependencies=tuple(filter(None, (_located(toml, start, item) for item in items))),
+        requires_python=_located(toml, start, python.value) if python else None,
+    )
+
+
+def _over_limit(written: str, block: Fenced, problem: str) -> Header:
+    return Header(block.span, error=HeaderError(line_at(written, 0).shifted(block.span.start), problem, True))
+
+
+def _margin_of(written: str, line: Span) -> Span:
+    margin = _MARGIN.match(written, *line)
+    assert margin
+    return Span(*margin.span())
+
+
+def _blanked(written: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
+    for span in spans:
+        pieces += [written[position : span.start], " " * (span.end - span.start)]
+        position = span.end
+    return re.sub(r"\r(?!\n)", "\n", "".join([*pieces, written[position:]]))
+
+
+def _located(toml: str, start: int, span: Span | None) -> Located | None:
+    written = span.shifted(-start).of(toml) if span else ""
+    value = string_value(written)
+    if span is None or value is None:
+        return None
+    quotes = 3 if written.startswith(('"""', "'''")) else 1
+    return Located(value, Span(span.start + quotes, span.end - quotes))
+
+
+def _describe(error: TomlError, toml: str, start: int) -> HeaderError:
+    """An error at the word that it is about, or at the last word before the place where more was expected."""
+    line = line_at(toml, error.offset)
+    words = [token.span for token in tokens_of(toml) if token.text != "\n" and token.text[0] != "#"]
+    if error.problem.startswith("Cannot"):  # A key that is defined twice is noticed after its value.
+        keys = [pair.key_spans for pair in outline(tokens_of(toml)) if pair.span.start < error.offset]
+        span = Span(keys[-1][0].start, keys[-1][-1].end) if keys else line
+        return HeaderError(span.shifted(start), "this key is already defined")
+    before = [word for word in words if word.start <= error.offset]
+    character = Span(error.offset, min(error.offset + 1, line.end))
+    is_stray = not character.of(toml).isprintable() and not (before and before[-1].end > error.offset)
+    span = before[-1] if before and not is_stray else character
+    span = Span(span.start, min(span.end, line_at(toml, span.start).end))
+    if re.match(r"(Illegal character|Found invalid character) '\\n'", error.problem):
+        return HeaderError(span.shifted(start), "this string is not closed")
+    problem = re.sub(r"(?<=inline table key).*", "", error.problem)
+    return HeaderError(span.shifted(start), problem[:1].lower() + problem[1:])

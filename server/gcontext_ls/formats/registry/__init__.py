@@ -1,0 +1,1 @@
+"""`_secret-names.yaml`."""

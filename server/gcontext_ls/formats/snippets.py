@@ -1,0 +1,52 @@
+"""Starting points for a script, a module and a command, in LSP snippet syntax."""
+
+import re
+from collections.abc import Mapping
+
+from gcontext_ls.formats.command.rendering import render_command, slug_of
+
+_SCRIPT = '''\
+# /// script
+# dependencies = [$1]
+# ///
+"""${2:Say what this shows}. Read-only."""
+
+import sys
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        print("Usage: ${3:script} <${4:identifier}>")
+        sys.exit(1)
+    ${4:identifier} = sys.argv[1]
+    print("#", ${4:identifier})$0
+
+
+if __name__ == "__main__":
+    main()
+'''
+
+_MODULE = """\
+description: ${1:What this service is for}
+dependencies:
+  - ${2:httpx>=0.28}
+secrets:
+  - ${3:ACME_API_KEY}
+"""
+
+SNIPPETS: Mapping[str, str] = {
+    "script": _SCRIPT,
+    "module": _MODULE,
+    "command": render_command("_commands/${2:$TM_FILENAME_BASE}.py", "DESCRIPTION", takes_input=True).replace(
+        "DESCRIPTION", "${1:What this command shows}"
+    ),
+}
+
+
+def expand(snippet: str) -> str:
+    """A snippet as it stands when every default is accepted."""
+    return re.sub(r"\$\{\d:([^}]*)\}|\$\d", r"\1", snippet)
+
+
+def new_script(name: str) -> str:
+    return expand(_SCRIPT.replace("${3:script}", slug_of(name) or "script"))

@@ -1,0 +1,1 @@
+"""Python text as blocks and literals."""

@@ -1,0 +1,132 @@
+"""What a name says about its value: a variable, a keyword, a header or an entry of the store."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from gcontext_ls.secrecy import vocabulary
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
+_WELL_SPELT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*")
+_DIGITS = "0123456789"
+# In code these often hold the name of a cookie, but in the environment they hold the cookie itself.
+_HOLDING_ENDINGS = ("session", "cookie"), ("auth", "cookie")
+# Nobody writes a longer name, and the caches below must stay small.
+MAX_NAME_LENGTH = 100
+
+
+class Holds(IntEnum):
+    """What a name promises. The higher it is, the less a value has to look random to be taken for a secret."""
+
+    NOTHING = 0
+    MAYBE_KEY = 1  # `key`, `weather_key`: as often a key of a dict as of an API.
+    TOKEN = 2
+    PASSWORD = 3
+
+
+def words(name: str) -> tuple[str, ...]:
+    """The words of a name in any case style, in lower case. Digits stay with the word before them."""
+    return tuple(word.lower() for word in _WORD.findall(name.replace("OAuth", "Oauth")))
+
+
+def holds(name: str) -> Holds:
+    if name in vocabulary.PARAMETERS:
+        return Holds.MAYBE_KEY
+    return _holds(name) if len(name) <= MAX_NAME_LENGTH else Holds.NOTHING
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether the name of an environment variable is plainly that of a credential."""
+    parts = _meaningful_words(name)
+    if parts in (("key",), ("keys",)) or "".join(parts) in vocabulary.SYSTEM_VARIABLES:
+        return False
+    return holds(name) > Holds.NOTHING or _is_secret_address(parts) or parts[-2:] in _HOLDING_ENDINGS
+
+
+def is_setting_name(name: str) -> bool:
+    """Whether a name is plainly that of a setting, such as `AWS_REGION`, `JIRA_URL` or `PORT`."""
+    parts = _meaningful_words(name)
+    if not parts or is_credential_name(name):
+        return False
+    if parts[-1] in ("key", "keys"):
+        return not vocabulary.PUBLIC.isdisjoint(parts) or (len(parts) > 1 and parts[-2] in vocabulary.LOOKUP_KEYS)
+    if parts[-1] == "id" and len(parts) > 1 and parts[-2] in ("session", "secret"):
+        return False
+    return (
+        parts[-1] in vocabulary.SETTINGS
+        or parts[0] in vocabulary.SWITCHES
+        or "".join(parts) in vocabulary.SYSTEM_VARIABLES
+    )
+
+
+def is_well_spelt(name: str) -> bool:
+    return bool(_WELL_SPELT.fullmatch(name))
+
+
+def respelt(name: str) -> str:
+    """The name in UPPER_SNAKE_CASE."""
+    if is_well_spelt(name):
+        return name
+    pieces = re.findall(r"[A-Za-z0-9]+", name)
+    spelt = "_".join(piece if piece.isupper() or piece.islower() else "_".join(words(piece)) for piece in pieces)
+    return spelt.upper() if spelt[:1].isalpha() else f"SECRET_{spelt.upper()}".rstrip("_")
+
+
+def is_vague(name: str) -> bool:
+    """Whether a name, such as `API_KEY`, fails to say which service it is for."""
+    return all(word in vocabulary.GENERIC for word in _unglued(name))
+
+
+def _unglued(name: str) -> list[str]:
+    """The words without their digits, with `apikey` and `pgpassword` taken apart."""
+    found: list[str] = []
+    for word in words(name):
+        word = word.rstrip(_DIGITS)
+        glued = vocabulary.GLUED.fullmatch(word)
+        found += filter(None, glued.groups() if glued else (word,))
+    return found
+
+
+def _meaningful_words(name: str) -> tuple[str, ...]:
+    """The words up to the one that says what the value is: `API_KEY_PROD` is a key, `API_KEY_PATH` a path."""
+    found = _unglued(name)
+    for joint in ("for", "of"):
+        if joint in found[1:]:
+            del found[found.index(joint, 1) :]
+    while len(found) > 1 and (found[-1] in vocabulary.VARIANTS or len(found[-1]) == 1):
+        found.pop()
+    return tuple(found)
+
+
+@lru_cache(maxsize=4096)
+def _holds(name: str) -> Holds:
+    parts = _meaningful_words(name)
+    if not parts or not (vocabulary.PUBLIC.isdisjoint(parts) and vocabulary.SEALED.isdisjoint(parts)):
+        return Holds.NOTHING
+    if len(parts) > 1 and parts[0] in vocabulary.SWITCHES:
+        return Holds.NOTHING
+    head, before = parts[-1], parts[-2] if len(parts) > 1 else ""
+    if head in vocabulary.PASSWORDS:
+        return Holds.NOTHING if before in vocabulary.OTHER_PASSES else Holds.PASSWORD
+    if head in ("key", "keys"):
+        if before in vocabulary.LOOKUP_KEYS:
+            return Holds.NOTHING
+        return Holds.TOKEN if before in vocabulary.SECRET_KEYS else Holds.MAYBE_KEY
+    if head in vocabulary.TOKENS:
+        return Holds.NOTHING if before in vocabulary.OTHER_TOKENS else Holds.TOKEN
+    return _holds_before_suffix(parts)
+
+
+def _holds_before_suffix(parts: tuple[str, ...]) -> Holds:
+    """`API_KEY_STRIPE` and `TOKEN_EMEA` end in an unknown word, which may as well say something about the key."""
+    spellings = {parts[-1], parts[-1].removesuffix("s")}
+    if spellings & vocabulary.SETTINGS or spellings & vocabulary.ABOUT_SECRETS:
+        return Holds.NOTHING
+    return Holds.MAYBE_KEY if len(parts) > 1 and _holds("_".join(parts[:-1])) >= Holds.TOKEN else Holds.NOTHING
+
+
+def _is_secret_address(parts: tuple[str, ...]) -> bool:
+    """An address that usually has a password or a token in it."""
+    if parts[-1:] in (("dsn",), ("webhook",)) or parts[-2:] in (("connection", "string"), ("conn", "str")):
+        return True
+    return parts[-1:] in (("url",), ("uri",)) and not vocabulary.SECRET_ADDRESSES.isdisjoint(parts)

@@ -1,0 +1,1 @@
+"""What Python code means. Rules, completion, promote and the runner all ask here."""

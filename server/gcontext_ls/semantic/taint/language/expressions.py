@@ -1,0 +1,261 @@
+"""Expressions. One that is not listed gives a value that holds no secret."""
+
+import ast
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame, Node
+from gcontext_ls.semantic.taint.language.assignment import assign
+from gcontext_ls.semantic.taint.language.calls import call_method, call_super
+from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, assume, compared, negated, truth
+from gcontext_ls.semantic.taint.language.containers import concatenated, elements, entries, item, spread, spread_named
+from gcontext_ls.semantic.taint.language.functions import captured, define
+from gcontext_ls.semantic.taint.language.loops import comprehend
+from gcontext_ls.semantic.taint.language.objects import attribute
+from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format
+from gcontext_ls.semantic.taint.language.slices import sliced
+from gcontext_ls.semantic.taint.library.sources import outside_name
+from gcontext_ls.semantic.taint.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Either,
+    Function,
+    Items,
+    Object,
+    Part,
+    Table,
+    Text,
+    Value,
+    Verdict,
+    is_bare_secret,
+    join,
+    literal,
+    names_in,
+    number,
+    options,
+    parts_of,
+    sequence,
+    table,
+    text,
+)
+
+_LARGEST_NUMBER = 10_000
+_MASK_CHARACTERS = frozenset("*•x#")  # As in `c if index < 4 else "*"`.
+
+
+def _constant(frame: Frame, node: ast.Constant) -> Value:
+    value = node.value
+    if isinstance(value, str):
+        return Const(value) if len(value) < 100 else text([value])
+    if isinstance(value, bytes):
+        return text([value.decode("latin-1")])
+    if value is None:
+        return NONE
+    return Const(value) if isinstance(value, int) and value <= _LARGEST_NUMBER else UNKNOWN
+
+
+def _name(frame: Frame, node: ast.Name) -> Value:
+    value = frame.load(node.id)
+    if value is None:
+        return outside_name(frame, node.id, node)
+    if isinstance(value, Object) and isinstance(value.kind, str) and not value.fields:
+        return outside_name(frame, value.kind, node)
+    if isinstance(value, Function) and value.site in frame.inner_functions:
+        return captured(frame, value)
+    return value
+
+
+def _subscript(frame: Frame, node: ast.Subscript) -> Value:
+    value = frame.evaluate(node.value)
+    if value is UNKNOWN and isinstance(node.slice, ast.Constant):
+        return UNKNOWN
+    match node.slice:
+        case ast.Slice(None, ast.Call(ast.Attribute(_, "index" | "find"), [ast.Constant(str(mark))]), None) if (
+            isinstance(value, Text)
+        ):
+            pieces = call_method(frame, Call(node, [Argument(Const(mark))], "split", Argument(value)))
+            return item(frame, pieces, Const(0), node)
+        case ast.Slice(lower, upper, step):
+            return sliced(value, *(_slice_bound(frame, bound) if bound else None for bound in (lower, upper, step)))
+    return item(frame, value, frame.evaluate(node.slice), node)
+
+
+def _slice_bound(frame: Frame, node: ast.expr) -> Value:
+    match node:
+        case ast.BinOp(ast.Call(ast.Name("len")), ast.Sub(), distance):
+            return _negative(frame.evaluate(distance))
+    return frame.evaluate(node)
+
+
+def _negative(value: Value) -> Value:
+    return join([UNKNOWN if found is None else Const(-found) for found in map(number, options(value))])
+
+
+def _joined_string(frame: Frame, node: ast.JoinedStr) -> Value:
+    parts: list[Part] = []
+    for each in node.values:
+        if isinstance(each, ast.FormattedValue):
+            spec = literal(frame.evaluate(each.format_spec)) if each.format_spec else ""
+            parts += formatted(frame, frame.evaluate(each.value), each.value, spec or "", each.conversion == ord("r"))
+        elif isinstance(each, ast.Constant):
+            parts.append(str(each.value))
+    return text(parts)
+
+
+def _binary(frame: Frame, node: ast.BinOp) -> Value:
+    first, *others = operands(node)
+    value = frame.evaluate(first)
+    for operand in others:
+        value = combine(frame, value, node.op, frame.evaluate(operand), node)
+    return value
+
+
+def combine(frame: Frame, left: Value, operator: ast.operator, right: Value, node: Node) -> Value:
+    if isinstance(left, Either) and not all(isinstance(each, Const | Text) for each in left.options):
+        return join([combine(frame, option, operator, right, node) for option in left.options])
+    if isinstance(operator, ast.Mod):
+        return UNKNOWN if left.secrets and number(right) else percent_format(frame, left, right, node)
+    if isinstance(operator, ast.BitOr) and Table in (type(left), type(right)):
+        return table([*entries(frame, left, node), *entries(frame, right, node)])
+    if isinstance(operator, ast.Add | ast.BitOr) and Items in (type(left), type(right)):
+        return concatenated([elements(frame, left, node), elements(frame, right, node)])
+    if isinstance(operator, ast.Sub) and isinstance(left, Items):
+        removed = elements(frame, right, node).items
+        return sequence([each for each in left.items if each is UNKNOWN or each not in removed], exact=False)
+    if isinstance(operator, ast.Mult):
+        return join([each for each in (left, right) if each.secrets])
+    if isinstance(operator, ast.Add) and number(left) is None and number(right) is None:
+        return text([*parts_of(left), *parts_of(right)])
+    if isinstance(operator, ast.Div) and (left.secrets or right.secrets):  # A path or a URL.
+        return text([*parts_of(left), "/", *parts_of(right)])
+    return UNKNOWN
+
+
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    value = frame.evaluate(node.operand)
+    return negated(value) if isinstance(node.op, ast.Not) else _negative(value)
+
+
+def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    variables, goes_on_if = frame.variables, isinstance(node.op, ast.And)
+    tests, results = [], list[Value]()
+    variables.fork()
+    for operand in node.values:
+        value = frame.evaluate(operand)
+        tests.append(value)
+        if operand is node.values[-1] or truth(value) is (not goes_on_if):
+            results.append(value)
+            break
+        # `key and "set"` gives the key only when it is empty.
+        results += [UNKNOWN] if goes_on_if else [each for each in options(value) if truth(each) is not False]
+        assume(frame, operand, value, goes_on_if)
+    variables.merge([variables.close(), variables.unchanged()])
+    if any(isinstance(test, Verdict) for test in tests):
+        return all_of(tests) if goes_on_if else any_of(tests)
+    return tests[-1] if all(truth(test) is goes_on_if for test in tests[:-1]) else join(results)
+
+
+def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    test = frame.evaluate(node.test)
+    results, ends = [], []
+    for outcome, branch in ((True, node.body), (False, node.orelse)):
+        frame.variables.fork()
+        assume(frame, node.test, test, outcome)
+        if frame.variables.top.reachable:
+            results.append(frame.evaluate(branch))
+        ends.append(frame.variables.close())
+    frame.variables.merge(ends)
+    masks_characters = any(literal(each) in _MASK_CHARACTERS for each in results) and any(map(is_bare_secret, results))
+    return UNKNOWN if masks_characters else join(results)
+
+
+def _compare(frame: Frame, node: ast.Compare) -> Value:
+    left, *others = [frame.evaluate(each) for each in (node.left, *node.comparators)]
+    if len(others) > 1:
+        return UNKNOWN
+    both_are_variables = isinstance(node.left, ast.Name) and isinstance(node.comparators[0], ast.Name)
+    if frame.comprehending and both_are_variables and names_in(left) & names_in(others[0]):
+        # As in `"***" if word == token else word`. Elsewhere, one side may well be a tidied copy of the other.
+        return Const(isinstance(node.ops[0], ast.Eq | ast.In | ast.Is))
+    return compared(frame, left, node.ops[0], others[0])
+
+
+def _positional(frame: Frame, nodes: Iterable[ast.expr]) -> list[Argument]:
+    found = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            found += spread(frame, frame.evaluate(node), node, place=node)
+        else:
+            found.append(Argument(frame.evaluate(node), node))
+    return found
+
+
+def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
+    found = _positional(frame, node.elts)
+    return sequence([each.value for each in found], exact=not any(each.keyword for each in found))
+
+
+def _dict(frame: Frame, node: ast.Dict) -> Value:
+    found: list[tuple[Value, Value]] = []
+    for key, value in zip(node.keys, node.values, strict=True):
+        found += [(frame.evaluate(key), frame.evaluate(value))] if key else entries(frame, frame.evaluate(value), node)
+    return table(found)
+
+
+def _arguments(frame: Frame, node: ast.Call) -> list[Argument]:
+    found = _positional(frame, node.args) if node.args else []
+    for keyword in node.keywords:
+        value = frame.evaluate(keyword.value)
+        found += [Argument(value, keyword.value, keyword.arg)] if keyword.arg else spread_named(frame, value, node)
+    return found
+
+
+def _call(frame: Frame, node: ast.Call) -> Value:
+    function = node.func
+    if not isinstance(function, ast.Attribute):
+        callee = frame.evaluate(function)
+        return frame.call(callee, Call(node, _arguments(frame, node)))
+    owner = function.value
+    if isinstance(owner, ast.Call) and isinstance(owner.func, ast.Name) and owner.func.id == "super":
+        return call_super(frame, Call(node, _arguments(frame, node), function.attr))
+    receiver = frame.evaluate(owner)
+    arguments = _arguments(frame, node)
+    if not isinstance(receiver, Either):
+        return call_method(frame, Call(node, arguments, function.attr, Argument(receiver, owner)))
+    receivers = [Argument(each, owner) for each in receiver.options if each is not NONE]
+    return join([call_method(frame, Call(node, arguments, function.attr, each)) for each in receivers])
+
+
+def _named(frame: Frame, node: ast.NamedExpr) -> Value:
+    value = frame.evaluate(node.value)
+    assign(frame, node.target, value)
+    return value
+
+
+def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+    value = frame.evaluate(node.value) if node.value else NONE
+    frame.yielded += elements(frame, value, node).items if isinstance(node, ast.YieldFrom) else [value]
+    return UNKNOWN
+
+
+EXPRESSIONS: dict[type, Callable[[Frame, Any], Value]] = {
+    ast.Constant: _constant,
+    ast.Name: _name,
+    ast.Attribute: lambda frame, node: attribute(frame, frame.evaluate(node.value), node.attr, node),
+    ast.Subscript: _subscript,
+    ast.JoinedStr: _joined_string,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.BoolOp: _boolean,
+    ast.IfExp: _conditional,
+    ast.Compare: _compare,
+    ast.Dict: _dict,
+    ast.Call: _call,
+    ast.Lambda: define,
+    ast.NamedExpr: _named,
+    **dict.fromkeys((ast.Await, ast.Starred), lambda frame, node: frame.evaluate(node.value)),
+    **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _display),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), comprehend),
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
+}

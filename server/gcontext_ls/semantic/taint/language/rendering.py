@@ -1,0 +1,134 @@
+"""What `str` and `repr` show of a value, and the ways to put that into a template."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from string import Formatter
+
+from gcontext_ls.semantic.taint.frame import Call, Frame, Node
+from gcontext_ls.semantic.taint.language.containers import item
+from gcontext_ls.semantic.taint.language.objects import attribute, call_special, shown_fields
+from gcontext_ls.semantic.taint.language.slices import HINT_LENGTH
+from gcontext_ls.semantic.taint.values import (
+    ENTRY_NAME,
+    SHOWN,
+    UNKNOWN,
+    Const,
+    Either,
+    Items,
+    Object,
+    Part,
+    Table,
+    Text,
+    Value,
+    blur,
+    join,
+    literal,
+    parts_of,
+    text,
+)
+
+_PERCENT_FIELD = re.compile(r"%(?:\(([^()]*+)\))?([-#0 +\d.*]*+)([a-zA-Z%])")
+_DOLLAR_FIELD = re.compile(r"\$(?:(\w+)|\{(\w++)(?::?[-=?][^{}]*+)?\})")
+_PRECISION = re.compile(r"\.(\d{1,9})s?$")
+_FIELD_STEP = re.compile(r"\.(\w+)|\[([^\[\]]*+)\]")
+
+
+def shown(frame: Frame, value: Value, node: Node, as_repr: bool = False) -> Value:
+    """The value as text."""
+    if isinstance(value, Const | Text) or value is ENTRY_NAME:
+        return value
+    if isinstance(value, Either):
+        return join([shown(frame, option, node, as_repr) for option in value.options])
+    if isinstance(value, Object):
+        return _shown_object(frame, value, node, as_repr)
+    if not value.secrets:
+        return UNKNOWN
+    if isinstance(value, Table):
+        return all_shown(frame, [each for entry in value.entries for each in entry], node)
+    return all_shown(frame, value.items, node) if isinstance(value, Items) else UNKNOWN
+
+
+def all_shown(frame: Frame, values: Iterable[Value], node: Node) -> Value:
+    frame.nesting += 1
+    texts = [shown(frame, value, node, as_repr=True) for value in values if value.secrets]
+    frame.nesting -= 1
+    return blur(texts)
+
+
+def _shown_object(frame: Frame, value: Object, node: Node, as_repr: bool) -> Value:
+    if isinstance(value.kind, str) and (own_text := value.get(SHOWN)):
+        return shown(frame, own_text, node)
+    for method in ("__str__", "__repr__")[as_repr:]:
+        if found := call_special(frame, value, method, Call(node)):
+            return found if isinstance(found, Const | Text) else blur([found])
+    return all_shown(frame, shown_fields(frame, value), node)
+
+
+def formatted(frame: Frame, value: Value, node: Node, spec: str = "", as_repr: bool = False) -> tuple[Part, ...]:
+    precision = spec and _PRECISION.search(spec)
+    if precision and int(precision[1]) <= HINT_LENGTH:
+        return (None,)
+    return parts_of(shown(frame, value, node, as_repr))
+
+
+def percent_format(frame: Frame, template: Value, values: Value, node: Node) -> Value:
+    pattern = literal(template)
+    if pattern is None or (isinstance(values, Items) and not values.exact):
+        return blur([template, shown(frame, values, node)])
+    remaining = iter(values.items if isinstance(values, Items) else [values])
+
+    def field(found: re.Match[str]) -> Iterable[Part]:
+        if found[3] == "%":
+            return "%"
+        value = next(remaining, UNKNOWN) if found[1] is None else item(frame, values, Const(found[1]), node)
+        return formatted(frame, value, node, found[2], as_repr=found[3] == "r")
+
+    return _filled(pattern, _PERCENT_FIELD, field)
+
+
+def dollar_format(pattern: str, look_up: Callable[[str], Value]) -> Value:
+    return _filled(pattern, _DOLLAR_FIELD, lambda found: parts_of(look_up(found[1] or found[2])))
+
+
+def _filled(pattern: str, fields: re.Pattern[str], fill: Callable[[re.Match[str]], Iterable[Part]]) -> Value:
+    parts: list[Part] = []
+    position = 0
+    for found in fields.finditer(pattern):
+        parts += [pattern[position : found.start()], *fill(found)]
+        position = found.end()
+    return text([*parts, pattern[position:]])
+
+
+def brace_format(frame: Frame, template: Value, positional: Value, named: Value, node: Node) -> Value:
+    try:
+        pieces = list(Formatter().parse(literal(template) or "{"))
+    except ValueError:
+        return blur([template, all_shown(frame, [positional, named], node)])
+    parts: list[Part] = []
+    automatic = 0
+    for before, field, spec, conversion in pieces:
+        parts.append(before)
+        if field is None:
+            continue
+        head = field.partition(".")[0].partition("[")[0]
+        key = _index(head) if head else Const(automatic)
+        automatic += not head
+        value = item(frame, positional if isinstance(key.value, int) else named, key, node)
+        for name, index in _FIELD_STEP.findall(field, len(head)):
+            value = attribute(frame, value, name, node) if name else item(frame, value, _index(index), node)
+        parts += formatted(frame, value, node, spec or "", as_repr=conversion == "r")
+    return text(parts)
+
+
+def _index(written: str) -> Const:
+    return Const(int(written) if written.isdecimal() and len(written) < 10 else written)
+
+
+def operands(node: ast.BinOp) -> list[ast.expr]:
+    """The terms of `a + b + c`, found without recursion: generated code has thousands."""
+    found, left = [node.right], node.left
+    while isinstance(left, ast.BinOp) and type(left.op) is type(node.op):
+        found.append(left.right)
+        left = left.left
+    return [left, *reversed(found)]

@@ -1,0 +1,276 @@
+"""Statements. One that is not listed has no effect on any secret."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
+from gcontext_ls.semantic.taint.language.assignment import assign, delete, note_sharing, split_among, switchable
+from gcontext_ls.semantic.taint.language.classes import declare_member, define_class, last_word
+from gcontext_ls.semantic.taint.language.conditions import assume, compared, is_about_this_call, truth
+from gcontext_ls.semantic.taint.language.containers import item, merged_element
+from gcontext_ls.semantic.taint.language.expressions import combine
+from gcontext_ls.semantic.taint.language.functions import define
+from gcontext_ls.semantic.taint.language.loops import jump, run_loop
+from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
+from gcontext_ls.semantic.taint.library.errors import catches, caught_by, is_outside_error
+from gcontext_ls.semantic.taint.library.sinks import expose
+from gcontext_ls.semantic.taint.trail import Exposure, Move
+from gcontext_ls.semantic.taint.values import (
+    NONE,
+    UNKNOWN,
+    VERDICTS,
+    Const,
+    Function,
+    Items,
+    Object,
+    Role,
+    Value,
+    Verdict,
+    names_in,
+    without,
+)
+
+_ROLES = {
+    "property": Role.PROPERTY,
+    "cached_property": Role.PROPERTY,
+    "staticmethod": Role.STATIC,
+    "classmethod": Role.CLASS,
+}
+
+
+def _assign(frame: Frame, node: ast.Assign) -> None:
+    value = _assigned_value(frame, node.value)
+    for target in node.targets:
+        _assign_or_declare(frame, target, value)
+        note_sharing(frame, target, node.value, value)
+
+
+def _assigned_value(frame: Frame, node: ast.expr) -> Value:
+    value = frame.evaluate(node)
+    is_computed = isinstance(value, Const) and not isinstance(node, ast.Constant) and is_about_this_call(frame, node)
+    return value if is_computed else switchable(value)
+
+
+def _assign_or_declare(frame: Frame, target: ast.expr, value: Value, annotation: ast.expr | None = None) -> None:
+    if frame.class_body and isinstance(target, ast.Name):
+        value = declare_member(frame, frame.class_body, target.id, value, annotation)
+    assign(frame, target, value)
+
+
+def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    if node.value or frame.class_body:
+        value = _assigned_value(frame, node.value) if node.value else UNKNOWN
+        _assign_or_declare(frame, node.target, value, node.annotation)
+        note_sharing(frame, node.target, node.value, value)
+
+
+def _augmented(frame: Frame, node: ast.AugAssign) -> None:
+    old = frame.evaluate(node.target)
+    value = combine(frame, old, node.op, frame.evaluate(node.value), node)
+    if isinstance(old, Items) and isinstance(node.target, ast.Name):
+        frame.mutate(node.target.id, value)
+    else:
+        assign(frame, node.target, value)
+
+
+def _delete(frame: Frame, node: ast.Delete) -> None:
+    for target in node.targets:
+        delete(frame, target)
+
+
+def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            frame.bind(alias.asname or alias.name, Object(f"{'.' * node.level}{node.module or ''}.{alias.name}"))
+        else:
+            target = alias.name if alias.asname else alias.name.partition(".")[0]
+            frame.bind(alias.asname or target, Object(target))
+
+
+def _define_function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    decorators = [frame.evaluate(decorator) for decorator in node.decorator_list]
+    role = next(filter(None, (_ROLES.get(last_word(decorator)) for decorator in decorators)), Role.PLAIN)
+    function = define(frame, node, role)
+    match node.decorator_list:
+        case [ast.Attribute(_, "setter" | "deleter" as accessor)]:
+            frame.bind(accessor_of(node.name, accessor), function)
+            return
+    for decorator in reversed(decorators):
+        if isinstance(decorator, Function) and role is Role.PLAIN:
+            wrapper = frame.call(decorator, Call.of(node, function))
+            function = wrapper if isinstance(wrapper, Function) else function
+    frame.bind(node.name, function)
+
+
+def _return(frame: Frame, node: ast.Return) -> None:
+    frame.returned.append(frame.evaluate(node.value) if node.value else NONE)
+    frame.leave()
+
+
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    error = frame.evaluate(node.exc) if node.exc else frame.handling
+    if is_outside_error(error) or any(catches(handler, error) for handler in frame.handlers):
+        frame.throw(error)
+    elif error is UNKNOWN and isinstance(node.exc, ast.Call):  # A class from elsewhere, whatever its name.
+        expose(
+            frame, node, Exposure.RAISED, [Argument(frame.carried.get(each, UNKNOWN), each) for each in node.exc.args]
+        )
+    else:
+        reported = expose(frame, node, Exposure.RAISED, [Argument(error, node.exc)])
+        frame.throw(without(error, reported))
+    if node.exc and not is_outside_error(frame.handling) and (not node.cause or frame.evaluate(node.cause) is not NONE):
+        expose(frame, node, Exposure.RAISED, [Argument(frame.handling)])  # The traceback shows both.
+    frame.variables.top.reachable = False
+
+
+def _assert(frame: Frame, node: ast.Assert) -> None:
+    test = frame.evaluate(node.test)
+    if node.msg:
+        frame.variables.fork()
+        assume(frame, node.test, test, False)
+        expose(frame, node, Exposure.ASSERTED, [Argument(frame.evaluate(node.msg), node.msg)])
+        frame.variables.close()
+
+
+def _if(frame: Frame, node: ast.If) -> None:
+    """A chain of `elif` is a loop, not a recursion: it may be very long."""
+    variables, ends = frame.variables, []
+    variables.fork()
+    depth = variables.depth - 1
+    while True:
+        test = frame.evaluate(node.test)
+        _note_verdict(frame, test, node.body)
+        variables.fork()
+        assume(frame, node.test, test, True)
+        frame.execute(node.body)
+        if variables.top.reachable:
+            ends.append(variables.since(depth))
+        variables.close()
+        assume(frame, node.test, test, False)
+        if not variables.top.reachable or len(node.orelse) != 1 or not isinstance(node.orelse[0], ast.If):
+            break
+        node = node.orelse[0]
+    frame.execute(node.orelse)
+    variables.merge([*ends, variables.close()])
+
+
+def _note_verdict(frame: Frame, test: Value, body: list[ast.stmt]) -> None:
+    """`if "KEY" in name: return True` makes the whole function a test of the name."""
+    match body:
+        case [ast.Return(ast.Constant(bool(result)))] if isinstance(test, Verdict) and not frame.verdict:
+            frame.verdict = VERDICTS[test.harmless_when == result]
+
+
+def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> None:
+    for each in node.items:
+        value = frame.evaluate(each.context_expr)
+        if isinstance(value, Items):  # A generator under @contextmanager.
+            value = merged_element(frame, value, node)
+        method = "__aenter__" if isinstance(node, ast.AsyncWith) else "__enter__"
+        value = call_special(frame, value, method, Call(each.context_expr)) or value
+        if each.optional_vars:
+            assign(frame, each.optional_vars, value)
+    frame.execute(node.body)
+    if isinstance(node.body[-1], ast.Raise):  # The manager may swallow it.
+        frame.variables.top.reachable = True
+
+
+def _try(frame: Frame, node: ast.Try | ast.TryStar) -> None:
+    variables = frame.variables
+    earlier, frame.thrown = frame.thrown, {}
+    variables.fork()
+    outer_handlers, frame.handlers = frame.handlers, [*frame.handlers, *node.handlers]
+    frame.execute(node.body)
+    frame.handlers = outer_handlers
+    attempted = variables.since(variables.depth - 1)
+    thrown, frame.thrown = list(frame.thrown.values()), earlier
+    frame.execute(node.orelse)
+    ends = [variables.close()]
+    for handler in node.handlers:
+        variables.fork()
+        variables.merge([variables.unchanged(), attempted])
+        outer = frame.handling
+        frame.handling, thrown = caught_by(handler, thrown)
+        if handler.name:
+            frame.bind(handler.name, frame.moved(frame.handling, Move.STORED, handler.type or handler, handler.name))
+        frame.execute(handler.body)
+        frame.handling = outer
+        ends.append(variables.close())
+    for error in thrown:
+        frame.throw(error)
+    goes_on = any(end.reachable for end in ends)
+    variables.merge(ends if goes_on else [attempted])
+    frame.execute(node.finalbody)
+    variables.top.reachable &= goes_on
+
+
+def _match(frame: Frame, node: ast.Match) -> None:
+    variables, ends = frame.variables, []
+    subject = frame.evaluate(node.subject)
+    for case in node.cases:
+        variables.fork()
+        matches = _match_pattern(frame, case.pattern, subject, node.subject)
+        variables.top.reachable = matches is not False
+        if case.guard:
+            assume(frame, case.guard, frame.evaluate(case.guard), True)
+        frame.execute(case.body)
+        ends.append(variables.close())
+        if matches and not case.guard:
+            break
+    else:
+        ends.append(variables.unchanged())
+    variables.merge(ends)
+
+
+def _match_pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr) -> bool | None:
+    """Binds the pattern's names. The result is None where it is not known whether the pattern matches."""
+    parts: list[tuple[ast.pattern, Value]] = []
+    match pattern:
+        case ast.MatchAs(None, name) | ast.MatchStar(name):
+            frame.bind(name or "_", subject)
+            return True
+        case ast.MatchAs(inner, name) if inner:
+            frame.bind(name or "_", subject)
+            return _match_pattern(frame, inner, subject, node)
+        case ast.MatchValue() | ast.MatchSingleton():
+            frame.variables.top.harmless |= names_in(subject)
+            constant = frame.evaluate(pattern.value) if isinstance(pattern, ast.MatchValue) else UNKNOWN
+            return truth(compared(frame, subject, ast.Eq(), constant))
+        case ast.MatchOr(patterns):
+            parts = [(each, subject) for each in patterns]
+        case ast.MatchSequence(patterns):
+            parts = list(zip(patterns, split_among(frame, patterns, subject, node), strict=True))
+        case ast.MatchMapping(keys, patterns, rest):
+            frame.bind(rest or "_", subject)
+            values = [item(frame, subject, frame.evaluate(key), node) for key in keys]
+            parts = list(zip(patterns, values, strict=True))
+        case ast.MatchClass(_, patterns, names, named):
+            parts = [(each, subject) for each in patterns]
+            parts += zip(named, [attribute(frame, subject, name, node) for name in names], strict=True)
+    for each, value in parts:
+        _match_pattern(frame, each, value, node)
+    return None
+
+
+STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
+    ast.Expr: lambda frame, node: frame.evaluate(node.value),
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Delete: _delete,
+    ast.Global: lambda frame, node: frame.declared_global.update(node.names),
+    ast.Nonlocal: lambda frame, node: frame.nonlocals.update(node.names),
+    ast.ClassDef: define_class,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.If: _if,
+    ast.Match: _match,
+    **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _define_function),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), run_loop),
+    **dict.fromkeys((ast.Break, ast.Continue), jump),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
+    **dict.fromkeys((ast.Try, ast.TryStar), _try),
+}

@@ -1,0 +1,159 @@
+"""The methods of `str` and `bytes`. One that is not listed returns something that still holds the secret."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gcontext_ls.semantic.taint.frame import SPREAD, Argument, Call, Frame, by_name, gives
+from gcontext_ls.semantic.taint.language.conditions import name_test, truth
+from gcontext_ls.semantic.taint.language.containers import elements, entries, item
+from gcontext_ls.semantic.taint.language.rendering import brace_format, shown
+from gcontext_ls.semantic.taint.trail import Secret
+from gcontext_ls.semantic.taint.values import (
+    ENTRY_NAME,
+    UNKNOWN,
+    Const,
+    Items,
+    Part,
+    Text,
+    Value,
+    blur,
+    is_bare_secret,
+    literal,
+    names_in,
+    number,
+    parts_of,
+    sequence,
+    table,
+    text,
+    without,
+)
+
+# Characters that stand for the parts of a text while a real string method works on it. None is valid in UTF-8.
+_FIRST_STAND_IN = 0xD800
+# Where the harmless end is, when a secret is cut at one of these: `sk_…`, `scheme://…`, `user:password@host`.
+_HARMLESS_END = {"_": 0, "-": 0, "://": 0, ":": 0, "@": -1}
+
+
+def spelt_out(value: Value) -> tuple[str, Callable[[str], Value]]:
+    """A text as a real string, and the way back from any piece of that string."""
+    parts = parts_of(value)
+    stand_ins = {chr(_FIRST_STAND_IN + index): part for index, part in enumerate(parts) if not isinstance(part, str)}
+    spelt = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + index) for index, part in enumerate(parts))
+    return spelt, lambda piece: text([stand_ins.get(each, each) for each in piece] if stand_ins else [piece])
+
+
+def call_string_method(frame: Frame, call: Call) -> Value:
+    behaviour = _METHODS.get(call.name)
+    if behaviour:
+        return behaviour(frame, call)
+    return UNKNOWN if call.name.startswith("is") else blur([call.receiver.value])
+
+
+def _tidy(frame: Frame, call: Call) -> Value:
+    """A change of case, encoding or margins."""
+    value = call.receiver.value
+    if isinstance(value, Text) and call.name in ("lower", "upper"):
+        return text([getattr(part, call.name)() if isinstance(part, str) else part for part in value.parts])
+    return _folded(call) or (UNKNOWN if isinstance(value, Const) and call.arguments else value)
+
+
+def _folded(call: Call) -> Value | None:
+    """The real result, where the string and the arguments are all literal."""
+    subject, arguments = literal(call.receiver.value), list(map(_plain, call.values))
+    if subject is None or None in arguments or call.keywords or call.name in ("encode", "decode", "hex"):
+        return None
+    try:
+        return Const(getattr(subject, call.name)(*arguments))
+    except TypeError:
+        return None
+
+
+def _plain(value: Value) -> Any:
+    if isinstance(value, Items) and value.exact:
+        found = tuple(map(literal, value.items))
+        return None if None in found else found
+    return literal(value)
+
+
+def _test_end(frame: Frame, call: Call) -> Value:
+    if call.receiver.value is ENTRY_NAME:
+        return name_test(call.get(0), at_start=call.name == "startswith")
+    end = parts_of(call.receiver.value)[0 if call.name == "startswith" else -1]
+    if call.receiver.value.secrets and isinstance(end, str):
+        found = _folded(call._replace(receiver=Argument(Const(end))))
+        return found if found and truth(found) else UNKNOWN
+    return _folded(call) or UNKNOWN
+
+
+def _split(frame: Frame, call: Call) -> Value:
+    value = without(call.receiver.value, names_in(call.get(0)))
+    separator, limit = literal(call.find(0, "sep")), number(call.find(1, "maxsplit"))
+    if is_bare_secret(value) and separator in _HARMLESS_END:
+        pieces = [value] * (3 if "partition" in call.name else 2)
+        pieces[_HARMLESS_END[separator]] = UNKNOWN
+        return sequence(pieces)
+    spelt, restore = spelt_out(value)
+    if value is UNKNOWN or is_bare_secret(value) or (call.arguments and not separator):
+        return sequence([value if is_bare_secret(value) else blur([value])], exact=False)
+    arguments = [each for each in (separator, limit) if each is not None]
+    try:
+        found = getattr(spelt, call.name)(*arguments)
+    except (TypeError, OverflowError):
+        return blur([value])
+    if len(found) == 1 and separator in ("?", "@") and isinstance(value, Text):
+        # The text is not known well enough to find the mark, but one cuts there in order to drop credentials.
+        return sequence([UNKNOWN, value] if separator == "?" else [value, UNKNOWN])
+    return sequence(map(restore, found), exact=isinstance(value, Const) or len(found) > 1)
+
+
+def _replace(frame: Frame, call: Call) -> Value:
+    value, old, new = call.receiver.value, call.get(0), call.get(1)
+    if old.secrets:
+        kept = without(value, names_in(old))
+        return blur([kept, new]) if new.secrets else kept
+    if new.secrets:
+        return blur([value, new])
+    if isinstance(value, Const):
+        grows = len(literal(new) or "") > len(literal(old) or "") + 8
+        folded = None if grows else literal(_folded(call))
+        return UNKNOWN if folded is None else text([folded])
+    return value
+
+
+def _join(frame: Frame, call: Call) -> Value:
+    found = elements(frame, call.get(0), call.node)
+    if not found.exact:
+        return blur([call.receiver.value, *(shown(frame, each, call.node) for each in found.items)])
+    parts: list[Part] = []
+    for index, each in enumerate(found.items):
+        parts += (*parts_of(call.receiver.value) * bool(index), *parts_of(shown(frame, each, call.node)))
+    return text(parts)
+
+
+def _format(frame: Frame, call: Call) -> Value:
+    named = table(entries(frame, call.get(0), call.node)) if call.name == "format_map" else call.named
+    exact = all(argument.keyword != SPREAD for argument in call.arguments)
+    return brace_format(frame, call.receiver.value, sequence(call.positional, exact), named, call.node)
+
+
+def _padded(frame: Frame, call: Call) -> Value:
+    return text([part if isinstance(part, Secret) else None for part in parts_of(call.receiver.value)])
+
+
+_METHODS = by_name(
+    {
+        "strip lstrip rstrip lower upper casefold title capitalize swapcase removeprefix removesuffix": _tidy,
+        "encode decode hex": _tidy,
+        "ljust rjust center zfill": _padded,
+        "startswith endswith": _test_end,
+        "split rsplit partition rpartition splitlines": _split,
+        "replace": _replace,
+        "join": _join,
+        "format format_map": _format,
+        "count find rfind index rindex keys __len__ __eq__ __hash__ __contains__": gives(UNKNOWN),
+        # The URL objects of HTTP clients, which are taken for strings.
+        "copy_with copy_remove_param copy_set_param with_query origin": gives(UNKNOWN),
+        "items": lambda frame, call: sequence([sequence([UNKNOWN, blur([call.receiver.value])])], exact=False),
+        "get pop": lambda frame, call: item(frame, call.receiver.value, call.get(0), call.node),
+    }
+)

@@ -1,0 +1,142 @@
+"""Which cloud this machine is signed in to, and the names last fetched from it. Nothing here uses the network."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from gcontext_ls.errors import UserError
+from gcontext_ls.store.envfile import home_folder, write_private
+from gcontext_ls.versioned import DamagedFile, is_text_table, read_versioned
+
+DEFAULT_ORIGIN = "https://app.gcontext.ai"
+ORIGIN_VARIABLE = "GCONTEXT_API_URL"
+TOKEN_VARIABLE = "GCONTEXT_TOKEN"
+_FORMAT = 1
+_DEFAULT_PORTS = {"https": 443, "http": 80}
+_SIGN_IN_AGAIN = "Delete it and run `gcontext-ls login`."
+
+
+@dataclass(frozen=True)
+class Account:
+    origin: str
+    token: str = field(repr=False)
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one sign-in from another in a file that must not hold the token."""
+        import hashlib
+
+        return hashlib.sha256(f"{self.origin} {self.token}".encode(errors="replace")).hexdigest()[:16]
+
+
+def current_origin() -> str:
+    """The cloud's address in one spelling. Only the environment sets it, so no workspace can redirect a token."""
+    written = os.environ.get(ORIGIN_VARIABLE, DEFAULT_ORIGIN).strip()
+    # No user name, query or fragment: messages show the origin, and those may hold a credential.
+    if not re.fullmatch(r"(?ai)https?://(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?", written):
+        raise _not_an_origin()
+    try:
+        url = urlsplit(written)
+        port = url.port
+    except ValueError:
+        raise _not_an_origin() from None
+    host = url.netloc.lower()
+    if port == _DEFAULT_PORTS[url.scheme]:
+        host = host.rpartition(":")[0]
+    origin = f"{url.scheme}://{host}{url.path.rstrip('/')}"
+    if url.scheme == "http" and not is_loopback(origin):
+        raise UserError(
+            f"{ORIGIN_VARIABLE} is {origin}, where your token would travel unencrypted. "
+            "Use https://. Plain HTTP is allowed on loopback only."
+        )
+    return origin
+
+
+def is_loopback(origin: str) -> bool:
+    import ipaddress
+
+    host = urlsplit(origin).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def current_account() -> Account | None:
+    """None when signed out. As for the connector, a token in the environment is used for whatever origin is set."""
+    origin = current_origin()
+    token = environment_token() or saved_tokens().get(origin)
+    return Account(origin, token) if token else None
+
+
+def environment_token() -> str:
+    return os.environ.get(TOKEN_VARIABLE, "").strip()
+
+
+def saved_tokens() -> dict[str, str]:
+    """Each origin's token."""
+    tokens: dict[str, str] = read_versioned(_sign_in_path(), _FORMAT, _SIGN_IN_AGAIN).get("tokens", {})
+    if not is_text_table(tokens):
+        raise DamagedFile(_sign_in_path(), _SIGN_IN_AGAIN)
+    return tokens
+
+
+def every_token() -> list[str]:
+    """The tokens to hide, whichever origin is in use. A fault in the sign-in must not stop a run."""
+    tokens = [environment_token()]
+    with suppress(UserError):
+        tokens += saved_tokens().values()
+    return [token for token in dict.fromkeys(tokens) if token]
+
+
+def save_token(account: Account) -> None:
+    write_private(_sign_in_path(), _FORMAT, {"tokens": saved_tokens() | {account.origin: account.token}})
+
+
+def forget_token(origin: str) -> bool:
+    """Whether there was one."""
+    tokens = saved_tokens()
+    if tokens.pop(origin, None) is None:
+        return False
+    write_private(_sign_in_path(), _FORMAT, {"tokens": tokens})
+    write_private(_names_path(), _FORMAT, {})
+    return True
+
+
+def cloud_names() -> Mapping[str, str]:
+    """Each name in the cloud's registry with its description, as last fetched for the account in use."""
+    with suppress(UserError):  # Only a cache: the next refresh replaces one that cannot be read.
+        cache = read_versioned(_names_path(), _FORMAT, "")
+        account = current_account() if cache else None
+        if account and cache.get("account") == account.fingerprint and is_text_table(cache.get("names")):
+            return dict(cache["names"])
+    return {}
+
+
+def save_cloud_names(account: Account, names: Mapping[str, str]) -> None:
+    if names != cloud_names():  # A write makes the editor check every file again.
+        write_private(_names_path(), _FORMAT, {"account": account.fingerprint, "names": names})
+
+
+def account_files() -> list[Path]:
+    """The files whose change may change `cloud_names`."""
+    return [_sign_in_path(), _names_path()]
+
+
+def _sign_in_path() -> Path:
+    return home_folder() / "sign-in.json"
+
+
+def _names_path() -> Path:
+    return home_folder() / "cloud-names.json"
+
+
+def _not_an_origin() -> UserError:
+    return UserError(
+        f"{ORIGIN_VARIABLE} is not the address of a server, so the cloud cannot be reached. "
+        f"Write it as https://HOST or https://HOST:PORT, or unset it to use {DEFAULT_ORIGIN}."
+    )

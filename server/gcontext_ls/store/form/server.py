@@ -1,0 +1,147 @@
+"""Serves the form to a browser on this machine, until it is saved or closed, or its time is up."""
+
+import json
+import secrets
+import socketserver
+import threading
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+
+from gcontext_ls.errors import UserError
+from gcontext_ls.store.form.page import render_page
+from gcontext_ls.store.form.submission import MAX_PAYLOAD_BYTES
+from gcontext_ls.store.status import SecretStatus
+
+TIMEOUT_SECONDS = 600.0
+_POLL_SECONDS = 0.05
+_HEADERS = {
+    "Cache-Control": "no-store",
+    # The page carries the rest of its policy; this part works only as a header.
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class FormServer(socketserver.ThreadingTCPServer):
+    """The token in `url` is good for one save."""
+
+    daemon_threads = True
+
+    def __init__(self, page: Callable[[], str], save: Callable[[str], object], timeout: float) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.page, self.save = page, save
+        self.address = f"/?token={secrets.token_urlsafe(32)}"
+        self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
+        self.url = f"http://{self.hosts[0]}{self.address}"
+        self.saved = False
+        self.saving = threading.Lock()
+        self.ended = threading.Event()
+        self._closer = threading.Thread(target=self._close_when_ended, args=(timeout,), daemon=True)
+        threading.Thread(target=self.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
+        self._closer.start()
+
+    def wait(self) -> bool:
+        """Blocks until the form ends. Returns whether it was saved."""
+        while self._closer.is_alive():
+            self._closer.join(0.5)  # On Windows, Ctrl+C interrupts no wait that is endless.
+        return self.saved
+
+    def close(self) -> None:
+        self.ended.set()
+        self.wait()
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A browser that hangs up is no news, and a traceback might show a value."""
+
+    def _close_when_ended(self, timeout: float) -> None:
+        self.ended.wait(timeout)
+        with self.saving:
+            self.ended.set()
+        self.shutdown()
+        self.server_close()
+
+
+def serve_form(
+    statuses: Callable[[], Sequence[SecretStatus]],
+    save: Callable[[str], object],
+    *,
+    focus: str | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+) -> FormServer:
+    try:
+        return FormServer(lambda: render_page(statuses(), focus=focus, webview=False), save, timeout)
+    except OSError as error:
+        raise UserError(f"Cannot serve the form: {error.strerror}. Use `gcontext-ls secrets set NAME`.") from None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: FormServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        if self._admit(changes=False):
+            try:
+                self._reply(HTTPStatus.OK, self.server.page(), "text/html")
+            except UserError as error:
+                self._reply(HTTPStatus.SERVICE_UNAVAILABLE, str(error), "text/plain")
+
+    def do_POST(self) -> None:
+        # Read before the lock is taken, so that a stalled request holds nothing up.
+        length = self.headers.get("Content-Length", "")
+        fits = length.isdecimal() and len(length) < 10 and int(length) <= MAX_PAYLOAD_BYTES
+        payload = self.rfile.read(int(length)).decode(errors="surrogateescape") if fits else None
+        with self.server.saving:
+            if not self._admit(changes=True):
+                return
+            if payload is None:
+                self._answer(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The form is too large. Save less at once.")
+                return
+            try:
+                self.server.save(payload)
+            except UserError as error:
+                self._answer(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
+                return
+            self.server.saved = True
+            self._end("Saved.")
+
+    def do_DELETE(self) -> None:
+        with self.server.saving:
+            if self._admit(changes=True):
+                self._end("Closed.")
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The request line holds the token."""
+
+    def _end(self, message: str) -> None:
+        self.server.ended.set()
+        self._answer(HTTPStatus.OK, message)
+
+    def _admit(self, *, changes: bool) -> bool:
+        """The Host stops a site whose name resolves to this machine, and the Origin one that merely knows the port."""
+        host = self.headers.get("Host")
+        origins = [f"http://{host}"] if changes else [f"http://{host}", None]
+        if (
+            host in self.server.hosts
+            and self.headers.get("Origin") in origins
+            and secrets.compare_digest(self.path.encode(), self.server.address.encode())
+            and not self.server.ended.is_set()
+        ):
+            return True
+        refusal = "This address is wrong or used up. Run `gcontext-ls secrets setup` for a new one."
+        self._reply(HTTPStatus.FORBIDDEN, refusal, "text/plain")
+        return False
+
+    def _answer(self, status: HTTPStatus, message: str) -> None:
+        self._reply(status, json.dumps({"ok": status is HTTPStatus.OK, "message": message}), "application/json")
+
+    def _reply(self, status: HTTPStatus, text: str, kind: str) -> None:
+        body = text.encode(errors="replace")
+        self.send_response(status)
+        for name, value in {**_HEADERS, "Content-Type": f"{kind}; charset=utf-8", "Content-Length": len(body)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
