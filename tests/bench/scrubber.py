@@ -25,7 +25,7 @@ def log(*, coloured=False, secret_every=None, lines=200_000):
 
 
 def megabytes_per_second(output):
-    stream = Scrubber(SECRETS).stream()
+    stream = Scrubber(SECRETS.items()).stream()
 
     def feed():
         for start in range(0, len(output), READ_BYTES):

@@ -9,6 +9,7 @@ import textwrap
 from itertools import pairwise
 from urllib.parse import quote, quote_plus
 
+from gcontext_ls.secrecy.scrubber.stream import Scrubber
 from tests.support.fakes import fill
 
 KEY = fill("<<an:40>>", 1)
@@ -99,3 +100,7 @@ def as_bytes(output):
 def streamed(scrubber, output, cuts=()):
     stream, points = scrubber.stream(), [0, *sorted(cuts), len(output)]
     return b"".join(stream.feed(output[start:end]) for start, end in pairwise(points)) + stream.close()
+
+
+def scrubber_of(values):
+    return Scrubber(values.items())

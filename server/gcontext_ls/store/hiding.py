@@ -17,4 +17,4 @@ def scrubber_for(values: Mapping[str, str]) -> Scrubber:
 
 @lru_cache(maxsize=1)
 def _last_scrubber(values: tuple[tuple[str, str], ...]) -> Scrubber:
-    return Scrubber(dict(values))
+    return Scrubber(values)

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from gcontext_ls.formats.dotenv.edits import quoted
-from gcontext_ls.secrecy.scrubber.stream import Scrubber
 from gcontext_ls.store.account import Account, save_token
 from gcontext_ls.store.hiding import scrubber_for
 from tests.support.fakes import fill
@@ -24,10 +23,11 @@ from tests.support.scrubbing import (
     URL,
     URL_PASSWORD,
     as_bytes,
+    scrubber_of,
     streamed,
 )
 
-SCRUBBER = Scrubber(STORE)
+SCRUBBER = scrubber_of(STORE)
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -42,14 +42,14 @@ def test_a_disguised_value_is_replaced_whole(disguise):
 def test_a_value_inside_a_larger_payload_is_hidden_at_every_alignment(encode, value):
     for before in range(1, 11):
         payload = encode(b"\xfb" * before + value.encode() + b":and the rest").decode()
-        head, tail = Scrubber({"A_PASSWORD": value}).scrub(payload).split("«A_PASSWORD»")
+        head, tail = scrubber_of({"A_PASSWORD": value}).scrub(payload).split("«A_PASSWORD»")
         assert len(head) <= len(encode(bytes(before))) + 1
         assert 0 < len(tail) <= len(encode(b":and the rest")) + 8
 
 
 @pytest.mark.parametrize("value", [KEY, AWKWARD, CYRILLIC, PHRASE])
 def test_any_twelve_characters_are_hidden(value):
-    scrubber = Scrubber({"A_PASSWORD": value})
+    scrubber = scrubber_of({"A_PASSWORD": value})
     for start in range(len(value) - 11):
         run = value[start : start + 12]
         shown = scrubber.scrub(f"[{run}]")
@@ -62,7 +62,7 @@ def test_each_line_of_a_key_is_hidden():
     key = f"{PEM.splitlines()[0]}\n{fill('<<b64:64>>')}\nQx7w9A==\n{PEM.splitlines()[-1]}"
     for value in (PEM, key, key.replace("\n", "\r\n"), key.replace("\n", "\\n")):
         for line in value.replace("\\n", "\n").splitlines()[1:-1]:
-            assert Scrubber({"A_KEY": value}).scrub(f"line: {line}.") == "line: «A_KEY»."
+            assert scrubber_of({"A_KEY": value}).scrub(f"line: {line}.") == "line: «A_KEY»."
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_parts_words_and_wraps(output, expected):
 def test_a_structured_value_hides_its_secret_and_not_its_public_part(template, public):
     secret = fill("<<an:10>>7<<an:9>>")
     value = template.format(secret)
-    scrubbed = Scrubber({"A_CREDENTIAL": value}).scrub(f"({value}) ({secret}) ({public})")
+    scrubbed = scrubber_of({"A_CREDENTIAL": value}).scrub(f"({value}) ({secret}) ({public})")
     assert scrubbed == f"(«A_CREDENTIAL») («A_CREDENTIAL») ({public})"
 
 
@@ -143,13 +143,13 @@ def test_a_parsed_json_credential_shows_only_its_public_fields():
     ids=["inside", "prefix", "overlap", "password of a URL", "periodic"],
 )
 def test_overlapping_secrets(values, output, expected):
-    assert Scrubber(values).scrub(output) == expected
+    assert scrubber_of(values).scrub(output) == expected
 
 
 @pytest.mark.parametrize("value", ["x", "hunter2", f"{KEY}\udcff", f"{KEY[:9]}\x1b[1m{KEY[9:]}", "{" * 5000, "a://"])
 def test_odd_values(value):
     output = f"({value})".encode(errors="surrogateescape")
-    assert streamed(Scrubber({"A_PASSWORD": value}), output).replace(b"\x1b[1m", b"").decode() == "(«A_PASSWORD»)"
+    assert streamed(scrubber_of({"A_PASSWORD": value}), output).replace(b"\x1b[1m", b"").decode() == "(«A_PASSWORD»)"
 
 
 def test_find_counts_code_points():
@@ -175,14 +175,14 @@ def test_a_scrubber_is_reused_until_a_value_changes():
 @pytest.mark.parametrize("before", range(6))
 def test_every_run_across_a_repeated_character_is_hidden(before, repeats):
     value = f"{KEY[:before]}{'#' * repeats}{KEY[20:32]}"
-    scrubber = Scrubber({"A_KEY": value})
+    scrubber = scrubber_of({"A_KEY": value})
     for start in range(len(value) - 11):
         assert streamed(scrubber, value[start : start + 12].encode(), range(12)).decode() == "«A_KEY»"
 
 
 @pytest.mark.parametrize("value", ["a'b\"c\\ #x${HOME}", "p${w}d${1}", "l1\r\nl2'${X}\\", AWKWARD, CYRILLIC])
 def test_a_value_is_hidden_as_the_store_and_bash_write_it(value):
-    scrubber, variables = Scrubber({"A_PASSWORD": value}), {"LC_ALL": "C", "V": value}
+    scrubber, variables = scrubber_of({"A_PASSWORD": value}), {"LC_ALL": "C", "V": value}
     by_bash = subprocess.check_output(["/bin/bash", "-c", 'printf %q "$V"'], env=variables, text=True)
     for written in (quoted(value), by_bash):
         assert scrubber.scrub(written).strip("$'\"") == "«A_PASSWORD»"

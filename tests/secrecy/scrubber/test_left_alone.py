@@ -7,12 +7,11 @@ from urllib.parse import quote
 
 import pytest
 
-from gcontext_ls.secrecy.scrubber.stream import Scrubber
 from tests.support.fakes import fill
-from tests.support.scrubbing import ACCOUNT, CYRILLIC, KEY, PEM, SETTINGS, STORE, streamed
+from tests.support.scrubbing import ACCOUNT, CYRILLIC, KEY, PEM, SETTINGS, STORE, scrubber_of, streamed
 
 JWT = fill("<<jwt>>", 1)
-SCRUBBER = Scrubber(STORE | {"SESSION_TOKEN": JWT, "FANCY_MODE": "1", "SHINY": "true", "EMPTY_KEY": " "})
+SCRUBBER = scrubber_of(STORE | {"SESSION_TOKEN": JWT, "FANCY_MODE": "1", "SHINY": "true", "EMPTY_KEY": " "})
 
 ORDINARY = [
     " ".join(SETTINGS.values()),
@@ -40,7 +39,7 @@ def test_ordinary_output_is_unchanged(output):
 def test_bulk_output_is_unchanged():
     noise = random.Random(0).randbytes(500_000)
     output = noise + base64.encodebytes(noise) + noise.hex().encode() + Path(subprocess.__file__).read_bytes()
-    scrubber = Scrubber({f"KEY_{number}": fill("<<an:40>>", number) for number in range(50)})
+    scrubber = scrubber_of({f"KEY_{number}": fill("<<an:40>>", number) for number in range(50)})
     assert streamed(scrubber, output, range(0, len(output), 65536)) == output
 
 
@@ -55,4 +54,4 @@ def test_an_empty_store_loads_no_matcher():
 
 def test_zeros_in_base64_are_not_the_start_of_a_bearer_token():
     token, zeros = "A" * 21 + fill("Z<<an:80>>"), base64.encodebytes(bytes(300)).decode()
-    assert Scrubber({"X_TOKEN": token}).scrub(f"{zeros}({token})") == f"{zeros}(«X_TOKEN»)"
+    assert scrubber_of({"X_TOKEN": token}).scrub(f"{zeros}({token})") == f"{zeros}(«X_TOKEN»)"

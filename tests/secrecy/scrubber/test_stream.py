@@ -2,12 +2,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcontext_ls.secrecy.scrubber.stream import MAX_HELD_GAP, Scrubber
+from gcontext_ls.secrecy.scrubber.stream import MAX_HELD_GAP
 from tests.support.fakes import fill
-from tests.support.scrubbing import AWKWARD, CYRILLIC, DISGUISES, KEY, PHRASE, STORE, URL, as_bytes, streamed
+from tests.support.scrubbing import (
+    AWKWARD,
+    CYRILLIC,
+    DISGUISES,
+    KEY,
+    PHRASE,
+    STORE,
+    URL,
+    as_bytes,
+    scrubber_of,
+    streamed,
+)
 
-SCRUBBER = Scrubber(STORE)
-CROWDED = Scrubber(STORE | {f"KEY_{number}": fill("<<an:40>>", 100 + number) for number in range(50)})
+SCRUBBER = scrubber_of(STORE)
+CROWDED = scrubber_of(STORE | {f"KEY_{number}": fill("<<an:40>>", 100 + number) for number in range(50)})
 GAPS = [b" ", b"\n", b"\r\n", b"\0", b"\x1b[0m", b"\x1b[38;5;1m", b"\x1b[K", b"\x1b(B", b"\x1b[", b"\x1b", b" " * 1500]
 
 
@@ -34,7 +45,7 @@ def test_output_does_not_depend_on_the_cuts(output, data):
     st.lists(st.sampled_from([b"a", b"b", b"ab", b"-", "é".encode(), 0, 1, 2, *GAPS[:-1]]), max_size=30),
 )
 def test_nor_does_it_when_secrets_overlap_at_every_turn(values, pieces):
-    scrubber = Scrubber({f"KEY_{number}_PASSWORD": value for number, value in enumerate(values)})
+    scrubber = scrubber_of({f"KEY_{number}_PASSWORD": value for number, value in enumerate(values)})
     output = b"".join(values[each % len(values)].encode() if isinstance(each, int) else each for each in pieces)
     assert streamed(scrubber, output, range(len(output))) == scrubber.stream().close(output)
 
@@ -42,7 +53,7 @@ def test_nor_does_it_when_secrets_overlap_at_every_turn(values, pieces):
 @given(st.text(st.characters(exclude_categories=["Cs", "Z", "Cc"]), min_size=1, max_size=40))
 def test_any_value_is_replaced_byte_by_byte(value):
     output = f"\n{value}\n".encode()
-    assert streamed(Scrubber({"A_PASSWORD": value}), output, range(len(output))).decode() == "\n«A_PASSWORD»\n"
+    assert streamed(scrubber_of({"A_PASSWORD": value}), output, range(len(output))).decode() == "\n«A_PASSWORD»\n"
 
 
 @pytest.mark.parametrize(

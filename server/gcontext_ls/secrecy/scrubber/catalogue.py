@@ -1,6 +1,6 @@
 """From the entries of a store to everything that is looked for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR
 from gcontext_ls.secrecy.classifier import is_secret
@@ -13,11 +13,11 @@ _SHORTEST_PART = 3  # The `x` of `https://TOKEN:x@host` is a filler.
 _SWITCH_VALUES = frozenset({"true", "false", "none", "null"})
 
 
-def matcher_for(values: Mapping[str, str]) -> Matcher | None:
+def matcher_for(values: Iterable[tuple[str, str]]) -> Matcher | None:
     """None when there is nothing to hide."""
     of_values: list[tuple[str, Form]] = []
     of_parts: list[tuple[str, Form]] = []
-    for name, value in sorted(values.items()):
+    for name, value in sorted(values):
         if _is_worth_hiding(name, value):
             parts = private_parts(value)
             of_values += ((name, form) for form in forms_of(value, only_in_full=value not in parts))

@@ -76,6 +76,9 @@ _ESCAPES: tuple[_Escape, ...] = (
     str.upper,
     str.lower,
     str.swapcase,
+    # Normalised as the name of a package, and of a module.
+    _table({"_": "-", ".": "-"}),
+    _table({"-": "_", ".": "_"}),
     # URLs, as Python, JavaScript and HTTP clients write them; a form; a URL inside a URL.
     *map(_url, ("", "/", "!*'()", "!#$%&'()*+,/:;=?@[]")),
     _then(_url(" "), _table({" ": "+"})),

@@ -1,6 +1,6 @@
 """Replaces secret values with «NAME», in text or in a stream of bytes that may be cut anywhere."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from gcontext_ls.secrecy.scrubber.folding import COLOUR, finished_length, fold, squeezed
@@ -18,7 +18,7 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 class Scrubber:
     """Knows the forms of some values. Settings among them are left alone."""
 
-    def __init__(self, values: Mapping[str, str]) -> None:
+    def __init__(self, values: Collection[tuple[str, str]]) -> None:
         self._matcher = None
         if values:  # An empty store costs not even the imports.
             from gcontext_ls.secrecy.scrubber.catalogue import matcher_for

@@ -1,0 +1,121 @@
+"""The one place that decides what to hide, for output, findings, replies to agents and anything that is uploaded."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from gcontext_ls.secrecy.scrubber.stream import Scrubber, mask_of
+from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX, UnknownCredentialFilter, find_unknown, url_credentials
+from gcontext_ls.text import Edit, Span, apply_edits
+
+# A shorter value may be an everyday word of a message, and hiding that word would give the value away.
+_SHORTEST_IN_MESSAGE = 8
+
+
+class Audience(Enum):
+    PERSON = auto()  # Only known values are hidden, so a person sees the key that their script has just made.
+    AGENT = auto()  # Whatever looks like a credential is hidden too.
+
+
+class Redaction(NamedTuple):
+    """A piece of a text to hide. It holds no value."""
+
+    span: Span
+    name: str  # Of a known value. For any other, `UNKNOWN_PREFIX` and what it looks like.
+
+    @property
+    def is_known(self) -> bool:
+        return not self.name.startswith(UNKNOWN_PREFIX)
+
+    @property
+    def description(self) -> str:
+        """Such as "the value of CRM_API_KEY" or "a Stripe key"."""
+        return f"the value of {self.name}" if self.is_known else self.name.removeprefix(UNKNOWN_PREFIX)
+
+    @property
+    def mask(self) -> str:
+        return mask_of(self.name)
+
+
+class OutputFilter(Protocol):
+    """Redacts one stream of bytes. What comes out does not depend on how the stream was cut."""
+
+    def feed(self, data: bytes) -> bytes: ...
+
+    def close(self, data: bytes = b"") -> bytes: ...
+
+
+class Redactor:
+    """Cheap to make: nothing is compiled until there is a text to search."""
+
+    def __init__(self, values: Iterable[tuple[str, str]] = (), audience: Audience = Audience.PERSON) -> None:
+        """`values` are pairs of a name and a value. A name may have several, and settings among them are left alone."""
+        self.values = tuple(values)
+        self.audience = audience
+
+    def find(self, text: str) -> list[Redaction]:
+        """What `redact` hides, in order and without overlaps."""
+        unknown = find_unknown(text) if self.audience is Audience.AGENT else []
+        return _merged(_find_known(self, text), unknown)
+
+    def redact(self, text: str) -> str:
+        """For text that is the user's: a file, or output."""
+        return with_masks(text, self.find(text))
+
+    def stream(self) -> OutputFilter:
+        known = _scrubber(self.values).stream()
+        return UnknownCredentialFilter(known) if self.audience is Audience.AGENT else known
+
+    def redact_message(self, text: str) -> str:
+        """For our own sentences, which may quote a file. Nobody needs to read a credential there, known or not."""
+        return with_masks(text, found) if (found := _find_in_message(self, text)) else text
+
+    def quotes_value(self, text: str) -> bool:
+        """Whether text of our own, such as a fix or a completion, holds a known value."""
+        return any(each.is_known for each in _find_in_message(self, text))
+
+
+def without_overlaps(redactions: Iterable[Redaction]) -> list[Redaction]:
+    """The same text, in order. Of two with one span, the earlier in the list is kept."""
+    kept: list[Redaction] = []
+    reached = 0
+    for (start, end), name in sorted(redactions, key=lambda each: (each.span.start, -each.span.end)):
+        if end > reached:
+            kept.append(Redaction(Span(max(start, reached), end), name))
+            reached = end
+    return kept
+
+
+def with_masks(text: str, redactions: Iterable[Redaction]) -> str:
+    return apply_edits(text, [Edit(each.span, each.mask) for each in redactions])
+
+
+@lru_cache(maxsize=4)  # Redactors come and go, while the values seldom change.
+def _scrubber(values: tuple[tuple[str, str], ...]) -> Scrubber:
+    return Scrubber(values)
+
+
+def _find_known(redactor: Redactor, text: str) -> list[Redaction]:
+    return [Redaction(*each) for each in _scrubber(redactor.values).find(text)] if text else []
+
+
+@lru_cache(maxsize=4096)  # Most edits leave a file's messages as they were.
+def _find_in_message(redactor: Redactor, text: str) -> list[Redaction]:
+    known = [each for each in _find_known(redactor, text) if each.span.end - each.span.start >= _SHORTEST_IN_MESSAGE]
+    return _merged(known, [*find_unknown(text), *url_credentials(text)])
+
+
+def _merged(known: list[Redaction], unknown: list[tuple[Span, str]]) -> list[Redaction]:
+    """Where the two overlap, the known value keeps its name, and the rest of the other is hidden beside it."""
+    known = without_overlaps(known)
+    pieces = []
+    for (start, end), name in unknown:
+        index = bisect_right(known, start, key=lambda each: each.span.end)
+        while index < len(known) and known[index].span.start < end:
+            pieces.append(Redaction(Span(start, known[index].span.start), name))
+            start = known[index].span.end
+            index += 1
+        pieces.append(Redaction(Span(start, end), name))
+    return without_overlaps([*known, *(piece for piece in pieces if piece.span.start < piece.span.end)])

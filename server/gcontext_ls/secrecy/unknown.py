@@ -1,0 +1,119 @@
+"""Credentials whose values we do not know, found by their looks. Agents are not shown these.
+
+This is the detector of `hardcoded-secret`, plus what that would be wrong to report but is right to hide.
+"""
+
+import re
+from collections.abc import Iterator
+
+from gcontext_ls.secrecy.patterns import compiled
+from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
+from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.text import Span
+
+# Starts the name in a mask, as in «hidden: a Stripe key», so that it is not taken for the name of a variable.
+UNKNOWN_PREFIX = "hidden: "
+# No credential, with its label, is longer than this.
+LONGEST_CREDENTIAL = 32 * 1024
+_BLOCK_LENGTH = 256 * 1024
+
+_KEY_ARMOUR = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+"
+# What may stand between two lines of a key: a file's name and a line number, as `grep -n` adds, or a key's headers.
+_LONGEST_KEY_GAP = 200
+# What is left of a token when the part that it shares with a known value has been masked.
+_BESIDE_MASK = r"(?<=»)[\w.+/=~-]{16,}+|(?<![\w.+/=~-])[\w.+/=~-]{16,}+(?=«)"
+_URL_USER_INFO = r"(?<=://)[^\s/`]+(?=@[\w\[])"
+_URL_QUERY_VALUE = r"[?&][\w.-]{1,40}=([^\s&#`)]++)"
+_URL = r"://[^\s`]++"
+
+
+def find_unknown(text: str) -> list[tuple[Span, str]]:
+    """Each with the name for its mask. They may overlap."""
+    found = [(each.span, UNKNOWN_PREFIX + each.description) for each in find_credentials(text)]
+    if "PRIVATE KEY" in text:
+        found += ((span, f"{UNKNOWN_PREFIX}a private key") for span in _partial_private_keys(text))
+    if "«" in text:
+        rests = (rest for rest in compiled(_BESIDE_MASK).finditer(text) if looks_random(rest[0]))
+        found += ((Span(*rest.span()), f"{UNKNOWN_PREFIX}a key or token") for rest in rests)
+    return found
+
+
+def url_credentials(text: str) -> Iterator[tuple[Span, str]]:
+    """Every place in a URL that may hold a credential, however weak: the login, and each value of the query."""
+    name = f"{UNKNOWN_PREFIX}part of a URL"
+    for url in compiled(_URL).finditer(text):
+        login = compiled(_URL_USER_INFO).search(text, *url.span())
+        if login and login[0] != "git" and "${" not in login[0]:
+            yield Span(*login.span()), name
+        for value in compiled(_URL_QUERY_VALUE).finditer(text, *url.span()):
+            yield Span(*value.span(1)), name
+
+
+def _partial_private_keys(text: str) -> Iterator[Span]:
+    """Runs of base64 lines beside a private key's first or last line, as `head`, `tail` and `cat -n` show them."""
+    armours = list(compiled(_KEY_ARMOUR).finditer(text))
+    for index, armour in enumerate(armours):
+        if armour[1] == "BEGIN":
+            following = armours[index + 1] if index + 1 < len(armours) else None
+            lines = _key_lines(text, armour.end(), following.start() if following else len(text))
+            if lines and lines[0].start - armour.end() <= _LONGEST_KEY_GAP:
+                is_closed = following and following[1] == "END" and following.start() - lines[0].end <= _LONGEST_KEY_GAP
+                yield Span(armour.start(), following.end() if following and is_closed else lines[0].end)
+        else:
+            lines = _key_lines(text, armours[index - 1].end() if index else 0, armour.start())
+            if lines and armour.start() - lines[-1].end <= _LONGEST_KEY_GAP:
+                yield Span(lines[-1].start, armour.end())
+
+
+def _key_lines(text: str, start: int, end: int) -> list[Span]:
+    """Each run of long, random base64 lines that follow one another closely."""
+    runs: list[Span] = []
+    for line in compiled(_KEY_LINE).finditer(text, start, end):
+        if runs and line.start() - runs[-1].end <= _LONGEST_KEY_GAP:
+            runs[-1] = Span(runs[-1].start, line.end())
+        else:
+            runs.append(Span(*line.span()))
+    return [run for run in runs if looks_random(re.sub(r"\s", "", run.of(text))[-200:])]
+
+
+class UnknownCredentialFilter:
+    """Hides them in a stream, after the known values.
+
+    An agent reads output when the run has ended, so this works in large blocks. Each is searched together with the
+    text around it, and blocks do not depend on how the stream was cut.
+    """
+
+    def __init__(self, known: ScrubStream) -> None:
+        self._known = known
+        self._pending = b""  # Some output that has been passed on, then all that has not.
+        self._passed = 0
+
+    def feed(self, data: bytes) -> bytes:
+        self._pending += self._known.feed(data)
+        return self._whole_blocks()
+
+    def close(self, data: bytes = b"") -> bytes:
+        self._pending += self._known.close(data)
+        return self._whole_blocks() + self._pass_on(len(self._pending))
+
+    def _whole_blocks(self) -> bytes:
+        shown = b""
+        while len(self._pending) >= self._passed + _BLOCK_LENGTH + LONGEST_CREDENTIAL:
+            shown += self._pass_on(self._passed + _BLOCK_LENGTH)
+        return shown
+
+    def _pass_on(self, limit: int) -> bytes:
+        # Latin-1 gives one character for each byte, so spans are offsets. It also reads « and » right, after a stray Â.
+        text = self._pending[: limit + LONGEST_CREDENTIAL].decode("latin-1").replace("Â«", "««")
+        shown = []
+        for (start, end), name in sorted(find_unknown(text), key=lambda each: (each[0].start, -each[0].end)):
+            if start < limit and end > self._passed:
+                shown += [self._pending[self._passed : start], mask_of(name).encode()]
+                self._passed = end
+        shown.append(self._pending[self._passed : limit])
+        passed = max(self._passed, limit)
+        dropped = max(passed - LONGEST_CREDENTIAL, 0)
+        self._pending, self._passed = self._pending[dropped:], passed - dropped
+        return b"".join(shown)

@@ -1,0 +1,100 @@
+"""The values to hide. They are more than the values to inject, which are the stored ones alone."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from gcontext_ls.disk import MAX_FILE_BYTES
+from gcontext_ls.formats.dotenv.parser import parse_dotenv
+from gcontext_ls.secrecy.ambient import is_env_file_credential, is_inherited_credential
+from gcontext_ls.secrecy.redactor import Audience, Redactor
+from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
+from gcontext_ls.workspace.walk import ENVIRONMENT_MARKS, TOOL_FOLDERS
+
+# The search below a project's root goes level by level, and ends after this many folders.
+MAX_FOLDERS = 500
+# `.env`, `.env.local`, `.env-prod`, `prod.env`, direnv's `.envrc`, Flask's `.flaskenv` and Wrangler's `.dev.vars`.
+_ENV_FILE = re.compile(r"(?i)\.env(?:rc)?(?:[._-].*)?|.+\.env|\.flaskenv|\.dev\.vars")
+_TEMPLATE = re.compile(r"(?i)example|sample|template|\.(?:dist|tpl|tmpl)$")
+
+
+def redactor_for(
+    stored: Mapping[str, str | None],
+    root: Path | None = None,
+    folders: Iterable[Path] = (),
+    audience: Audience = Audience.PERSON,
+) -> Redactor:
+    """A redactor for every value at hand. A stored value of None is in the keychain, and has not been read.
+
+    `.env` files count anywhere below `root`, and in or above it and each of `folders`, where `load_dotenv` looks.
+    """
+    return Redactor(known_values(stored, env_files(root, folders)), audience)
+
+
+def known_values(stored: Mapping[str, str | None], files: Iterable[Path]) -> list[tuple[str, str]]:
+    """Names and values. A name may come twice, and a value goes by the name in the first source that has it."""
+    values = [(name, value) for name, value in stored.items() if value]
+    others = [(TOKEN_VARIABLE, token) for token in every_token()]
+    others += (entry for entry in os.environ.items() if is_inherited_credential(*entry))
+    for file in files:
+        others += (entry for entry in _entries_of(file) if is_env_file_credential(*entry))
+    seen = {value for _, value in values}
+    for name, value in others:
+        if value.strip() not in seen:
+            seen.add(value.strip())
+            values.append((name, value.strip()))
+    return values
+
+
+def env_files(root: Path | None, folders: Iterable[Path] = ()) -> list[Path]:
+    starts = [folder.absolute() for folder in ([root, *folders] if root else folders)]
+    above = dict.fromkeys(each for start in starts for each in [start, *start.parents])
+    entries = [entry for folder in above for entry in _listing(folder)]
+    if root:
+        entries += project_files(root.absolute())
+    return list(dict.fromkeys(Path(entry) for entry in entries if is_env_file(entry.name)))
+
+
+def is_env_file(name: str) -> bool:
+    return bool(_ENV_FILE.fullmatch(name)) and not _TEMPLATE.search(name)
+
+
+def project_files(root: Path) -> Iterator[os.DirEntry[str]]:
+    """Ignored files too, since those are where people keep keys. Installed packages are left out."""
+    folders = [root]
+    for folder in folders:
+        entries = _listing(folder)
+        if folder != root and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                yield entry
+            elif entry.name not in TOOL_FOLDERS and len(folders) < MAX_FOLDERS:
+                folders.append(Path(entry))
+
+
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _entries_of(file: Path) -> Iterator[tuple[str, str]]:
+    """Every value that a line gives, even one that a later line replaces or that is commented out."""
+    try:
+        if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:  # Opening a named pipe would wait for ever.
+            return
+        data = file.read_bytes()
+    except OSError:
+        return
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell's `>` writes.
+    text = data.decode("utf-16", "replace") if is_utf16 else data.decode("utf-8-sig", "surrogateescape")
+    dotenv = parse_dotenv(text)
+    yield from dotenv.values(os.environ).items()
+    yield from ((entry.name, entry.value) for entry in dotenv.entries)
+    # Each line on its own, without a comment mark or quotes. This also reads the lines that python-dotenv drops.
+    yield from re.findall(r"""(?m)^[# \t]*+(?:export +)?(\w++)[ \t]*+=[ \t]*+["']?([^\s"']++)["']?[ \t\r]*+$""", text)
