@@ -1,0 +1,162 @@
+"""Notices changes on disk, at almost no cost while nothing changes.
+
+The system reports changes inside the watched folders, through `watchfiles`. Ignored folders, such as a virtual
+environment, are not watched. The few files that matter outside (the store, and settings or the marks of a root further
+up) are polled: most do not exist yet, and watching their folders would mean watching `/`, `/tmp` and the home folder.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Thread
+
+from gcontext_ls.disk import Stamp, stamp
+from gcontext_ls.errors import UserError
+from gcontext_ls.formats import layout
+from gcontext_ls.workspace.walk import walk_files
+
+_TICK_SECONDS = 0.3
+_POLLING_SHARE_OF_TIME = 0.005
+# Elsewhere the system watches a whole tree as cheaply as one folder, but inotify takes one watch for each folder.
+_WATCHES_TREES = sys.platform != "linux"
+# These decide which folders are ignored.
+_IGNORE_FILES = (".gitignore", layout.SETTINGS_NAME)
+# In any folder above a file, these may change its root or its settings.
+_MARKS = (*_IGNORE_FILES, "_types.md", "info.md", layout.REGISTRY_NAME, layout.COMMANDS_FOLDER, layout.MANIFEST_NAME)
+
+
+class Watcher:
+    """Calls `on_change` from a thread of its own, until the `with` block ends.
+
+    It does not say what changed: `Checker.refresh` finds that out. It also calls whenever it starts to watch anew,
+    so nothing that changed in the meantime is missed.
+    """
+
+    def __init__(self, on_change: Callable[[], object]) -> None:
+        self._on_change = on_change
+        self._tops: frozenset[Path] = frozenset()
+        self._outside: frozenset[Path] = frozenset()
+        self._closed = Event()
+        self._thread = Thread(target=self._run, name="watcher", daemon=True)
+
+    def __enter__(self) -> "Watcher":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._thread.join()
+
+    def watch(self, folders: Collection[Path], files: Collection[Path] = ()) -> None:
+        """From now on, follow all that is in these folders, these files, and the roots and settings of both."""
+        above = {parent for path in [*folders, *files] for parent in path.parents}
+        self._outside = frozenset([*files, *(folder / name for folder in above for name in _MARKS)])
+        self._tops = frozenset(folders)
+
+    def _run(self) -> None:
+        while not self._closed.is_set():
+            self._follow(_Tree(self._tops))
+
+    def _follow(self, tree: "_Tree") -> None:
+        """Returns when the tree's folders are no longer the ones to watch."""
+        stamps: dict[Path, Stamp] = {}
+        for changed in tree.changes(self._closed):
+            before, stamps = stamps, {path: stamp(path) for path in self._outside | tree.links}
+            changed_outside = [path for path in stamps if before.get(path, stamps[path]) != stamps[path]]
+            if changed or stamps != before:
+                self._on_change()
+            if self._tops != tree.tops or any(path.name in _IGNORE_FILES for path in changed_outside):
+                return
+
+
+class _Tree:
+    """The folders and files that are not ignored, below some top folders, by their real paths."""
+
+    def __init__(self, tops: frozenset[Path]) -> None:
+        self.tops = tops
+        self._inodes = _inodes(tops)
+        self._folders, files = _list(tops)
+        self._files = set(files)
+        # A change to a link's target is reported in the target's folder, which may not be watched.
+        self.links = frozenset(path for path in files if os.path.islink(path))  # noqa: PTH114 - never raises
+
+    def changes(self, closed: Event) -> Iterator[bool]:
+        """At each tick, whether anything has changed. It ends when folders have come or gone."""
+        try:
+            yield from self._until_moved(self._notified(closed))
+        except (OSError, RuntimeError, UnicodeError):
+            # The system's limit on watches is reached, or a name is not UTF-8, or a folder has just gone.
+            yield from self._until_moved(self._polled(closed))
+
+    def _until_moved(self, changes: Iterator[bool]) -> Iterator[bool]:
+        yield True
+        for changed in changes:
+            yield changed
+            if _inodes(self.tops) != self._inodes:
+                return
+
+    def _notified(self, closed: Event) -> Iterator[bool]:
+        from watchfiles import Change, watch
+
+        batches = watch(
+            *(folder for folder in self._folders if not (_WATCHES_TREES and folder.parent in self._folders)),
+            recursive=_WATCHES_TREES,
+            watch_filter=None,
+            debounce=500,
+            stop_event=closed,
+            rust_timeout=int(_TICK_SECONDS * 1000),
+            yield_on_timeout=True,
+            ignore_permission_denied=False,  # It would hide the limit on watches too.
+        )
+        for number, batch in enumerate(batches):
+            events = [(change, Path(name)) for change, name in batch]
+            events = [(change, path) for change, path in events if not self._folders.isdisjoint([path, path.parent])]
+            moved = {path for change, path in events if change is not Change.modified}
+            modified = {path for change, path in events if change is Change.modified and self._matters(path)}
+            self._files |= moved
+            if any(path.name in _IGNORE_FILES for path in moved | modified) or any(map(self._needs_watch, moved)):
+                return
+            # A folder that was made between the walk and the start of the watch has no watch.
+            if number == 0 and _list(self.tops)[0] != self._folders:
+                return
+            yield number == 0 or bool(moved or modified)
+
+    def _matters(self, modified: Path) -> bool:
+        """An ignored log may be written all day. An ignored `.env` still holds values to hide."""
+        return modified in self._files or ".env" in modified.name or modified.name in _MARKS
+
+    def _needs_watch(self, moved: Path) -> bool:
+        return moved in self._folders or os.path.isdir(moved) or os.path.islink(moved)  # noqa: PTH112, PTH114
+
+    def _polled(self, closed: Event) -> Iterator[bool]:
+        """Looks the less often the longer a look takes, so that a large tree stays cheap too."""
+        known, next_look = None, 0.0
+        while not closed.wait(_TICK_SECONDS):
+            before = known
+            if time.monotonic() >= next_look:
+                started = time.thread_time()
+                folders, files = _list(self.tops)
+                if folders != self._folders:
+                    return
+                known = {path: stamp(path) for path in [*folders, *files]}
+                next_look = time.monotonic() + (time.thread_time() - started) / _POLLING_SHARE_OF_TIME
+            yield known != before
+
+
+def _list(tops: Iterable[Path]) -> tuple[set[Path], list[Path]]:
+    folders: set[Path] = set()
+    files: list[Path] = []
+    for top in tops:
+        real = Path(os.path.realpath(top))
+        with suppress(UserError):  # Checking a file says what is wrong with its settings.
+            files += walk_files(real, on_error=lambda error: None)
+        folders |= {parent for path in files for parent in path.parents if parent.is_relative_to(real)}
+    return folders, files
+
+
+def _inodes(folders: Iterable[Path]) -> list[int | None]:
+    """A watch stays with a folder that is moved away, and says nothing of a new one under the old name."""
+    return [found[2] if (found := stamp(folder)) else None for folder in folders]
