@@ -16,6 +16,7 @@ from gcontext_ls.store import backend, envfile, store
 from gcontext_ls.store.choice import Backend
 from gcontext_ls.store.form.submission import MAX_PAYLOAD_BYTES
 from gcontext_ls.store.status import SecretStatus
+from gcontext_ls.store.store import Store
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace
@@ -84,7 +85,7 @@ def _unregister(options: argparse.Namespace) -> None:
 def _set(options: argparse.Namespace) -> None:
     store.check_name(options.name)
     store.set_values({options.name: read_value(f"Value of {options.name} (hidden): ")})
-    print(f"Stored {options.name} in {backend.place_of(backend.current_backend())}.")
+    print(f"Stored {options.name} in {Store.default().location()}.")
     cloud.report_presence()
     _note_faults_in_store()
 
@@ -121,7 +122,11 @@ def _setup(options: argparse.Namespace) -> None:
 
 
 def _backend(options: argparse.Namespace) -> None:
-    print(backend.change_backend(options.backend) if options.backend else backend.current_backend())
+    print(
+        backend.change_backend(Store.default(), Backend(options.backend))
+        if options.backend
+        else Store.default().chosen_backend() or Backend.ENV
+    )
     _note_faults_in_store()  # A line that cannot be read is not moved either.
 
 

@@ -1,1 +1,1 @@
-"""Secret values: the store, the form and the scrubber."""
+"""What is kept in the user's home folder: secret values, the choice of backend, and the cloud sign-in."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.store.envfile import home_folder, write_private
+from gcontext_ls.store.home import home_folder, write_private
 from gcontext_ls.versioned import DamagedFile, is_text_table, read_versioned
 
 DEFAULT_ORIGIN = "https://app.gcontext.ai"

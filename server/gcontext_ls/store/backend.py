@@ -1,74 +1,63 @@
 """Moving values between the file and the keychain. A move writes, reads back, and only then deletes."""
 
-import os
 from collections.abc import Mapping
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import Dotenv
-from gcontext_ls.store import envfile, keychain
-from gcontext_ls.store.choice import VARIABLE, Backend, chosen_backend, forced_backend, load_settings, save_settings
-from gcontext_ls.store.store import check_values, indexed_names
-
-_REPLACED_SUFFIX = "_REPLACED"
-
-
-def current_backend() -> Backend:
-    return chosen_backend() or Backend.ENV
+from gcontext_ls.store import keychain
+from gcontext_ls.store.choice import BACKEND_VARIABLE, Backend, forced_backend, load_settings, update_settings
+from gcontext_ls.store.store import Store, indexed_names
+from gcontext_ls.store.validation import check_values
 
 
-def place_of(backend: Backend) -> str:
-    return "the keychain" if backend is Backend.KEYCHAIN else str(envfile.store_path())
-
-
-def change_backend(name: str) -> str:
+def change_backend(store: Store, target: Backend) -> str:
     """Keep values in this backend from now on, and move them there. Returns what to tell the user."""
-    backend = Backend(name)
-    if forced_backend() not in (None, backend):
-        raise UserError(f"{VARIABLE} selects {forced_backend()}, and it wins over this choice. Unset it first.")
-    with envfile.locked() as dotenv:
-        return _move(dotenv, backend, remember=True)
+    forced = forced_backend(store.environment)
+    if forced not in (None, target):
+        raise UserError(f"{BACKEND_VARIABLE} selects {forced}, and it wins over this choice. Unset it first.")
+    with store.file.locked() as dotenv:
+        return _move(store, dotenv, target, remember=True)
 
 
-def settle_at_start() -> str | None:
-    """Move leftover keychain values to the file if the user chose `env`; with no choice made, return a question.
+def settle_at_start(store: Store | None = None) -> str | None:
+    """Move leftover keychain values to the file if the user chose `env`. With no choice made, return a question.
 
-    It never fails, and looks in the keychain only when the file has a blank line that it has not yet looked into.
+    It never fails, and opens the keychain only when the file has a blank line that was not looked up before.
     """
     try:
-        return _settle()
+        return _settle(store or Store.default())
     except UserError:
         return None  # It is tried again at the next start, and `secrets backend env` gives the reason.
 
 
-def record_answer(move: bool) -> None:
-    if move:
-        change_backend(Backend.ENV)
-    else:
-        with envfile.locked():
-            save_settings(load_settings()._replace(asked=True))
+def leave_in_keychain(store: Store) -> None:
+    """Remember that the answer to that question was no."""
+    with store.file.locked():
+        update_settings(store.settings_path, asked=True)
 
 
-def _settle() -> str | None:
-    backend, settings = chosen_backend(), load_settings()
+def _settle(store: Store) -> str | None:
+    backend, settings = store.chosen_backend(), load_settings(store.settings_path)
     if backend is Backend.KEYCHAIN or (backend is None and settings.asked):
         return None
-    dotenv = envfile.read_file()
-    if set(_blank_names(dotenv)) <= set(settings.searched):
+    dotenv = store.file.read()
+    blank = _blank_names(store)
+    if set(blank) <= set(settings.searched):
         return None
-    if backend is None and (indexed_names(dotenv) or _leftovers(_blank_names(dotenv))):
+    if backend is None and (indexed_names(dotenv) or _leftovers(blank)):
         return (
-            f"Some secrets in {envfile.store_path()} seem to have their values in the keychain, where gcontext-ls "
+            f"Some secrets in {store.path} seem to have their values in the keychain, where gcontext-ls "
             "does not look by default. Move them into that file? The gcontext connector may be using them."
         )
-    with envfile.locked() as dotenv:
+    with store.file.locked() as dotenv:
         if backend is Backend.ENV:
-            _move(dotenv, backend, remember=False)
-        save_settings(load_settings()._replace(searched=tuple(_blank_names(envfile.read_file()))))
+            _move(store, dotenv, backend, remember=False)
+        update_settings(store.settings_path, searched=_blank_names(store))
     return None
 
 
-def _blank_names(dotenv: Dotenv) -> list[str]:
-    return [name for name, value in dotenv.values(os.environ).items() if not value]
+def _blank_names(store: Store) -> list[str]:
+    return [name for name, value in store.file.read().values(store.environment).items() if not value]
 
 
 def _leftovers(names: list[str]) -> dict[str, str]:
@@ -78,52 +67,50 @@ def _leftovers(names: list[str]) -> dict[str, str]:
         return {}
 
 
-def _move(dotenv: Dotenv, target: Backend, *, remember: bool) -> str:
-    source, lines = current_backend(), dotenv.values(os.environ)
+def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool) -> str:
+    names = list(dotenv.values({}))
+    needs_keychain = target is Backend.KEYCHAIN or (store.uses_keychain() and indexed_names(dotenv))
+    in_keychain = keychain.read(names) if needs_keychain else _leftovers(names)
+    lines = dotenv.values(store.environment, in_keychain if store.uses_keychain() else {})
     in_file = {name: value for name, value in lines.items() if value}
-    needs_keychain = target is Backend.KEYCHAIN or (source is Backend.KEYCHAIN and indexed_names(dotenv))
-    in_keychain = keychain.read(lines) if needs_keychain else _leftovers(list(lines))
-    in_use, shadowed = (in_keychain, in_file) if source is Backend.KEYCHAIN else (in_file, in_keychain)
-    replaced = _renamed_conflicts(in_use, shadowed)
-    values = shadowed | in_use | replaced
-    there = in_keychain if target is Backend.KEYCHAIN else in_file
-    moving = {name: value for name, value in values.items() if there.get(name) != value}
+    in_use, unused = (in_keychain, in_file) if store.uses_keychain() else (in_file, in_keychain)
+    renamed = _renamed_conflicts(in_use, unused)
+    values = unused | in_use | renamed
+    already_there = in_keychain if target is Backend.KEYCHAIN else in_file
+    moving = {name: value for name, value in values.items() if already_there.get(name) != value}
 
     if target is Backend.KEYCHAIN:
+        store.require_intact(values)  # The move erases these lines, and with them any part that was not read.
         keychain.write(moving)
     else:
-        _write_and_read_back(dotenv, moving)
+        check_values(moving)
+        store.file.write_values(dotenv, moving)
+        if not moving.items() <= store.file.read().values({}).items():
+            raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
     if remember:
-        save_settings(load_settings()._replace(backend=target, searched=()))
+        update_settings(store.settings_path, backend=target, searched=())
     if target is Backend.KEYCHAIN:
-        envfile.write_values(dotenv, dict.fromkeys(values, ""))
+        store.file.write_values(dotenv, dict.fromkeys(values, ""))
     elif in_keychain:
         keychain.delete(in_keychain)
-    return _summary(target, len(moving), list(replaced))
+    return _summary(store, len(moving), list(renamed))
 
 
-def _renamed_conflicts(in_use: Mapping[str, str], shadowed: Mapping[str, str]) -> dict[str, str]:
+def _renamed_conflicts(in_use: Mapping[str, str], unused: Mapping[str, str]) -> dict[str, str]:
     """Where the two places disagree, the value that was not in use is kept under a new name."""
     renamed: dict[str, str] = {}
-    for name, value in shadowed.items():
+    for name, value in unused.items():
         if in_use.get(name, value) != value:
-            while name in in_use or name in shadowed or name in renamed:
-                name += _REPLACED_SUFFIX
+            while name in in_use or name in unused or name in renamed:
+                name += "_REPLACED"
             renamed[name] = value
     return renamed
 
 
-def _write_and_read_back(dotenv: Dotenv, values: Mapping[str, str]) -> None:
-    check_values(values)
-    envfile.write_values(dotenv, values)
-    if not values.items() <= envfile.read_file().values({}).items():
-        raise UserError(f"{envfile.store_path()} did not keep the values, so they stay in the keychain. Try again.")
-
-
-def _summary(target: Backend, moved: int, replaced: list[str]) -> str:
-    lines = [f"Values are kept in {place_of(target)}. Moved {moved} value{'s' * (moved != 1)}."]
-    if replaced:
-        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(replaced)}.")
-    if target is Backend.KEYCHAIN:
-        lines.append(f"The gcontext connector finds them only if it runs with {VARIABLE}=keychain.")
+def _summary(store: Store, moved: int, renamed: list[str]) -> str:
+    lines = [f"Values are kept in {store.location()}. Moved {moved} {'value' if moved == 1 else 'values'}."]
+    if renamed:
+        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(renamed)}.")
+    if store.uses_keychain():
+        lines.append(f"The gcontext connector finds them only if it runs with {BACKEND_VARIABLE}=keychain.")
     return "\n".join(lines)

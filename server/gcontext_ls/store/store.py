@@ -1,48 +1,137 @@
-"""Secret values, wherever the user keeps them. The file always has a line for each name."""
+"""Secret values, in the `.env` file or the keychain. Either way, the file has a line for each name."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_blank_lines
-from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES, Dotenv, is_too_long
-from gcontext_ls.secrecy.vendors import find_credentials
-from gcontext_ls.store import envfile, keychain
-from gcontext_ls.store.choice import uses_keychain
-from gcontext_ls.store.envfile import store_path
-
-__all__ = [
-    "add_blank_lines",
-    "check_name",
-    "check_values",
-    "indexed_names",
-    "is_storable_name",
-    "peek_values",
-    "read_values",
-    "set_values",
-    "store_new",
-    "store_path",
-]
-
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+from gcontext_ls.formats.dotenv.parser import Dotenv
+from gcontext_ls.store import keychain
+from gcontext_ls.store.choice import Backend, forced_backend, load_settings
+from gcontext_ls.store.envfile import EnvFile
+from gcontext_ls.store.home import home_folder
+from gcontext_ls.store.validation import check_name as check_name
+from gcontext_ls.store.validation import check_values, is_storable_name
+from gcontext_ls.text import LineIndex
 
 
-def read_values() -> dict[str, str]:
-    """Every value that is not blank. It may open the keychain, whose value wins over the file's."""
-    envfile.tighten_modes()
-    return _values_of(envfile.read_file())
+class NameTaken(UserError):
+    """A write would have replaced values that the caller did not mean to replace."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"The store already holds a different value for {', '.join(names)}, so nothing was stored.")
+        self.names = names
 
 
-def peek_values() -> dict[str, str | None]:
-    """For checking: it writes nothing, never fails, and gives None for a value in the keychain, which stays shut."""
-    try:
-        dotenv = envfile.read_file()
-        in_keychain = dict.fromkeys(indexed_names(dotenv) if uses_keychain() else ())
-    except UserError:
-        return {}
-    return in_keychain | {name: value for name, value in dotenv.values(os.environ).items() if value}
+class Store:
+    """Each face makes one as it starts, and passes it on. It caches nothing, so threads can share it."""
+
+    def __init__(self, path: Path, settings_path: Path, environment: Mapping[str, str]) -> None:
+        self.path = path
+        self.file = EnvFile(path)
+        self.settings_path = settings_path
+        self.environment = environment  # It may select the backend, and `${NAME}` may refer to it.
+
+    @classmethod
+    def default(cls) -> "Store":
+        """The store that the gcontext connector uses too."""
+        path = home_folder() / ".env"
+        if moved := os.environ.get("MCP_MINIMAL_ENV_FILE"):
+            path = Path(os.path.expanduser(moved)).absolute()  # noqa: PTH111 - as in `home_folder`
+        return cls(path, home_folder() / "store-settings.json", os.environ)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files whose change may change what `peek` gives."""
+        return [self.path, self.settings_path]
+
+    def chosen_backend(self) -> Backend | None:
+        return forced_backend(self.environment) or load_settings(self.settings_path).backend
+
+    def uses_keychain(self) -> bool:
+        return self.chosen_backend() is Backend.KEYCHAIN
+
+    def location(self) -> str:
+        """Where the values are, for a message."""
+        return "the keychain" if self.uses_keychain() else str(self.path)
+
+    def values(self) -> dict[str, str]:
+        """What a run is given: every value that is not blank. A value in the keychain wins over one in the file."""
+        self.file.tighten_modes()
+        dotenv = self.file.read()
+        in_keychain = self._in_keychain({entry.name for entry in dotenv.entries})
+        values = dotenv.values(self.environment, in_keychain) | in_keychain
+        return {name: value for name, value in values.items() if value}
+
+    def peek(self) -> dict[str, str | None]:
+        """For checks: it never writes, fails or opens the keychain. A value in the keychain is given as None."""
+        try:
+            dotenv = self.file.read()
+            in_keychain = dict.fromkeys(indexed_names(dotenv) if self.uses_keychain() else ())
+        except UserError:
+            return {}
+        return in_keychain | {name: value for name, value in dotenv.values(self.environment).items() if value}
+
+    def names(self) -> list[str]:
+        """Each name that has a line in the file, even a blank one."""
+        return sorted({entry.name for entry in self.file.read().entries})
+
+    def broken_lines(self) -> dict[str, str]:
+        """The names whose value a hand-edited line loses, each with a sentence that points at that line."""
+        from gcontext_ls.semantic.dotenv.faults import lost_values
+
+        dotenv = self.file.read()
+        lost = lost_values(dotenv, self.environment)
+        in_keychain = self._in_keychain(lost.keys() & {entry.name for entry in dotenv.entries})
+        lines = LineIndex(dotenv.text)
+        return {
+            name: f"{self.path}:{lines.position(fault.span.start)[0] + 1}: {fault.message}"
+            for name, fault in lost.items()
+            if name not in in_keychain
+        }
+
+    def require_intact(self, names: Iterable[str]) -> None:
+        """Stop work that needs these names if one would arrive cut, altered or not at all."""
+        broken = self.broken_lines()
+        reports = [f"The value of {name} cannot be read whole. {broken[name]}" for name in names if name in broken]
+        if reports:
+            raise UserError("\n".join(dict.fromkeys(reports)))
+
+    def set(self, values: Mapping[str, str], remove: Collection[str] = (), *, keep: Collection[str] = ()) -> list[str]:
+        """Store `values` and delete `remove`. Returns the names that lost an old value.
+
+        If a name in `keep` would lose one, it raises `NameTaken` and changes nothing.
+        """
+        check_values(values)
+        remove = [name for name in remove if name not in values]
+        with self.file.locked() as dotenv:
+            lost = self._old_values_lost(dotenv, dict.fromkeys(remove, "") | dict(values))
+            if taken := [name for name in lost if name in keep]:
+                raise NameTaken(taken)
+            if self.uses_keychain():
+                keychain.write(values)
+                keychain.delete(remove)
+                values = dict.fromkeys(values, "")
+            self.file.write_values(dotenv, values, remove)
+        return lost
+
+    def add_blank_lines(self, names: Iterable[str]) -> list[str]:
+        """Add `NAME=` for each name that has no line, for the user to fill in. Returns those names."""
+        with self.file.locked() as dotenv:
+            present = {entry.name for entry in dotenv.entries} | {line.name for line in dotenv.dropped}
+            added = [name for name in dict.fromkeys(names) if name not in present and is_storable_name(name)]
+            self.file.write_text(dotenv, with_blank_lines(dotenv, added))
+        return added
+
+    def _in_keychain(self, names: Collection[str]) -> dict[str, str]:
+        return keychain.read(names) if names and self.uses_keychain() else {}
+
+    def _old_values_lost(self, dotenv: Dotenv, new: Mapping[str, str]) -> list[str]:
+        """A broken line counts as an old value: it may be the only copy of a key."""
+        old = dotenv.values(self.environment) | self._in_keychain(new)
+        broken = self.broken_lines()
+        return [name for name, value in new.items() if name in broken or old.get(name) not in (None, "", value)]
 
 
 def indexed_names(dotenv: Dotenv) -> list[str]:
@@ -51,69 +140,26 @@ def indexed_names(dotenv: Dotenv) -> list[str]:
     return [name for name, entry in last_lines.items() if entry.quote and not entry.value]
 
 
+# Superseded by `Store`.
+def store_path() -> Path:
+    return Store.default().path
+
+
+def read_values() -> dict[str, str]:
+    return Store.default().values()
+
+
+def peek_values() -> dict[str, str | None]:
+    return Store.default().peek()
+
+
 def set_values(values: Mapping[str, str], remove: Collection[str] = ()) -> None:
-    check_values(values)
-    with envfile.locked() as dotenv:
-        _write(dotenv, values, [name for name in remove if name not in values])
+    Store.default().set(values, remove)
 
 
 def store_new(name: str, value: str) -> None:
-    check_values({name: value})
-    with envfile.locked() as dotenv:
-        if _values_of(dotenv).get(name, value) != value or any(line.name == name for line in dotenv.dropped):
-            raise UserError(f"The store already holds a different value for {name}, and it was kept. Use another name.")
-        _write(dotenv, {name: value}, ())
+    Store.default().set({name: value}, keep=[name])
 
 
 def add_blank_lines(names: Iterable[str]) -> list[str]:
-    """Add `NAME=` for each name that has no line, for the user to fill in. Returns those names."""
-    with envfile.locked() as dotenv:
-        present = {entry.name for entry in dotenv.entries} | {line.name for line in dotenv.dropped}
-        added = [name for name in dict.fromkeys(names) if name not in present and is_storable_name(name)]
-        envfile.write_file(dotenv, with_blank_lines(dotenv, added))
-    return added
-
-
-def is_storable_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and not find_credentials(name)
-
-
-def check_name(name: str) -> None:
-    # The name is not quoted: it may be a value that was typed in the wrong place.
-    if not is_storable_name(name):
-        raise UserError(
-            "That is not a secret's name. Use up to 200 letters, digits and underscores, as in STRIPE_API_KEY, "
-            "and give the value apart from it."
-        )
-
-
-def check_values(values: Mapping[str, str]) -> None:
-    for name, value in values.items():
-        check_name(name)
-        if not value:
-            raise UserError(f"The value of {name} is empty, so nothing was stored. To remove a value, unset it.")
-        if _NOT_TEXT.search(value):
-            raise UserError(
-                f"The value of {name} holds a NUL or is not UTF-8, so no script could read it and nothing was stored. "
-                "Give it as UTF-8 text, or as base64."
-            )
-        if is_too_long(value):
-            raise UserError(
-                f"The value of {name} is over {MAX_VALUE_BYTES >> 10} KiB, too long for an environment variable, "
-                "so nothing was stored. Keep it in a file, and store that file's path."
-            )
-
-
-def _values_of(dotenv: Dotenv) -> dict[str, str]:
-    values = dotenv.values(os.environ)
-    if uses_keychain():
-        values |= keychain.read(values)
-    return {name: value for name, value in values.items() if value}
-
-
-def _write(dotenv: Dotenv, values: Mapping[str, str], remove: Collection[str]) -> None:
-    if uses_keychain():
-        keychain.write(values)
-        keychain.delete(remove)
-        values = dict.fromkeys(values, "")
-    envfile.write_values(dotenv, values, remove)
+    return Store.default().add_blank_lines(names)

@@ -14,11 +14,12 @@ from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.rules.discretion import is_safe
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.names import is_well_spelt
-from gcontext_ls.store import envfile, store
 from gcontext_ls.store.account import cloud_names
-from gcontext_ls.store.choice import uses_keychain
 from gcontext_ls.store.form.submission import parse_submission
+from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.status import SecretStatus
+from gcontext_ls.store.store import Store
+from gcontext_ls.store.validation import check_name, is_storable_name
 from gcontext_ls.text import Edit, apply_edits
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
@@ -38,12 +39,12 @@ def list_secrets(context: Context) -> list[SecretStatus]:
     return sorted(statuses, key=lambda status: (status.present, status.name))
 
 
-def current_statuses(workspace: Workspace | None) -> list[SecretStatus]:
+def current_statuses(workspace: Workspace | None, store: Store | None = None) -> list[SecretStatus]:
     """For someone who asked. Unlike checking it may open the keychain, and fails where it would list too little."""
     if workspace:
         workspace.refresh()
         require_readable(workspace, [REGISTRY_NAME, *workspace.facts.manifests])
-    return list_secrets(_context(workspace, store.read_values()))
+    return list_secrets(_context(workspace, (store or Store.default()).values()))
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
     return {"all_set": all(each["present"] for each in secrets), "secrets": secrets}
 
 
-def missing_secrets(source: "PythonSource", modules: Iterable[str] = ()) -> list[str]:
+def missing_secrets(source: "PythonSource", modules: Iterable[str] = (), store: Store | None = None) -> list[str]:
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
     from gcontext_ls.semantic.environ import env_reads
 
@@ -60,31 +61,32 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str] = ()) -> list
     needed = dict.fromkeys(read.name for read in env_reads(source.python) if read.required or read.name in listed)
     missing = [name for name in needed if name not in source.context.stored and name not in os.environ]
     with suppress(UserError):  # The run reports it.
-        if missing and uses_keychain():
-            values = store.read_values()
-            missing = [name for name in missing if name not in values]
+        if missing:
+            store = store or Store.default()
+            held = store.values().keys() | store.broken_lines().keys()  # The run names a broken line.
+            missing = [name for name in missing if name not in held]
     return [name for name in missing if _is_showable(source.context, name)]
 
 
 def _is_showable(context: Context, name: str) -> bool:
     """A value may have been typed where a name belongs."""
-    return store.is_storable_name(name) and is_safe(context, name)
+    return is_storable_name(name) and is_safe(context, name)
 
 
-def check_registration(name: str, description: str | None) -> None:
-    store.check_name(name)
+def check_registration(name: str, description: str | None, store: Store | None = None) -> None:
+    check_name(name)
     if not is_well_spelt(name):
         raise UserError("A secret's name is written in UPPER_SNAKE_CASE, as in STRIPE_API_KEY. Nothing was registered.")
-    if description and holds_value(name, description, store.peek_values().get(name)):
+    if description and holds_value(name, description, (store or Store.default()).peek().get(name)):
         raise UserError(
             f"The description of {name} looks like a secret value, and descriptions are shared, so it was not "
             f"registered. Say what the secret is for, and store its value with `gcontext-ls secrets set {name}`."
         )
 
 
-def register(workspace: Workspace, name: str, description: str | None = None) -> None:
+def register(workspace: Workspace, name: str, description: str | None = None, store: Store | None = None) -> None:
     """With no description, one that is already there is kept."""
-    check_registration(name, description)
+    check_registration(name, description, store)
     _change_registry(workspace, lambda registry: declaration_edits(registry, name, description))
 
 
@@ -104,7 +106,7 @@ def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None
         if description and holds_value(name, description, form.values.get(name)):
             raise UserError(f"The description of {name} holds its value, so nothing was saved. Take the value out.")
     if form.values or form.remove:
-        store.set_values(form.values, form.remove)
+        Store.default().set(form.values, form.remove)
     _register_all(workspace, new, form.values)
     return new
 
@@ -112,7 +114,7 @@ def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None
 def _register_all(workspace: Workspace | None, new: Mapping[str, str | None], stored: Mapping[str, str]) -> None:
     if workspace is None:
         if blank := [name for name in new if name not in stored]:
-            store.add_blank_lines(blank)
+            Store.default().add_blank_lines(blank)
         return
     try:
         for name, description in new.items():
@@ -133,7 +135,7 @@ def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Ed
     path = workspace.resolve(REGISTRY_NAME)
     with ExitStack() as held:
         with suppress(UserError):  # The lock is kept out of the workspace, and a read-only home need not stop the edit.
-            held.enter_context(envfile.lock_on(envfile.home_folder() / "registry"))
+            held.enter_context(lock_on(home_folder() / "registry"))
         text = disk.read_text(path) if path.exists() else ""
         edits = change(parse_registry(text))
         if edits is None:

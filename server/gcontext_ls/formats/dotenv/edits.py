@@ -1,11 +1,15 @@
 """Changes to a `.env` file that keep its comments, its order and its other entries."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 
 from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR, Cause, Dotenv
-from gcontext_ls.text import Edit, Span, apply_edits, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.text import Edit, Span, apply_edits, line_at, lines_from, newline_of, next_line_start
 
 _DOUBLE_QUOTED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+# What has a meaning inside single quotes, and how to write it so that it has none.
+_SPECIAL = re.compile(r"['\\]|\$(?=\{)")
+_LITERAL = {"'": "\\'", "\\": "\\\\", "$": LITERAL_DOLLAR}
 
 
 def quoted(value: str) -> str:
@@ -23,7 +27,8 @@ def with_values(dotenv: Dotenv, values: Mapping[str, str], remove: Collection[st
     edits = list(_without_broken_lines(dotenv, changed))
     for entry in reversed(dotenv.entries):
         if entry.name in written:
-            edits.append(Edit(entry.value_span, "=" * (not entry.assigned) + written.pop(entry.name)))
+            value = written.pop(entry.name)
+            edits.append(Edit(entry.value_span, value if entry.assigned else f"={value}"))
         elif entry.name in changed:
             edits.append(Edit(_with_indent(dotenv.text, entry.span), ""))
     return apply_edits(dotenv.text, [*edits, *_new_lines(dotenv, written, changed)])
@@ -31,6 +36,21 @@ def with_values(dotenv: Dotenv, values: Mapping[str, str], remove: Collection[st
 
 def with_blank_lines(dotenv: Dotenv, names: Collection[str]) -> str:
     return apply_edits(dotenv.text, _new_lines(dotenv, dict.fromkeys(names, ""), ()))
+
+
+def quoting(text: str, span: Span, *, replacing_quotes: bool = False) -> list[Edit]:
+    """Make a span read back exactly as it is written. Like the next two, it copies no value into an edit."""
+    width = 1 if replacing_quotes else 0
+    escapes = [Edit(Span(*found.span()), _LITERAL[found[0]]) for found in _SPECIAL.finditer(text, *span)]
+    return [Edit(Span(span.start - width, span.start), "'"), *escapes, Edit(Span(span.end, span.end + width), "'")]
+
+
+def doubling_backslashes(text: str, span: Span) -> list[Edit]:
+    return [Edit.insert(offset, "\\") for offset in range(*span) if text[offset] == "\\"]
+
+
+def commenting_out(text: str, span: Span) -> list[Edit]:
+    return [Edit.insert(span.start + line.start, "# ") for line in lines_from(span.of(text), 0)]
 
 
 def _without_broken_lines(dotenv: Dotenv, names: Collection[str]) -> Iterator[Edit]:
@@ -52,5 +72,6 @@ def _new_lines(dotenv: Dotenv, written: Mapping[str, str], changed: Collection[s
         # An open quote would run on to the first quote of a line below it.
         if dropped.cause is Cause.UNCLOSED_QUOTE and dropped.name not in changed:
             return [Edit.insert(line_at(text, dropped.span.start).start, lines)]
-    unfinished = bool(lines) and len(text) > content_start(text) and text[-1] not in "\r\n"
-    return [Edit.insert(len(text), newline * unfinished + lines)]
+    if lines and line_at(text, len(text)).of(text):  # The last line has no line end.
+        lines = newline + lines
+    return [Edit.insert(len(text), lines)]

@@ -21,11 +21,13 @@ ESCAPES = {
 }
 ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
+# The grammar of python-dotenv. `[^\S\r\n]` is white space within a line, and `++` and `*+` never backtrack.
 _BLANK_OR_COMMENT = re.compile(r"(?:\s++|(?:export[^\S\r\n]++)?#[^\r\n]*+)*+")
+# An optional `export`, a quoted name (group 1) or a bare one (2), and any `=` with the spaces after it (3).
 _NAME = re.compile(r"(?:export[^\S\r\n]++)?+(?:'([^']++)'|(?!')([^=#\s]++))[^\S\r\n]*+(=[^\S\r\n]*+)?")
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
-_UNQUOTED = re.compile(r"(?:\S++|[^\S\r\n]++(?=[^\s#]))*+")
-_TAIL = re.compile(r"[^\S\r\n]*+(#[^\r\n]*+)?(?:\r\n|\n|\r|\Z)")
+_UNQUOTED = re.compile(r"(?:\S++|[^\S\r\n]++(?=[^\s#]))*+")  # Up to the end of the line, or ` #`.
+_TAIL = re.compile(r"[^\S\r\n]*+(#[^\r\n]*+)?(?:\r\n|\n|\r|\Z)")  # Any comment (group 1), and the line's end.
 _REFERENCE_NAME_END = re.compile(r"[}:]")
 
 
@@ -70,10 +72,13 @@ class Dotenv(NamedTuple):
     def __repr__(self) -> str:
         return "Dotenv(...)"
 
-    def values(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """Each name with its value, which is blank if it is too long to give to a process. The last line wins."""
+    def values(self, environment: Mapping[str, str], overrides: Mapping[str, str] | None = None) -> dict[str, str]:
+        """Each name with its value, which is blank if it is too long to give to a process. The last line wins.
+
+        `${NAME}` is looked up in `overrides`, then in the lines above it, then in the environment.
+        """
         found: dict[str, str] = {}
-        known = ChainMap(found, dict(environment))
+        known = ChainMap(dict(overrides or {}), found, dict(environment))
         budget = _MAX_EXPANDED_CHARACTERS
         for entry in self.entries:
             pieces = list(_expanded(entry.value, known))

@@ -16,7 +16,8 @@ from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
 from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
-from gcontext_ls.store.store import store_new
+from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.store import Store, store_new
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.checker import current_context
 from gcontext_ls.workspace.folder import Workspace
@@ -81,5 +82,7 @@ async def settle_backend() -> None:
     """Moves values that are left in the keychain, if that was chosen, or asks once."""
     question = await on_thread(backend.settle_at_start)
     answer = await server.ask(question, "Leave them", "Move them") if question else None
-    if answer:
-        await on_thread(partial(backend.record_answer, answer == "Move them"))
+    if answer == "Move them":
+        server.tell(await on_thread(partial(backend.change_backend, Store.default(), Backend.ENV)))
+    elif answer:
+        await on_thread(partial(backend.leave_in_keychain, Store.default()))

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 
 from gcontext_ls.store.status import SecretStatus
-from gcontext_ls.store.store import is_storable_name
+from gcontext_ls.store.validation import is_storable_name
 
 
 def render_page(statuses: Iterable[SecretStatus], *, focus: str | None = None, webview: bool) -> str:
