@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gcontext_ls.cli.prompt import read_piped, read_value
 from gcontext_ls.cloud import signin, sync
-from gcontext_ls.cloud.survey import Progress
+from gcontext_ls.cloud.comparison import OnProgress
 from gcontext_ls.errors import UserError
 
 NEEDS_ATTENTION = 1
@@ -115,7 +115,7 @@ def _report(result: sync.SyncResult) -> int:
     return NEEDS_ATTENTION if result.conflicts or result.failed else 0
 
 
-def _meter(verb: str) -> Progress:
+def _meter(verb: str) -> OnProgress:
     """One line that is redrawn in a terminal; in a log, a line now and then."""
     last_shown = time.monotonic()
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gcontext_ls import disk
-from gcontext_ls.cloud.paths import CONFLICT_SUFFIX, SERVER_FOLDER, path_fault
+from gcontext_ls.cloud.paths import SERVER_FOLDER, path_fault
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.walk import walk_files
@@ -39,8 +39,19 @@ class LocalFiles:
     def file(self, path: str) -> Path:
         return self.root / path[1:]
 
-    def cloud_copy(self, path: str) -> Path:
-        return self.file(path + CONFLICT_SUFFIX)
+    def stamp(self, path: str) -> str | None:
+        """A text that changes whenever the file is written; None when there is no file."""
+        try:
+            status = self.file(path).stat()
+        except OSError:
+            return None
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+    def remove_drafts(self, path: str) -> None:
+        """Delete what a write that was killed left beside the file."""
+        with suppress(Unsyncable):
+            self._refuse_link(path)
+            disk.remove_drafts(self.file(path))
 
     def sending_fault(self, path: str) -> str | None:
         if path.casefold().startswith(SERVER_FOLDER):
