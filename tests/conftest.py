@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from gcontext_ls.store.store import Store
 from tests.support.scratch import scratch_environment
 
 settings.register_profile(
@@ -25,3 +26,8 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     return folder
+
+
+@pytest.fixture
+def store(home):
+    return Store.default()

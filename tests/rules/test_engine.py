@@ -85,19 +85,19 @@ def test_a_check_after_edits_equals_a_fresh_one(scripts, series):
         start = position % (len(text) + 1)
         start = text.rfind("\n", 0, start) + 1 if at_line_start else start
         text = text[:start] + inserted + text[start + removed :]
-        source = parse_source(source.path, text, source.context, source)
-        assert check_source(source) == check_source(parse_source(source.path, text, source.context))
+        source.file.set(text)
+        assert check_source(source) == check_source(parse_source(source.path, text, source.project))
 
 
 def test_an_edited_block_is_freed_without_the_garbage_collector():
     text = 'import os\ndef show():\n    key = os.environ["ACME_TOKEN"]\n    for n in range(0): print(key)\n'
     source = source_of(text, "m/s.py", {})
     check_source(source)
-    block = weakref.ref(source.python.blocks[-1])
+    block = weakref.ref(source.blocks[-1])
     gc.disable()
     try:
         for number in "123":
-            source = parse_source(source.path, text.replace("0", number), source.context, source)
+            source.file.set(text.replace("0", number))
             check_source(source)
         assert block() is None
     finally:

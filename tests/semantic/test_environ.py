@@ -1,7 +1,7 @@
 import pytest
 
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.semantic.environ import env_reads
+from tests.support.rules import source_of
 
 REQUIRED, OPTIONAL, NOT_READ = True, False, None
 CASES = [
@@ -46,14 +46,14 @@ CASES = [
 @pytest.mark.parametrize(("code", "required"), CASES)
 def test_reads(code, required):
     text = f"import os, sys\n{code}\n"
-    found = {(read.name, read.span.of(text), read.required) for read in env_reads(PythonFile(text))}
+    found = {(read.name, read.span.of(text), read.required) for read in env_reads(source_of(text))}
     assert found == (set() if required is NOT_READ else {("A_KEY", "A_KEY", required)})
 
 
 def test_reads_after_an_edit_equal_those_of_a_fresh_parse():
-    python = None
+    python = source_of("")
     for index in range(len(CASES)):
         text = "import os\n" + "\n".join(code for code, _ in CASES[max(index - 2, 0) : index + 1])
         for version in (text, "\n" + text, text[:-3]):
-            python = PythonFile(version, python)
-            assert env_reads(python) == env_reads(PythonFile(version))
+            python.file.set(version)
+            assert env_reads(python) == env_reads(source_of(version))

@@ -1,7 +1,8 @@
 """The one helper that rule tests feed their data through. Nothing here touches the disk."""
 
-from gcontext_ls.db.project import Context, WorkspaceFacts, is_shared, parse_shared
-from gcontext_ls.db.sources import StoreSource, parse_source
+from gcontext_ls.db import sources
+from gcontext_ls.db.project import MemoryProject
+from gcontext_ls.db.sources import STORE
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.fixing import fix_text
 
@@ -10,13 +11,11 @@ STORE_PATH = "~/.gcontext/.env"
 
 def source_of(text, path="script.py", files=None, stored=None):
     """`files` is the rest of the workspace; with None, the file is in no workspace."""
-    workspace = None
-    if files is not None:
-        texts = {**files, path: text}
-        shared = {name: parse_shared(name, content) for name, content in texts.items() if is_shared(name)}
-        workspace = WorkspaceFacts(frozenset(texts), shared)
-    context = Context(workspace, stored or {})
-    return StoreSource(path, text, context) if path == STORE_PATH else parse_source(path, text, context)
+    project = MemoryProject(None if files is None else {**files, path: text}, stored)
+    file = project.file(path)
+    file.set(text)
+    file.language.set(STORE if path == STORE_PATH else "")
+    return sources.source_of(file)
 
 
 def findings(text, path="script.py", files=None, stored=None, only=""):

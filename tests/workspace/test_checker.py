@@ -10,6 +10,7 @@ from tests.support.scratch import write_files
 def test_a_change_that_another_caller_found_is_still_reported(tmp_path):
     checker = Checker()
     workspace = checker.workspace_at(write_files(tmp_path, {"_types.md": ""}))
+    assert workspace.project.files == {"_types.md"}
     write_files(tmp_path, {"new.py": ""})
     assert workspace.refresh()
     assert checker.is_stale()

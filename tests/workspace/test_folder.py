@@ -1,26 +1,25 @@
 import pytest
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.workspace import folder
+from gcontext_ls.workspace import listing
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.walk import walk_files
 from tests.support.scratch import write_files
 
 
 def dependencies(workspace):
-    return [entry.value for entry in workspace.facts.manifests["m/module.yaml"].dependencies]
+    return [entry.value for entry in workspace.project.manifests["m/module.yaml"].dependencies]
 
 
 def test_facts_change_only_with_the_disk_or_a_buffer(tmp_path):
     workspace = Workspace(write_files(tmp_path, {"m/module.yaml": "dependencies: [a]"}))
-    before = workspace.facts
+    assert dependencies(workspace) == ["a"]
     assert not workspace.refresh()
-    assert workspace.facts is before
     write_files(tmp_path, {"m/module.yaml": "dependencies: [b]"})
     assert workspace.refresh()
-    assert workspace.overlay("m/module.yaml", "dependencies: [c]")
+    workspace.project.set_buffer("m/module.yaml", "dependencies: [c]")
     assert dependencies(workspace) == ["c"]
-    assert workspace.overlay("m/module.yaml", None)
+    workspace.project.close_buffer("m/module.yaml")
     assert dependencies(workspace) == ["b"]
 
 
@@ -28,7 +27,7 @@ def test_a_linked_module_counts_and_a_loop_does_not(tmp_path):
     write_files(tmp_path, {"elsewhere/module.yaml": "", "w/a/s.py": "", "w/env/pyvenv.cfg": "", "w/env/x.py": ""})
     for link, target in {"m": "../elsewhere", "up": "..", "a/back": "..", "self": "self"}.items():
         (tmp_path / "w" / link).symlink_to(target)
-    assert Workspace(tmp_path / "w").facts.files == {"a/s.py", "m/module.yaml"}
+    assert Workspace(tmp_path / "w").project.files == {"a/s.py", "m/module.yaml"}
     assert list(walk_files(tmp_path / "w")) == [tmp_path / "w/a/s.py"]
 
 
@@ -41,9 +40,9 @@ def test_a_path_cannot_leave(tmp_path, written):
 
 
 def test_too_many_files_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "MAX_FILES", 1)
+    monkeypatch.setattr(listing, "MAX_FILES", 1)
     with pytest.raises(UserError, match="limit"):
-        Workspace(write_files(tmp_path, {"a": "", "b": ""}))
+        Workspace(write_files(tmp_path, {"a": "", "b": ""})).project.manifests.keys()
 
 
 def test_the_walk_follows_gitignore_and_exclude(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from gcontext_ls.errors import UserError
 from gcontext_ls.store import store
 from gcontext_ls.workspace import registry
-from gcontext_ls.workspace.checker import Checker, current_context
+from gcontext_ls.workspace.checker import Checker, current_project
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.fakes import fill
 from tests.support.rules import source_of
@@ -29,15 +29,15 @@ def registry_text(workspace):
 
 def test_the_list_has_missing_names_first(workspace):
     store.set_values({"A_TOKEN": "1", "ELSEWHERE_TOKEN": "2"})
-    listed = registry.list_secrets(current_context(workspace))
+    listed = registry.list_secrets(current_project(workspace))
     assert listed == [("M_TOKEN", "", ("m",), False), ("A_TOKEN", "Read-only", ("m",), True)]
-    assert [status.name for status in registry.list_secrets(current_context(None))] == ["A_TOKEN", "ELSEWHERE_TOKEN"]
+    assert [status.name for status in registry.list_secrets(current_project(None))] == ["A_TOKEN", "ELSEWHERE_TOKEN"]
 
 
 def test_the_list_leaves_out_values_that_were_written_in_the_registry(workspace):
     write_files(workspace.root, {"_secret-names.yaml": fill("A_TOKEN: <<hex:32>>\nsk_live_<<an:24>>: Stripe\n")})
     workspace.refresh()
-    assert [each[:2] for each in registry.list_secrets(current_context(workspace))] == [
+    assert [each[:2] for each in registry.list_secrets(current_project(workspace))] == [
         ("A_TOKEN", ""),
         ("M_TOKEN", ""),
     ]

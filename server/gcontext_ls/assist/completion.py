@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
 from gcontext_ls.formats.command.parser import FRONTMATTER_KEYS, INPUT
 from gcontext_ls.formats.header.parser import HEADER_KEYS
@@ -73,7 +73,7 @@ def completions(source: Source, offset: int) -> list[Completion]:
             return _starter("command", cursor) + _in_command(source, cursor)
         case RegistrySource() if key := cursor.after(_KEY, whole_line=True):
             listed = {entry.name.value for entry in source.registry.entries}
-            return _secrets(source.context, cursor.word(key.start()), "{}: ", listed)
+            return _secrets(source.project, cursor.word(key.start()), "{}: ", listed)
     return []
 
 
@@ -87,7 +87,7 @@ def _starter(name: str, cursor: _Cursor) -> list[Completion]:
 
 def _in_script(source: PythonSource, cursor: _Cursor) -> list[Completion]:
     if read := cursor.after(_ENVIRON_KEY):
-        return _secrets(source.context, cursor.word(read.start(2)), "{}" if read[1] else '"{}"')
+        return _secrets(source.project, cursor.word(read.start(2)), "{}" if read[1] else '"{}"')
     header = source.header
     key = cursor.after(_HEADER_KEY, whole_line=True)
     if not (key and header.span and header.span.start < key.start() < header.span.end):
@@ -108,7 +108,7 @@ def _in_manifest(source: ManifestSource, cursor: _Cursor) -> list[Completion]:
     above = [each[1] for each in keys if each.start() < cursor.offset]
     if item and above[-1:] == ["secrets"]:
         listed = {name.value for name in source.manifest.secrets if not name.span.touches(Span(*item.span(1)))}
-        return _secrets(source.context, cursor.word(item.start(1)), "{}", listed)
+        return _secrets(source.project, cursor.word(item.start(1)), "{}", listed)
     return []
 
 
@@ -125,7 +125,7 @@ def _in_command(source: CommandSource, cursor: _Cursor) -> list[Completion]:
     if path := cursor.after(_SCRIPT_PATH):
         word, own = cursor.word(path.start(1), r"[\w./-]*"), source.path.removesuffix(".md") + ".py"
         scripts = sorted(
-            (each for each in source.workspace.files if each.endswith(".py")), key=lambda each: (each != own, each)
+            (each for each in source.project.files if each.endswith(".py")), key=lambda each: (each != own, each)
         )
         return [Completion(f"/{script}", Kind.FILE, word, f"/{script}") for script in scripts]
     if braces := cursor.after(_BRACES):
@@ -148,20 +148,20 @@ def _keys(
     ]
 
 
-def _secrets(context: Context, word: Span, spelling: str, listed: Collection[str] = ()) -> list[Completion]:
-    names = dict.fromkeys([*sorted(context.declared), *sorted(context.stored)])
+def _secrets(project: Project, word: Span, spelling: str, listed: Collection[str] = ()) -> list[Completion]:
+    names = dict.fromkeys([*sorted(project.declared), *sorted(project.stored)])
     return [
-        Completion(name, Kind.SECRET, word, spelling.format(name), _state(context, name))
+        Completion(name, Kind.SECRET, word, spelling.format(name), _state(project, name))
         for name in names
-        if name not in listed and is_well_spelt(name) and is_safe(context, name) and not _only_here(context, name, word)
+        if name not in listed and is_well_spelt(name) and is_safe(project, name) and not _only_here(project, name, word)
     ]
 
 
-def _only_here(context: Context, name: str, word: Span) -> bool:
+def _only_here(project: Project, name: str, word: Span) -> bool:
     """The half-typed name in a manifest is a declaration too, but no suggestion."""
-    return name not in context.stored and all(each.span == word for each in context.declared[name])
+    return name not in project.stored and all(each.span == word for each in project.declared[name])
 
 
-def _state(context: Context, name: str) -> str:
-    state = "set" if name in context.stored else "not set"
-    return f"{masked(context, description)} ({state})" if (description := context.description_of(name)) else state
+def _state(project: Project, name: str) -> str:
+    state = "set" if name in project.stored else "not set"
+    return f"{masked(project, description)} ({state})" if (description := project.description_of(name)) else state

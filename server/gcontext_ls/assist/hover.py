@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gcontext_ls.assist.mentions import at, secret_names
-from gcontext_ls.db.project import Context, Dependency
+from gcontext_ls.db.project import Dependency, Project
 from gcontext_ls.db.sources import ManifestSource, PythonSource, Source
 from gcontext_ls.formats.header.parser import Header
 from gcontext_ls.rules.discretion import masked
@@ -21,22 +21,22 @@ class Hover(NamedTuple):
 
 def hover(source: Source, offset: int) -> Hover | None:
     found = _describe(source, offset)
-    return found and Hover(found.span, masked(source.context, found.markdown))
+    return found and Hover(found.span, masked(source.project, found.markdown))
 
 
 def _describe(source: Source, offset: int) -> Hover | None:
     name = at(offset, secret_names(source))
-    context = source.context
-    if name and (context.workspace or name.value in context.stored or name.value in context.declared):
-        return Hover(name.span, _about_secret(context, name.value))
+    project = source.project
+    if name and (project.is_workspace or name.value in project.stored or name.value in project.declared):
+        return Hover(name.span, _about_secret(project, name.value))
     if isinstance(source, ManifestSource) and (entry := at(offset, source.manifest.dependencies)):
-        merged = source.workspace.dependencies_of(source.path, Header())
+        merged = source.project.dependencies_of(source.path, Header())
         return Hover(entry.span, _about_dependencies("Scripts in this folder run with", merged, ""))
     if isinstance(source, PythonSource) and source.header.span and source.header.span.touches(Span(offset, offset)):
         header = source.header
         entry = at(offset, header.dependencies)
         text = _about_dependencies(
-            "This script runs with", source.workspace.dependencies_of(source.path, header), source.path
+            "This script runs with", source.project.dependencies_of(source.path, header), source.path
         )
         if header.requires_python:
             text += f"\n\nPython {_code(header.requires_python.value)}"
@@ -44,11 +44,11 @@ def _describe(source: Source, offset: int) -> Hover | None:
     return None
 
 
-def _about_secret(context: Context, name: str) -> str:
-    declarers = dict.fromkeys(_code(each.path) if each.path else "the cloud" for each in context.declared.get(name, ()))
+def _about_secret(project: Project, name: str) -> str:
+    declarers = dict.fromkeys(_code(each.path) if each.path else "the cloud" for each in project.declared.get(name, ()))
     paragraphs = [
-        f"{_code(name)}: **{'set' if name in context.stored else 'not set'}** on this machine",
-        _MARKUP.sub(r"\\\g<0>", " ".join(masked(context, context.description_of(name)).split())),
+        f"{_code(name)}: **{'set' if name in project.stored else 'not set'}** on this machine",
+        _MARKUP.sub(r"\\\g<0>", " ".join(masked(project, project.description_of(name)).split())),
         f"Declared in {', '.join(declarers)}." if declarers else "Not declared.",
     ]
     return "\n\n".join(filter(None, paragraphs))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.semantic.environ import env_reads
@@ -19,7 +19,7 @@ class Place(NamedTuple):
 def secret_names(source: Source) -> Iterable[Located]:
     match source:
         case PythonSource():
-            return (Located(read.name, read.span) for read in env_reads(source.python))
+            return (Located(read.name, read.span) for read in env_reads(source))
         case ManifestSource():
             return source.manifest.secrets
         case RegistrySource():
@@ -41,21 +41,21 @@ def counterparts(source: Source, offset: int) -> list[Place]:
         here = Span(offset, offset)
         named = [step.path for step in source.command.steps if step.path and step.span.touches(here)]
         named += [
-            each for path, each in script_mentions(source.workspace) if path == source.path and each.span.touches(here)
+            each for path, each in script_mentions(source.project) if path == source.path and each.span.touches(here)
         ]
         return [Place(workspace_path(each.value)) for each in named[:1]]
     if isinstance(source, PythonSource) and _is_in_preamble(source, offset):
-        return commands_of(source.workspace, source.path)
+        return commands_of(source.project, source.path)
     return []
 
 
 def _is_in_preamble(source: PythonSource, offset: int) -> bool:
     if source.header.span and source.header.span.touches(Span(offset, offset)):
         return True
-    return offset <= max(first_statement(source.python)[0] - 1, content_start(source.text))
+    return offset <= max(first_statement(source)[0] - 1, content_start(source.text))
 
 
-def script_mentions(workspace: WorkspaceFacts) -> Iterator[tuple[str, Located]]:
+def script_mentions(workspace: Project) -> Iterator[tuple[str, Located]]:
     """Each command, with each script that it runs or was promoted from."""
     for path, command in workspace.commands.items():
         for script in command.scripts:
@@ -65,11 +65,11 @@ def script_mentions(workspace: WorkspaceFacts) -> Iterator[tuple[str, Located]]:
             yield path, Located(origin.value, Span(0, len(origin.value)).shifted(start))
 
 
-def commands_of(workspace: WorkspaceFacts, script: str) -> list[Place]:
+def commands_of(workspace: Project, script: str) -> list[Place]:
     return [Place(path, each.span) for path, each in script_mentions(workspace) if workspace_path(each.value) == script]
 
 
-def edits_for_move(workspace: WorkspaceFacts, old: str, new: str) -> Iterator[tuple[str, Edit]]:
+def edits_for_move(workspace: Project, old: str, new: str) -> Iterator[tuple[str, Edit]]:
     """Keeps commands pointing at a script that is moved, alone or with its folder."""
     for path, script in script_mentions(workspace):
         named = workspace_path(script.value)

@@ -71,7 +71,7 @@ class TextWriter:
 
 
 def _masked(source: Source) -> str:
-    return masked_text(source, [span for span, _ in scrubber_for(source.context.secret_values).find(source.text)])
+    return masked_text(source, [span for span, _ in scrubber_for(source.project.secret_values).find(source.text)])
 
 
 def _printable(text: str) -> str:

@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
     prepare()  # On another core, while we import the rest.
     from gcontext_ls.runner.execution import execute_script
     from gcontext_ls.runner.job import Job
-    from gcontext_ls.runner.neighbourhood import Neighbourhood
+    from gcontext_ls.workspace.folder import Workspace
     from gcontext_ls.workspace.roots import find_root
 
     inline = options.inline is not None
@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     source, path = (words[0], None) if inline else (None, Path(words[0]))
     cwd = Path.cwd()
     root = find_root(path or cwd) or (find_root(cwd) if options.module else None)
-    workspace = Neighbourhood(root, path, options.module) if root else None
+    workspace = Workspace(root) if root else None
     job = Job(source, path, workspace, words[1:], options.module, options.timeout, options.refresh, cwd)
     return _in_terminal(partial(execute_script, job), options.timeout)
 

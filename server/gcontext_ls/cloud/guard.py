@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gcontext_ls.cloud.wording import printable
-from gcontext_ls.db.project import Context, WorkspaceFacts
+from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_source
 from gcontext_ls.rules.model import Finding, Severity
 from gcontext_ls.rules.silencing import without_silenced
@@ -55,7 +55,7 @@ def _shaped(text: str) -> list[Leak]:
 
 
 def _not_silenced(path: str, text: str, leaks: list[Leak]) -> list[Leak]:
-    source = parse_source(path, text, Context(WorkspaceFacts())) if leaks else None
+    source = parse_source(path, text, MemoryProject({})) if leaks else None
     if source is None:
         return leaks
     findings = [Finding(_RULE, Severity.WARNING, leak.span, leak.what) for leak in leaks]

@@ -26,7 +26,7 @@ def register_name(workspace: Workspace | None, name: str, description: str | Non
     local = ""
     if workspace:
         registry.register(workspace, name, description)
-        local = next((each.description for each in workspace.facts.declarations if each.name == name), "")
+        local = next((each.description for each in workspace.project.declarations if each.name == name), "")
     return f"Registered {name}{_in_cloud(workspace, lambda cloud: _register(cloud, name, description, local))}"
 
 
@@ -43,7 +43,7 @@ def unregister_name(workspace: Workspace | None, name: str) -> str:
 
     where = _in_cloud(workspace, unregister)
     done = f"Unregistered {name}{where} Any value is kept." if was_registered else f"No {name} to unregister{where}"
-    manifests = [each.path for each in (workspace.facts.declarations if workspace else ()) if each.name == name]
+    manifests = [each.path for each in (workspace.project.declarations if workspace else ()) if each.name == name]
     return done + "".join(f" {path} still lists it." for path in manifests)
 
 

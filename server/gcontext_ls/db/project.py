@@ -1,11 +1,12 @@
-"""All that a rule may know beyond its own file, as plain data."""
+"""A project: the files under one root, and the secrets that this machine has for them."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
+from gcontext_ls.db.file import File
+from gcontext_ls.db.query import Input, query
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.parser import Command, parse_command
 from gcontext_ls.formats.header.parser import Header
@@ -13,9 +14,8 @@ from gcontext_ls.formats.manifest.parser import Manifest, parse_manifest
 from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.descriptions import holds_value
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.text import Span
-
-SharedFile = Manifest | Command | Registry
 
 
 class Dependency(NamedTuple):
@@ -35,39 +35,87 @@ class Declaration(NamedTuple):
         return posixpath.dirname(self.path or "")
 
 
-def is_shared(path: str) -> bool:
-    """Whether this file's text bears on the findings of others."""
-    return layout.is_manifest(path) or layout.is_command(path) or path == layout.REGISTRY_NAME
+class Project:
+    """Paths are relative to the root, with `/` and no leading one. Files are loaded as queries ask for them.
 
+    This class has no files. `MemoryProject` takes them from a mapping, and the workspace layer from the disk.
+    """
 
-def parse_shared(path: str, text: str) -> SharedFile:
-    if layout.is_manifest(path):
-        return parse_manifest(text)
-    return parse_command(text) if layout.is_command(path) else parse_registry(text)
+    def __init__(self, root: str = "/", *, is_workspace: bool = False) -> None:
+        self.root = root
+        self.is_workspace = is_workspace
+        self.memos: dict[Any, Any] = {}
+        # A file lives as long as it is open or some result rests on it, so a scan of thousands keeps memory flat.
+        self.loaded: WeakValueDictionary[str, File] = WeakValueDictionary()
+        self._stored = Input[Mapping[str, str | None]]({})
+        self._cloud_names = Input[Mapping[str, str]]({})
+        self._known = Input[tuple[tuple[str, str], ...]](())
 
+    def load(self, path: str) -> File:
+        return File(self, path, None)
 
-@dataclass(frozen=True, eq=False)
-class WorkspaceFacts:
-    """A workspace at one moment. Paths are relative to the root, with `/` and no leading one."""
+    @property
+    def files(self) -> frozenset[str]:
+        """The path of every file in a workspace."""
+        return frozenset()
 
-    files: frozenset[str] = frozenset()
-    shared: Mapping[str, SharedFile] = field(default_factory=dict)
+    def file(self, path: str) -> File:
+        file = self.loaded.get(path)
+        if file is None:
+            file = self.loaded[path] = self.load(path)
+        return file
 
-    @cached_property
+    def set_secrets(
+        self,
+        stored: Mapping[str, str | None],
+        cloud_names: Mapping[str, str],
+        known_values: Iterable[tuple[str, str]] | None = None,
+    ) -> bool:
+        """`known_values` are all the values to hide; by default, the stored ones. Says whether anything changed."""
+        if known_values is None:
+            known_values = ((name, value) for name, value in stored.items() if value)
+        changes = self._stored.set(stored), self._cloud_names.set(cloud_names), self._known.set(tuple(known_values))
+        return any(changes)
+
+    @property
+    @query
+    def redactor(self) -> Redactor:
+        return Redactor(self._known.get())
+
+    @property
+    def stored(self) -> Mapping[str, str | None]:
+        """Each name that has a value. None stands for a value in the keychain, which checking never opens."""
+        return self._stored.get()
+
+    @property
+    def cloud_names(self) -> Mapping[str, str]:
+        return self._cloud_names.get()
+
+    @property
+    @query
+    def secret_values(self) -> Mapping[str, str]:
+        """The stored values that are known, and are secrets rather than settings."""
+        return {name: value for name, value in self.stored.items() if value and is_secret(name, value)}
+
+    @property
+    @query
     def manifests(self) -> Mapping[str, Manifest]:
-        return {path: file for path, file in sorted(self.shared.items()) if isinstance(file, Manifest)}
+        return {path: manifest_in(self.file(path)) for path in self._paths_where(layout.is_manifest)}
 
-    @cached_property
+    @property
+    @query
     def commands(self) -> Mapping[str, Command]:
-        return {path: file for path, file in sorted(self.shared.items()) if isinstance(file, Command)}
+        return {path: command_in(self.file(path)) for path in self._paths_where(layout.is_command)}
 
-    @cached_property
+    @property
+    @query
     def registry(self) -> Registry:
-        found = self.shared.get(layout.REGISTRY_NAME)
-        return found if isinstance(found, Registry) else parse_registry("")
+        return registry_in(self.file(layout.REGISTRY_NAME)) if self.is_workspace else parse_registry("")
 
-    @cached_property
+    @property
+    @query
     def declarations(self) -> Sequence[Declaration]:
+        """The secrets that the workspace's own files declare."""
         registered = [
             Declaration(entry.name.value, entry.description, layout.REGISTRY_NAME, entry.name.span)
             for entry in self.registry.entries
@@ -78,44 +126,81 @@ class WorkspaceFacts:
             for name in manifest.secrets
         ]
 
-    def manifests_of(self, script: str | None, modules: Iterable[str] = ()) -> list[str]:
-        """The manifests that serve a script: the named modules', then those from its top-level folder down."""
-        parts = script.split("/")[:-1] if script else []
-        folders = [*map(layout.workspace_path, modules), *("/".join(parts[: n + 1]) for n in range(len(parts)))]
-        paths = dict.fromkeys(f"{folder}/{layout.MANIFEST_NAME}" for folder in folders)
-        return [path for path in paths if path in self.manifests]
-
-    def dependencies_of(self, script: str | None, header: Header, modules: Iterable[str] = ()) -> list[Dependency]:
-        """All that a script needs, in the order of merging."""
-        listed = [(path, self.manifests[path].dependencies) for path in self.manifests_of(script, modules)]
-        listed.append((script or "", header.dependencies))
-        return [Dependency(entry.value, path, entry.span) for path, entries in listed for entry in entries]
-
-
-@dataclass(frozen=True, eq=False)
-class Context:
-    """One object stands for one state, so a cached result is good for as long as its context is the same object."""
-
-    workspace: WorkspaceFacts | None = None
-    # Each name that has a value. None stands for a value in the keychain, which checking never opens.
-    stored: Mapping[str, str | None] = field(default_factory=dict, repr=False)
-    cloud_names: Mapping[str, str] = field(default_factory=dict)
-
-    @cached_property
+    @property
+    @query
     def declared(self) -> Mapping[str, Sequence[Declaration]]:
-        """The registry of secret names: who declares each."""
+        """Who declares each secret's name, the cloud included."""
         in_cloud = [Declaration(name, description, None, Span(0, 0)) for name, description in self.cloud_names.items()]
         found: dict[str, list[Declaration]] = {}
-        for declaration in [*(self.workspace.declarations if self.workspace else ()), *in_cloud]:
+        for declaration in [*self.declarations, *in_cloud]:
             found.setdefault(declaration.name, []).append(declaration)
         return found
-
-    @cached_property
-    def secret_values(self) -> Mapping[str, str]:
-        """The stored values that are known, and are secrets rather than settings."""
-        return {name: value for name, value in self.stored.items() if value and is_secret(name, value)}
 
     def description_of(self, name: str) -> str:
         """Safe to show: a value that was written as a description is left out."""
         written = (each.description for each in self.declared.get(name, ()) if each.description)
         return next((text for text in written if not holds_value(name, text, self.stored.get(name))), "")
+
+    def manifests_of(self, script: str | None, modules: Iterable[str] = ()) -> dict[str, Manifest]:
+        """The manifests that serve a script: the named modules', then those from its top-level folder down.
+
+        It does not list the workspace, so a run stays quick in a large one.
+        """
+        if not self.is_workspace:
+            return {}
+        parts = script.split("/")[:-1] if script else []
+        folders = [layout.workspace_path(module) for module in modules]
+        folders += ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
+        inside = (folder for folder in folders if folder.partition("/")[0] not in (".", ".."))
+        files = (self.file(f"{folder}/{layout.MANIFEST_NAME}") for folder in inside)
+        return {file.path: manifest_in(file) for file in files if file.get() is not None}
+
+    def dependencies_of(self, script: str | None, header: Header, modules: Iterable[str] = ()) -> list[Dependency]:
+        return merge_dependencies(self.manifests_of(script, modules), script, header)
+
+    @query
+    def _paths_where(self, is_wanted: Callable[[str], bool]) -> list[str]:
+        return sorted(filter(is_wanted, self.files))
+
+
+class MemoryProject(Project):
+    """A workspace of the given texts; with None, a project that is no workspace and has no files."""
+
+    def __init__(
+        self,
+        texts: Mapping[str, str] | None = None,
+        stored: Mapping[str, str | None] | None = None,
+        cloud_names: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(is_workspace=texts is not None)
+        self._texts = texts or {}
+        self.set_secrets(stored or {}, cloud_names or {})
+
+    def load(self, path: str) -> File:
+        return File(self, path, self._texts.get(path))
+
+    @property
+    def files(self) -> frozenset[str]:
+        return frozenset(self._texts)
+
+
+def merge_dependencies(manifests: Mapping[str, Manifest], script: str | None, header: Header) -> list[Dependency]:
+    """All that a script needs, in the order of merging."""
+    listed = [(path, manifest.dependencies) for path, manifest in manifests.items()]
+    listed.append((script or "", header.dependencies))
+    return [Dependency(entry.value, path, entry.span) for path, entries in listed for entry in entries]
+
+
+@query
+def manifest_in(file: File) -> Manifest:
+    return parse_manifest(file.text)
+
+
+@query
+def command_in(file: File) -> Command:
+    return parse_command(file.text)
+
+
+@query
+def registry_in(file: File) -> Registry:
+    return parse_registry(file.text)

@@ -1,91 +1,213 @@
-"""What a rule checks: one file's text and facts, in its context."""
+"""The kinds of file, and a file seen as its kind: a source. Rules and the semantic layer take sources."""
 
-from collections.abc import Mapping
+import posixpath
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any, NamedTuple, TypeVar
 
-from gcontext_ls.db.project import Context, WorkspaceFacts
+from gcontext_ls.db.file import File
+from gcontext_ls.db.project import Project, command_in, manifest_in, registry_in
+from gcontext_ls.db.query import Input, incremental_query, query
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.command.parser import Command, parse_command
-from gcontext_ls.formats.header.parser import Header, parse_header
-from gcontext_ls.formats.manifest.parser import Manifest, parse_manifest
-from gcontext_ls.formats.registry.parser import Registry, parse_registry
-from gcontext_ls.python.file import PythonFile
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.header.fences import Fenced, find_fenced
+from gcontext_ls.formats.header.parser import Header, length_if_fenced, parse_header
+from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.registry.parser import Registry
+from gcontext_ls.python.block import Block
+from gcontext_ls.python.blocks import BlockList
+from gcontext_ls.text import Span
 
-_NO_WORKSPACE = WorkspaceFacts()
+Fact = TypeVar("Fact")
+_Given = Callable[["PythonSource"], object] | None
+
+PYTHON = "python"
+STORE = "secret-store"
 
 
-@dataclass(eq=False, repr=False)
 class Source:
-    path: str  # Relative to the workspace's root; outside a workspace, the file's name.
-    text: str
-    context: Context
+    """It follows its file: after an edit, the same object gives the new text and facts."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.project = file.project
+        # Outside a workspace, the folders above a file say nothing about it.
+        self.path = file.path if file.project.is_workspace else posixpath.basename(file.path)
+        self.memos: dict[Any, Any] = {}
 
     @property
-    def workspace(self) -> WorkspaceFacts:
-        return self.context.workspace or _NO_WORKSPACE
+    def text(self) -> str:
+        return self.file.get() or ""
+
+
+@dataclass(eq=False, slots=True)
+class _Facts:
+    """One fact for each block, and what they were worked out from."""
+
+    blocks: list[Block]
+    given: object
+    facts: list[Any]
 
 
 class PythonSource(Source):
-    def __init__(self, path: str, context: Context, python: PythonFile) -> None:
-        self.path = path
-        self.context = context
-        self.python = python
-        self.header: Header = parse_header(python.text, python)
+    """Python is read block by block, so that an edit costs only the blocks that it touched.
+
+    Any edit changes `text`, `blocks` and `starts`, so a query that reads one of them runs after every edit. A query
+    that reads `facts` or `collect`, and calls `locate` only for what it reports, runs when one of its facts changes.
+    """
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file)
         # Top-level import names and their distributions in the script's environment; None until that is built.
-        self.installed: Mapping[str, str] | None = None
+        self.installed = Input[Mapping[str, str] | None](None)
 
     @property
-    def text(self) -> str:  # type: ignore[override]
-        """Through `python`, which notes that it was read."""
-        return self.python.text
+    @incremental_query
+    def block_list(self, previous: BlockList | None) -> BlockList:
+        return BlockList(self.text, previous)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.block_list.blocks
+
+    @property
+    def starts(self) -> list[int]:
+        return self.block_list.starts
+
+    def index_at(self, offset: int) -> int:
+        """The index of the block that holds an offset; -1 where there is none."""
+        return bisect_right(self.starts, offset) - 1
+
+    def locate(self, index: int, span: Span) -> Span:
+        """Where a span of one block lies in the text."""
+        return span.shifted(self.starts[index])
+
+    def facts(self, fact_of: Callable[..., Fact], given: _Given = None) -> list[Fact]:
+        """`fact_of(block)` for each block, in order. It may read nothing but its arguments.
+
+        With `given`, a query about the whole file such as its imports, it is `fact_of(block, given(source))`.
+        """
+        return self._fact_list(fact_of, given)
+
+    def collect(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:
+        """Each of the `facts` that is not empty, with the index of its block."""
+        facts = self._fact_list(fact_of, given)
+        return [(index, facts[index]) for index in compress(range(len(facts)), facts)]
+
+    def collect_with_offsets(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:
+        """Like `collect`, with the offset of each block: for facts that are rare, or that are always reported."""
+        return [(self.starts[index], fact) for index, fact in self.collect(fact_of, given)]
+
+    @property
+    @query
+    def header(self) -> Header:
+        fenced = self._fenced_blocks()
+        return parse_header(self.text if fenced else "", fenced)
+
+    @query
+    def _fact_list(self, fact_of: Callable[..., Any], given: _Given) -> list[Any]:
+        return self._facts(fact_of, given).facts
+
+    @incremental_query
+    def _facts(self, previous: _Facts | None, fact_of: Callable[..., Any], given: _Given) -> _Facts:
+        block_list = self.block_list
+        extra = (given(self),) if given else ()
+        if previous is None or previous.given != extra:
+            return _Facts(block_list.blocks, extra, [fact_of(block, *extra) for block in block_list.blocks])
+        start, old_end, new_end = block_list.splice_from(previous.blocks)
+        fresh = [fact_of(block, *extra) for block in block_list.blocks[start:new_end]]
+        facts = previous.facts
+        if fresh != facts[start:old_end]:
+            facts = facts[:start] + fresh + facts[old_end:]
+        return _Facts(block_list.blocks, extra, facts)
+
+    @query
+    def _fenced_text(self) -> tuple[int, str]:
+        """From the first block with a fence to the last, as a line that lost its `#` splits a header in two."""
+        lengths = self.collect_with_offsets(length_if_fenced)
+        if not lengths:
+            return 0, ""
+        (start, _), (last_start, last_length) = lengths[0], lengths[-1]
+        return start, self.text[start : last_start + last_length]
+
+    @query
+    def _fenced_blocks(self) -> tuple[Fenced, ...]:
+        start, text = self._fenced_text()
+        return tuple(each.shifted(start) for each in find_fenced(text))
 
 
-@dataclass(eq=False, repr=False)
 class ManifestSource(Source):
     """Also a near miss such as `module.yml`."""
 
-    manifest: Manifest
+    @property
+    def manifest(self) -> Manifest:
+        return manifest_in(self.file)
 
 
-@dataclass(eq=False, repr=False)
 class RegistrySource(Source):
-    registry: Registry
+    @property
+    def registry(self) -> Registry:
+        return registry_in(self.file)
 
 
 class MarkdownSource(Source):
     """Any Markdown in a workspace."""
 
 
-@dataclass(eq=False, repr=False)
 class CommandSource(MarkdownSource):
     """Markdown directly in `_commands/`."""
 
-    command: Command
+    @property
+    def command(self) -> Command:
+        return command_in(self.file)
 
 
 class StoreSource(Source):
     """The secret store's own file. Its text holds values."""
 
 
-def parse_python(path: str, text: str, context: Context, previous: Source | None = None) -> PythonSource:
-    # What was found in the blocks with other stored values is of no more use, and should not be kept.
-    earlier = (
-        previous.python if isinstance(previous, PythonSource) and previous.context.stored == context.stored else None
-    )
-    python = earlier if earlier and earlier.text == text else PythonFile(text, earlier)
-    return PythonSource(path, context, python)
+class FileKind(NamedTuple):
+    source: type[Source]
+    matches: Callable[[str], bool]  # Takes the path.
+    needs_workspace: bool = False
 
 
-def parse_source(path: str, text: str, context: Context, previous: Source | None = None) -> Source | None:
-    """None for a file that no rule reads. `previous` is the same file before an edit, and only saves time."""
-    if layout.is_python(path) or layout.has_python_shebang(text):
-        return parse_python(path, text, context, previous)
-    if context.workspace is None:
-        return None
-    if layout.looks_like_manifest(path):
-        return ManifestSource(path, text, context, parse_manifest(text))
-    if path == layout.REGISTRY_NAME:
-        return RegistrySource(path, text, context, parse_registry(text))
-    if layout.is_command(path):
-        return CommandSource(path, text, context, parse_command(text))
-    return MarkdownSource(path, text, context) if layout.is_markdown(path) else None
+# The first that matches is the file's kind.
+FILE_KINDS = (
+    FileKind(PythonSource, layout.is_python),
+    FileKind(ManifestSource, layout.looks_like_manifest, needs_workspace=True),
+    FileKind(RegistrySource, layout.is_registry, needs_workspace=True),
+    FileKind(CommandSource, layout.is_command, needs_workspace=True),
+    FileKind(MarkdownSource, layout.is_markdown, needs_workspace=True),
+)
+_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource}
+
+
+def kind_by_name(path: str, in_workspace: bool) -> type[Source] | None:
+    usable = (kind for kind in FILE_KINDS if in_workspace or not kind.needs_workspace)
+    return next((kind.source for kind in usable if kind.matches(path)), None)
+
+
+@query
+def _kind_of(file: File) -> type[Source] | None:
+    kind = _KIND_OF_LANGUAGE.get(file.language.get()) or kind_by_name(file.path, file.project.is_workspace)
+    return kind or (PythonSource if layout.has_python_shebang(file.text) else None)
+
+
+@query
+def source_of(file: File) -> Source | None:
+    """None for a file that no rule reads."""
+    kind = _kind_of(file)
+    return kind(file) if kind else None
+
+
+def parse_source(path: str, text: str, project: Project) -> Source | None:
+    """A source for a text that is not the file's own, such as a fix's result. Other files do not see it."""
+    return source_of(File(project, path, text))
+
+
+def parse_python(path: str, text: str, project: Project) -> PythonSource:
+    """Like `parse_source`, whatever the name."""
+    return PythonSource(File(project, path, text, PYTHON))

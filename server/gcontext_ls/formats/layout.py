@@ -30,9 +30,8 @@ def looks_like_manifest(path: str) -> bool:
     return posixpath.basename(path).lower() in (MANIFEST_NAME, "module.yml")
 
 
-def is_workspace_text(name: str) -> bool:
-    """Whether a file of this name is checked in a workspace, though not elsewhere."""
-    return is_markdown(name) or looks_like_manifest(name) or name == REGISTRY_NAME
+def is_registry(path: str) -> bool:
+    return path == REGISTRY_NAME
 
 
 def is_command(path: str) -> bool:

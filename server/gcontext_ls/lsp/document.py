@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from gcontext_ls.text import BOM, Edit, Span
 from gcontext_ls.workspace.roots import absolute
 
 # Where a buffer with no file is taken to be: in no workspace.
-_NOWHERE = absolute(Path("/untitled"))
+_UNTITLED_PATHS = (absolute(Path(f"/untitled-{number}/untitled")) for number in count())
 
 
 def path_of(uri: str) -> Path | None:
@@ -29,7 +30,7 @@ class Document:
     def __init__(self, uri: str, text: str, encoding: str, version: int | None = None, language: str = "") -> None:
         self.uri = uri
         self.file = path_of(uri)
-        self.path = self.file or _NOWHERE
+        self.path = self.file or next(_UNTITLED_PATHS)
         self.key = self.file or uri  # The same for every spelling of a file's URI.
         self.version = version
         self.is_python = language == "python"

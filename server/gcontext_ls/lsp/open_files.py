@@ -84,10 +84,9 @@ class OpenFiles:
         self._check_in(0, document)
 
     def _share(self, document: Document, text: str | None) -> bool:
-        try:
-            return self._checker.share(document.path, text)
-        except UserError:  # Checking the file reports it.
-            return False
+        if text is None:
+            return self._checker.close_buffer(document.path)
+        return self._checker.set_buffer(document.path, text, as_python=document.is_python)
 
     def _check_all_soon(self) -> None:
         for document in self:
@@ -108,7 +107,7 @@ class OpenFiles:
         self._cancel(document)
         started = time.perf_counter()
         try:
-            report = self._checker.check(document.path, document.text, document.source, as_python=document.is_python)
+            report = self._checker.check(document.path)
         except UserError as error:
             document.source, document.findings = None, []
             diagnostics = [as_failure(str(error))]

@@ -133,7 +133,7 @@ class Server(LanguageServer):
 
     def masked(self, text: str) -> str:
         """Messages name paths and quote what the user typed, and a value can be typed anywhere."""
-        return masked(self.checker.context(None), text)
+        return masked(self.checker.project(None), text)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(kind, self.masked(message)))

@@ -69,7 +69,7 @@ class Prompts:
         workspace = self._desk.workspace
         return {
             as_unicode(name): command
-            for path, command in workspace.facts.commands.items()
+            for path, command in workspace.project.commands.items()
             if (name := PurePosixPath(path).stem).lower() != "readme" and not name.startswith(".")
             if command.text and self._desk.allows(workspace.root / path)
         }

@@ -86,7 +86,7 @@ class RunTools:
     def _causes(self, job: Job, stderr: str) -> list[Record]:
         desk, workspace = self._desk, self._desk.workspace
         script = workspace.relative(job.path) if job.path else None
-        files = [workspace.root / path for path in workspace.facts.manifests_of(script, job.modules)]
+        files = [workspace.root / path for path in workspace.project.manifests_of(script, job.modules)]
         records = desk.findings([*filter(None, [job.path]), *files])
         if job.source is not None:
             report = desk.checker.check(workspace.root / _INLINE_PATH, job.source, as_python=True)

@@ -5,13 +5,12 @@ import re
 import warnings
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 from gcontext_ls.text import LineIndex, Span
 
-Summary = TypeVar("Summary")
 Node = TypeVar("Node", bound=ast.AST)
 
 # Parsing warns of things such as "\d" in the user's code, quoting it on stderr.
@@ -23,7 +22,7 @@ _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
 
 
 class Block:
-    """Knows nothing of its place in the file, so its summaries stay true when other text changes.
+    """Knows nothing of its place in the file, so facts about it stay true when other text changes.
 
     A class is an opener block (decorators and the `class` line; its body parses as `pass`), followed by one block
     for each member, whose `owner` is the class's name. Comments belong to the block before them.
@@ -33,21 +32,16 @@ class Block:
         self.text = text
         self.owner = owner
         self.opens_class = opens_class
-        self.summaries: dict[Callable[[Block], Any], Any] = {}
-
-    def summary(self, summarise: Callable[["Block"], Summary]) -> Summary:
-        """`summarise(self)`, computed once. It must depend on the block alone."""
-        if summarise not in self.summaries:
-            self.summaries[summarise] = summarise(self)
-        summary: Summary = self.summaries[summarise]
-        return summary
+        self.memos: dict[Any, Any] = {}
 
     @cached_property
     def statements(self) -> list[ast.stmt] | None:
         """Parsed on first use, so look at `text` first where that can rule a block out. None if it is not Python."""
         # A stray byte becomes one character of the same UTF-8 width that `_offset` gives it.
         source = self.text if self.text.isascii() else _SURROGATE.sub("\u3164", self.text)
-        source = "if 1:\n" * bool(self.owner) + source + "\n pass" * self.opens_class
+        source = f"if 1:\n{source}" if self.owner else source
+        if self.opens_class:
+            source += "\n pass"
         try:
             body = ast.parse(source, _FILE_NAME).body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -55,7 +49,7 @@ class Block:
         return body[0].body if self.owner and isinstance(body[0], ast.If) else body
 
     def nodes(self, kind: type[Node]) -> Sequence[Node]:
-        """Every node of exactly this type, outer ones first, from a walk that all summaries share."""
+        """Every node of exactly this type, outer ones first, from a walk that all queries share."""
         return self.nodes_by_type.get(kind, ())
 
     def span(self, node: ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.excepthandler) -> Span:

@@ -6,10 +6,9 @@ Messages quote bits of the user's file, and fixes repeat them. A value can be ty
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
 
 if TYPE_CHECKING:  # Listing secrets asks `is_safe`, and need not load the rules.
     from gcontext_ls.rules.model import Finding, Fix
@@ -18,27 +17,26 @@ if TYPE_CHECKING:  # Listing secrets asks `is_safe`, and need not load the rules
 _SHORTEST_VALUE = 8
 
 
-def masked(context: Context, text: str) -> str:
-    for name, value in _values_in(context, text):
+def masked(project: Project, text: str) -> str:
+    for name, value in _values_in(project, text):
         text = text.replace(value, f"«{name}»")
     return text
 
 
-def is_safe(context: Context, text: str) -> bool:
-    return not _values_in(context, text)
+def is_safe(project: Project, text: str) -> bool:
+    return not _values_in(project, text)
 
 
-def without_values(context: Context, findings: list[Finding]) -> list[Finding]:
-    if not findings or not context.secret_values:
+def without_values(project: Project, findings: list[Finding]) -> list[Finding]:
+    if not findings or not project.secret_values:
         return findings
     written = "\n".join({text for finding in findings for text in _texts(finding)})
-    return findings if is_safe(context, written) else [_cleaned(context, finding) for finding in findings]
+    return findings if is_safe(project, written) else [_cleaned(project, finding) for finding in findings]
 
 
-@lru_cache(maxsize=1)  # Most edits leave the findings' words as they were.
-def _values_in(context: Context, text: str) -> list[tuple[str, str]]:
+def _values_in(project: Project, text: str) -> list[tuple[str, str]]:
     """Longest first, since one value may lie inside another."""
-    found = [entry for entry in context.secret_values.items() if entry[1] in text and len(entry[1]) >= _SHORTEST_VALUE]
+    found = [entry for entry in project.secret_values.items() if entry[1] in text and len(entry[1]) >= _SHORTEST_VALUE]
     return sorted(found, key=lambda entry: -len(entry[1]))
 
 
@@ -55,9 +53,9 @@ def _fix_texts(fix: Fix) -> list[str]:
     return [fix.title, *(edit.text for edit in edits)]
 
 
-def _cleaned(context: Context, finding: Finding) -> Finding:
+def _cleaned(project: Project, finding: Finding) -> Finding:
     return finding._replace(
-        message=masked(context, finding.message),
-        related=tuple(related._replace(message=masked(context, related.message)) for related in finding.related),
-        fixes=tuple(fix for fix in finding.fixes if all(is_safe(context, text) for text in _fix_texts(fix))),
+        message=masked(project, finding.message),
+        related=tuple(related._replace(message=masked(project, related.message)) for related in finding.related),
+        fixes=tuple(fix for fix in finding.fixes if all(is_safe(project, text) for text in _fix_texts(fix))),
     )

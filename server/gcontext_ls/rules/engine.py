@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from gcontext_ls import rules
-from gcontext_ls.db.sources import PythonSource, Source
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import Source
 from gcontext_ls.formats.spelling import near_miss
-from gcontext_ls.python.file import Reads
-from gcontext_ls.rules.discretion import without_values
-from gcontext_ls.rules.model import REGISTERED, Finding, Problem, Rule
+from gcontext_ls.rules.model import REGISTERED, Finding, Rule
+from gcontext_ls.rules.redaction import redact_findings
 from gcontext_ls.rules.silencing import without_silenced
 
 
@@ -42,39 +42,17 @@ def _rules_for(kind: type, in_workspace: bool, ignored: frozenset[str]) -> list[
 
 def check_source(source: Source, ignored: frozenset[str] = frozenset()) -> list[Finding]:
     kind: type = type(source)
-    applicable = _rules_for(kind, source.context.workspace is not None, ignored)
-    if isinstance(source, PythonSource):
-        problems = _script_problems(source, applicable)
-    else:
-        problems = [(rule, problem) for rule in applicable for problem in rule.check(source)]
-    findings = [
-        Finding(rule.name, found.severity or rule.severity, found.span, found.message, found.fixes, found.related)
-        for rule, found in problems
-    ]
+    applicable = _rules_for(kind, source.project.is_workspace, ignored)
+    findings = [finding for rule in applicable for finding in _findings(source, rule.name)]
     findings.sort(key=lambda finding: finding.span)
-    return without_values(source.context, without_silenced(source, findings))
+    return redact_findings(source.project.redactor, without_silenced(source, findings))
 
 
-def _script_problems(source: PythonSource, applicable: list[Rule]) -> list[tuple[Rule, Problem]]:
-    """A rule that found nothing is not run again until an edit changes something that it read."""
-    python = source.python
-    surroundings = source.path, source.context, source.header, source.installed
-    quiet: dict[str, Reads]
-    earlier, quiet = python.carried.get(_script_problems, (None, {}))
-    if earlier != surroundings:
-        quiet = {}
-    python.carried[_script_problems] = surroundings, quiet
-    problems = []
-    for rule in applicable:
-        reads = quiet.get(rule.name)
-        if reads is not None and (not reads or python.looks_the_same(reads)):
-            continue
-        reads = python.reads = {}
-        found = [(rule, problem) for problem in rule.check(source)]
-        if found:
-            quiet.pop(rule.name, None)
-        else:
-            quiet[rule.name] = reads
-        problems += found
-    python.reads = {}
-    return problems
+@query
+def _findings(source: Source, name: str) -> list[Finding]:
+    """As a query, a rule runs again only when something that it read has changed."""
+    rule = REGISTERED[name]
+    return [
+        Finding(name, problem.severity or rule.severity, problem.span, problem.message, problem.fixes, problem.related)
+        for problem in rule.check(source)
+    ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
 
+from gcontext_ls.db.file import File
 from gcontext_ls.db.sources import Source
 from gcontext_ls.text import Edit, Span
 
@@ -45,6 +46,7 @@ class Fix(NamedTuple):
 class Related(NamedTuple):
     span: Span
     message: str
+    file: File | None = None  # Where it is not the finding's own.
 
 
 class Problem(NamedTuple):

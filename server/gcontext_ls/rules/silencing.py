@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import CommandSource, MarkdownSource, PythonSource, Source, StoreSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.boundaries import NOT_CODE
@@ -69,7 +70,7 @@ def _python_edit(source: PythonSource, span: Span, comment: str) -> Edit | None:
 def _comments(source: Source) -> list[Comment]:
     if not isinstance(source, PythonSource):
         return _find_comments(source.text)
-    collected = source.python.collect(_block_comments)
+    collected = source.collect_with_offsets(_block_comments)
     return [(whole.shifted(start), names.shifted(start)) for start, found in collected for whole, names in found]
 
 
@@ -97,14 +98,15 @@ def _reach(source: Source, comment: Span) -> Span:
 
 
 def _string_around(source: PythonSource, offset: int) -> Span | None:
-    index = source.python.index_at(offset)
+    index = source.index_at(offset)
     if index < 0:
         return None
-    start = source.python.starts[index]
-    strings = (span.shifted(start) for span in source.python.blocks[index].summary(_multi_line_strings))
+    start = source.starts[index]
+    strings = (span.shifted(start) for span in _multi_line_strings(source.blocks[index]))
     return next((span for span in strings if span.start < offset < span.end), None)
 
 
+@query
 def _multi_line_strings(block: Block) -> list[Span]:
     return [Span(*found.span()) for found in NOT_CODE.finditer(block.text) if "\n" in found[0] or "\r" in found[0]]
 

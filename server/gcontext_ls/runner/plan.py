@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Dependency
+from gcontext_ls.db.project import Dependency, merge_dependencies
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.job import Job
@@ -36,7 +36,7 @@ def plan_job(job: Job) -> Plan:
     script = _path_in_workspace(job)
     name = script or (path.name if path else INLINE_NAME)
     header = sound_header(name, text)
-    dependencies = sound_facts(job.workspace, script, job.modules).dependencies_of(script, header, job.modules)
+    dependencies = merge_dependencies(sound_facts(job.workspace, script, job.modules), script, header)
     folder = path.parent if path and path.parent.is_dir() else job.working_folder.absolute()
     recipe = recipe_for([each.requirement for each in dependencies], header, folder, path)
     if job.selection is None and path and (job.source is None or _is_saved(path, text)):

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gcontext_ls.db.project import WorkspaceFacts
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.header.parser import HEADER_KEYS, Header, parse_header
 from gcontext_ls.formats.layout import workspace_path
@@ -35,15 +34,15 @@ def sound_header(name: str, text: str) -> Header:
     return header
 
 
-def sound_facts(workspace: Workspace | None, script: str | None, modules: Sequence[str]) -> WorkspaceFacts:
+def sound_facts(workspace: Workspace | None, script: str | None, modules: Sequence[str]) -> dict[str, Manifest]:
     """The manifests that serve a script."""
     for module in modules:
         _check_module(workspace, module)
     if workspace is None:
-        return WorkspaceFacts()
-    paths = workspace.facts.manifests_of(script, modules)
+        return {}
+    paths = workspace.project.manifests_of(script, modules)
     require_readable(workspace, paths)
-    return WorkspaceFacts(shared={path: _sound_manifest(path, workspace.facts.manifests[path]) for path in paths})
+    return {path: _sound_manifest(path, manifest) for path, manifest in paths.items()}
 
 
 def _check_module(workspace: Workspace | None, module: str) -> None:
@@ -52,7 +51,7 @@ def _check_module(workspace: Workspace | None, module: str) -> None:
     name = workspace_path(module)
     folder = workspace.root / name
     if name.partition("/")[0] == ".." or not os.path.isdir(folder):  # noqa: PTH112 - never raises
-        known = ", ".join(path.rpartition("/")[0] for path in Workspace(workspace.root).facts.manifests) or "none"
+        known = ", ".join(path.rpartition("/")[0] for path in Workspace(workspace.root).project.manifests) or "none"
         raise UserError(f"The workspace has no module `{module}`, so nothing ran. Its modules are: {known}.")
     if not os.access(folder, os.R_OK | os.X_OK):
         raise UserError(f"Cannot read {folder}, so its dependencies are unknown and nothing ran. Allow access to it.")

@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.semantic.imports import aliases, dotted_name, resolve
 from gcontext_ls.semantic.lookups import Form, Lookup, assignments, constant, demanded, lookups, signature
 from gcontext_ls.text import Located, Span
@@ -33,59 +34,64 @@ class _Summary(NamedTuple):
     demanded: frozenset[str]
 
 
-def env_reads(python: PythonFile) -> list[EnvRead]:
+def env_reads(python: PythonSource) -> list[EnvRead]:
     """A name that the script itself sets is left out."""
-    return python.derived(_find_reads)
+    return _find_reads(python)
 
 
-def reads_by_name(python: PythonFile) -> Mapping[str, Sequence[EnvRead]]:
-    return python.derived(_group_reads)
+def reads_by_name(python: PythonSource) -> Mapping[str, Sequence[EnvRead]]:
+    return _group_reads(python)
 
 
-def _group_reads(python: PythonFile) -> dict[str, list[EnvRead]]:
+@query
+def _group_reads(python: PythonSource) -> dict[str, list[EnvRead]]:
     grouped: dict[str, list[EnvRead]] = {}
     for read in env_reads(python):
         grouped.setdefault(read.name, []).append(read)
     return grouped
 
 
-def _find_reads(python: PythonFile) -> list[EnvRead]:
-    found = python.collect(_beside_environ)
+@query
+def _find_reads(python: PythonSource) -> list[EnvRead]:
+    found = python.collect_with_offsets(_beside_environ)
     if not found:
         return []
-    names, indirect = python.linked(_link_names, [summary for _, summary in found], aliases(python))
+    names, indirect = _link_names([summary for _, summary in found], aliases(python))
     if indirect:
-        found = python.collect(_with_any_key)
-    demands = list(filter(None, python.summaries(_demands)))
-    linked, assigned = python.linked(_link_reads, [summary for _, summary in found], names, demands)
+        found = python.collect_with_offsets(_with_any_key)
+    demands = list(filter(None, python.facts(_demands)))
+    linked, assigned = _link_reads([summary for _, summary in found], names, demands)
     reads = []
     for index, lookup, required in linked:
         if lookup.name:
             reads.append(EnvRead(lookup.name, lookup.span.shifted(found[index][0]), required))
-        elif lookup.key_variable.isupper() and (name := python.derived(_constants).get(lookup.key_variable)):
+        elif lookup.key_variable.isupper() and (name := _constants(python).get(lookup.key_variable)):
             reads.append(EnvRead(*name, required))
     return [read for read in dict.fromkeys(reads) if read.name not in assigned]
 
 
-def _constants(python: PythonFile) -> dict[str, Located]:
-    found = python.collect(constant)
+@query
+def _constants(python: PythonSource) -> dict[str, Located]:
+    found = python.collect_with_offsets(constant)
     return {variable: Located(name.value, name.span.shifted(start)) for start, (variable, name) in found}
 
 
+@query
 def _beside_environ(block: Block) -> _Summary | None:
-    return block.summary(_summarise) if "environ" in block.text or "getenv" in block.text else None
+    return _summarise(block) if "environ" in block.text or "getenv" in block.text else None
 
 
 def _with_any_key(block: Block) -> _Summary | None:
     """Asked for only where the file reaches the environment under a name of its own."""
-    return block.summary(_beside_environ) or (block.summary(_summarise) if _CAPITAL_KEY.search(block.text) else None)
+    return _beside_environ(block) or (_summarise(block) if _CAPITAL_KEY.search(block.text) else None)
 
 
 def _demands(block: Block) -> frozenset[str] | None:
-    summary = block.summary(_beside_environ)
+    summary = _beside_environ(block)
     return summary.demanded if summary else demanded(block) if block.text.startswith("if") else None
 
 
+@query
 def _summarise(block: Block) -> _Summary:
     copies = {variable: source for variable, value in assignments(block) if (source := _copied(value))}
     function = signature(block)

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.text import Edit, Span, content_start, newline_of
 
 
@@ -17,6 +18,7 @@ class Import(NamedTuple):
     unconditional: bool  # Directly at the top level.
 
 
+@query
 def block_imports(block: Block) -> tuple[Import, ...]:
     if "import" not in block.text:
         return ()
@@ -35,13 +37,14 @@ def block_imports(block: Block) -> tuple[Import, ...]:
     return tuple(found)
 
 
-def aliases(python: PythonFile) -> Mapping[str, str]:
+@query
+def aliases(python: PythonSource) -> Mapping[str, str]:
     """Each imported name and what it stands for. The same object is returned until an import changes."""
-    return python.linked(_link_aliases, list(filter(None, python.summaries(_bindings))))
+    return _link_aliases(list(filter(None, python.facts(_bindings))))
 
 
 def _bindings(block: Block) -> tuple[tuple[str, str], ...]:
-    return tuple((found.bound, found.target) for found in block.summary(block_imports))
+    return tuple((found.bound, found.target) for found in block_imports(block))
 
 
 def _link_aliases(bindings: list[tuple[tuple[str, str], ...]]) -> Mapping[str, str]:
@@ -63,9 +66,9 @@ def resolve(name: str, known: Mapping[str, str]) -> str:
     return known.get(head, head) + dot + rest
 
 
-def import_edits(python: PythonFile, module: str, before: int) -> tuple[Edit, ...]:
+def import_edits(python: PythonSource, module: str, before: int) -> tuple[Edit, ...]:
     """The edit, if one is needed, that makes `module` usable under its own name at an offset."""
-    for start, imports in python.collect(block_imports):
+    for start, imports in python.collect_with_offsets(block_imports):
         if start < before and any(each.unconditional and each.bound == each.target == module for each in imports):
             return ()
     newline = newline_of(python.text)
@@ -73,7 +76,7 @@ def import_edits(python: PythonFile, module: str, before: int) -> tuple[Edit, ..
     return (Edit.insert(offset, f"import {module}{newline}" + newline * (not beside_imports)),)
 
 
-def first_statement(python: PythonFile) -> tuple[int, bool]:
+def first_statement(python: PythonSource) -> tuple[int, bool]:
     """Where the code starts, after comments, the docstring and `__future__`, and whether it starts with an import."""
     offset = content_start(python.text)
     for start, block in zip(python.starts, python.blocks, strict=True):

@@ -1,22 +1,33 @@
 """Checks files in their surroundings. The editor, the terminal and agents all come through here."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Context
-from gcontext_ls.db.sources import PythonSource, Source, StoreSource, parse_python, parse_source
+from gcontext_ls.db.file import File
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.sources import (
+    PYTHON,
+    STORE,
+    CommandSource,
+    ManifestSource,
+    PythonSource,
+    RegistrySource,
+    Source,
+    kind_by_name,
+    source_of,
+)
 from gcontext_ls.disk import MAX_FILE_BYTES, Stamp, read_text, stamp, too_large
 from gcontext_ls.errors import UserError, describe_bug
 from gcontext_ls.formats import layout
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.store import choice
-from gcontext_ls.store.account import account_files, cloud_names
-from gcontext_ls.store.store import peek_values, store_path
+from gcontext_ls.store.account import cloud_names
+from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.environments import installed_imports
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.known_values import env_files, known_values
 from gcontext_ls.workspace.roots import absolute, root_above
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 
@@ -35,56 +46,55 @@ class _Surroundings(NamedTuple):
     settings_stamp: Stamp
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     path: Path
-    workspace: Workspace | None
-    name: str  # As rules know it.
+    project: DiskProject
+    relative: str  # To the project's root.
     settings_file: Path | None
     is_store: bool
 
+    def language(self, as_python: bool) -> str:
+        if self.is_store:
+            return STORE
+        return PYTHON if as_python else ""
 
-def current_context(workspace: Workspace | None) -> Context:
-    return Context(workspace.facts if workspace else None, peek_values(), cloud_names())
+
+def current_project(workspace: Workspace | None, store: Store | None = None) -> Project:
+    """A project of its own with the disk and the secrets as they are now, for work on another thread."""
+    return Checker(store).project(workspace)
 
 
 class Checker:
     """Remembers what it has read from disk until `refresh`."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store | None = None) -> None:
+        self.store = store or Store.default()
         self.workspaces: dict[Path, Workspace] = {}
-        self._store = absolute(store_path())
-        self._revisions: dict[Workspace, int] = {}
+        self._store = absolute(self.store.path)
+        self._drives: dict[Path, DiskProject] = {}  # The files that are in no workspace.
+        self._revisions: dict[DiskProject, int] = {}
         self._surroundings: dict[Path, _Surroundings] = {}
-        self._places: dict[Path, _Place] = {}
+        self._locations: dict[Path, _Location] = {}
+        self._buffers: dict[Path, _Location] = {}
         self._settings: dict[Path | None, Settings] = {}
-        self._contexts: dict[Workspace | None, Context] = {}
-        self._secret_stamps = _secret_stamps()
-        self._secrets: tuple[Mapping[str, str | None], Mapping[str, str]] | None = None
+        self._loose_folders: set[Path] = set()
+        self._loose_env_files: dict[Path, None] = {}
 
     def workspace_at(self, root: Path) -> Workspace:
         if root not in self.workspaces:
-            workspace = self.workspaces[root] = Workspace(root)
-            self._revisions[workspace] = workspace.revision
+            self.workspaces[root] = Workspace(root)
+            self._adopt(self.workspaces[root].project)
         return self.workspaces[root]
 
     def workspace_of(self, path: Path) -> Workspace | None:
-        return self._place(path).workspace
+        root = self.root_of(path)
+        return self.workspace_at(root) if root else None
 
     def root_of(self, path: Path) -> Path | None:
         return self._around(absolute(path).parent).root
 
-    def share(self, path: Path, text: str | None) -> bool:
-        """Let other files see an editor's text for a file, or the disk's again. Says whether that matters to them."""
-        place = self._place(path)
-        return bool(place.workspace and place.workspace.overlay(place.name, text))
-
-    def context(self, workspace: Workspace | None) -> Context:
-        facts = workspace.facts if workspace else None
-        known = self._contexts.get(workspace)
-        if known is None or known.workspace is not facts:
-            self._secrets = self._secrets or (peek_values(), cloud_names())
-            known = self._contexts[workspace] = Context(facts, *self._secrets)
-        return known
+    def project(self, workspace: Workspace | None) -> Project:
+        return self.workspace_at(workspace.root).project if workspace else self._drive(self._store)
 
     def is_store(self, path: Path) -> bool:
         """Under any name: through a link, or in other letters where the file system ignores case."""
@@ -94,78 +104,110 @@ class Checker:
 
     def reads(self, path: Path) -> bool:
         """Whether any rule applies to the file."""
-        if layout.is_workspace_text(path.name):
-            return self.workspace_of(path) is not None
-        return layout.is_python(path.name) or self.is_store(path) or (not path.suffix and _has_python_shebang(path))
+        location = self._locate(path)
+        if location.is_store or kind_by_name(location.relative, location.project.is_workspace):
+            return True
+        return not path.suffix and _has_python_shebang(path)
 
-    def check(
-        self, path: Path, text: str | None = None, previous: Source | None = None, *, as_python: bool = False
-    ) -> Report:
-        """`text` stands in for the file on disk. `previous` is its source before an edit, and only saves time."""
-        place = self._place(path)
-        path = place.path
-        if text is not None and not (
-            as_python or place.workspace or layout.has_python_shebang(text) or self.reads(path)
-        ):
-            return Report(path, None, [])
-        settings = self._settings_in(place.settings_file)
-        is_excluded = settings.excludes(path)
-        if is_excluded and (text is None or len(text) > MAX_FILE_BYTES):
-            return Report(path, None, [])
-        if text is None:
-            text = read_text(path)
-        elif len(text) > MAX_FILE_BYTES:
-            raise too_large(path)
+    def set_buffer(self, path: Path, text: str, *, as_python: bool = False) -> bool:
+        """From now on, an editor's text stands in for the file. Says whether other files' findings may change."""
+        location = self._locate(path)
+        if self._buffers.get(path, location) != location:  # A workspace has come or gone around it.
+            self.close_buffer(path)
+        self._buffers[path] = location
+        file = location.project.set_buffer(location.relative, text)
+        file.language.set(location.language(as_python))
+        return _is_read_by_others(file)
+
+    def close_buffer(self, path: Path) -> bool:
+        location = self._buffers.pop(path, None)
+        file = location and location.project.close_buffer(location.relative)
+        return bool(file and _is_read_by_others(file))
+
+    def check(self, path: Path, text: str | None = None, *, as_python: bool = False) -> Report:
+        """Checks the editor's buffer, or else the file on disk, or a `text` in their place that no other file sees."""
+        location = self._locate(path)
+        settings = self._settings_in(location.settings_file)
+        is_excluded = settings.excludes(location.path)
+        if text is None and path in self._buffers:
+            file = location.project.file(location.relative)
+        elif text is None and is_excluded:
+            return Report(location.path, None, [])
+        else:
+            text = read_text(location.path) if text is None else text
+            file = File(location.project, location.relative, text, location.language(as_python))
         try:
-            source = self._parse(place, text, previous, as_python)
+            source = source_of(file)
+            is_too_large = len(file.text) > MAX_FILE_BYTES
             if source is None or is_excluded:
-                return Report(path, source, [])
-            return Report(path, source, check_source(source, settings.ignore))
+                return Report(location.path, None if is_too_large else source, [])
+            if is_too_large:
+                raise too_large(location.path)
+            if isinstance(source, PythonSource) and location.project.is_workspace:
+                workspace = self.workspace_at(location.project.folder)
+                source.installed.set(installed_imports(workspace, source.path, source.header))
+            return Report(location.path, source, check_source(source, settings.ignore))
         except UserError:
             raise
         except Exception as error:
-            raise UserError(f"Cannot check {path} because of {describe_bug(error)}") from None
+            raise UserError(f"Cannot check {location.path} because of {describe_bug(error)}") from None
 
     def is_stale(self) -> bool:
         """Whether `refresh` has work to do. It changes nothing, so another thread may call it."""
         return (
-            _secret_stamps() != self._secret_stamps
+            any(each.stored != self.store.peek() or each.cloud_names != cloud_names() for each in list(self._revisions))
             or any(each.is_stale() or each.revision != known for each, known in list(self._revisions.items()))
             or self._moved()
         )
 
     def refresh(self) -> bool:
         """Catch up with the disk, and say whether findings may have changed."""
-        for workspace in self._revisions:
-            workspace.refresh()
+        for project in self._revisions:
+            project.refresh()
         known, self._revisions = self._revisions, {each: each.revision for each in self._revisions}
         changed = known != self._revisions
-        if (stamps := _secret_stamps()) != self._secret_stamps:
-            self._secret_stamps, self._secrets, self._contexts = stamps, None, {}
-            changed = True
+        self._loose_env_files = dict.fromkeys(env_files(None, sorted(self._loose_folders)))
+        for project in self._revisions:
+            changed |= self._read_secrets(project)
         if self._moved():
-            self._surroundings, self._places, self._settings = {}, {}, {}
+            self._surroundings, self._locations, self._settings = {}, {}, {}
             changed = True
         return changed
 
-    def _parse(self, place: _Place, text: str, previous: Source | None, as_python: bool) -> Source | None:
-        workspace, name = place.workspace, place.name
-        if place.is_store:
-            return StoreSource(name, text, self.context(None))
-        source = (parse_python if as_python else parse_source)(name, text, self.context(workspace), previous)
-        if workspace and isinstance(source, PythonSource):
-            source.installed = installed_imports(workspace, name, source.header)
-        return source
+    def _adopt(self, project: DiskProject) -> None:
+        self._revisions[project] = project.revision
+        self._read_secrets(project)
 
-    def _place(self, given: Path) -> _Place:
-        place = self._places.get(given)
-        if place is None:
+    def _read_secrets(self, project: DiskProject) -> bool:
+        stored = self.store.peek()
+        files = env_files(project.folder) if project.is_workspace else self._loose_env_files
+        return project.set_secrets(stored, cloud_names(), known_values(stored, files))
+
+    def _add_loose_folder(self, folder: Path) -> None:
+        """A file in no workspace may quote a value from any `.env` beside or above it."""
+        self._loose_folders.add(folder)
+        if new := [file for file in env_files(None, [folder]) if file not in self._loose_env_files]:
+            self._loose_env_files |= dict.fromkeys(new)
+            self._read_secrets(self._drive(folder))
+
+    def _drive(self, path: Path) -> DiskProject:
+        top = Path(path.anchor)
+        if top not in self._drives:
+            self._drives[top] = DiskProject(top, is_workspace=False)
+            self._adopt(self._drives[top])
+        return self._drives[top]
+
+    def _locate(self, given: Path) -> _Location:
+        location = self._locations.get(given)
+        if location is None:
             path = absolute(given)
-            around = self._around(path.parent)
-            workspace = self.workspace_at(around.root) if around.root else None
-            name = workspace.relative(path) if workspace else path.name
-            place = self._places[given] = _Place(path, workspace, name, around.settings_file, self.is_store(path))
-        return place
+            around, is_store = self._around(path.parent), self.is_store(path)
+            project = self.workspace_at(around.root).project if around.root and not is_store else self._drive(path)
+            if not project.is_workspace and not is_store and path.parent not in self._loose_folders:
+                self._add_loose_folder(path.parent)
+            relative = path.relative_to(project.folder).as_posix()
+            location = self._locations[given] = _Location(path, project, relative, around.settings_file, is_store)
+        return location
 
     def _around(self, folder: Path) -> _Surroundings:
         if folder not in self._surroundings:
@@ -181,13 +223,13 @@ class Checker:
         return self._settings[file]
 
 
+def _is_read_by_others(file: File) -> bool:
+    return isinstance(source_of(file), ManifestSource | CommandSource | RegistrySource)
+
+
 def _look_around(folder: Path) -> _Surroundings:
     file = settings_path(folder)
     return _Surroundings(root_above(folder), file, stamp(file) if file else None)
-
-
-def _secret_stamps() -> list[Stamp]:
-    return [stamp(path) for path in (store_path(), choice.settings_path(), *account_files())]
 
 
 def _has_python_shebang(path: Path) -> bool:

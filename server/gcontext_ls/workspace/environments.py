@@ -167,10 +167,10 @@ def _last_lookup(root: Path, script: str) -> list[_Lookup]:
 
 def installed_imports(workspace: Workspace, script: str, header: Header) -> Mapping[str, str] | None:
     """Each top-level import name and its distribution; None until the script's environment is built."""
-    memory, inputs = _last_lookup(workspace.root, script), (workspace.facts, header.table)
+    memory, inputs = _last_lookup(workspace.root, script), (workspace.project.manifests_of(script), header.table)
     if not memory or memory[0].inputs != inputs or memory[0].expires < time.monotonic():
         path = workspace.root / script
-        requirements = [each.requirement for each in workspace.facts.dependencies_of(script, header)]
+        requirements = [each.requirement for each in workspace.project.dependencies_of(script, header)]
         environment = recipe_for(requirements, header, path.parent, path).environment
         memory[:] = [_Lookup(inputs, time.monotonic() + _RECIPE_SECONDS, environment.contents_file)]
     contents = _read_contents(memory[0].contents_file, stamp(memory[0].contents_file))

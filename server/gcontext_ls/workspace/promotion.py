@@ -5,14 +5,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import PythonSource, parse_python
 from gcontext_ls.disk import read_text, write_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, render_command, slug_of, stem_of, title_of
 from gcontext_ls.formats.layout import COMMANDS_FOLDER, in_commands_folder
 from gcontext_ls.formats.requirements import parse_versions
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.connector import script as connector
 from gcontext_ls.rules.script.arguments import takes_arguments
 from gcontext_ls.rules.script.imports import local_imports
@@ -50,7 +49,9 @@ def default_name(script: str) -> str:
 
 def default_description(text: str) -> str:
     """The first paragraph of the docstring that is no usage line, on one line."""
-    docstring = re.sub(_UNDERLINE, "", docstring_of(PythonFile(text))[:_MAX_DOCSTRING]).strip()
+    docstring = re.sub(
+        _UNDERLINE, "", docstring_of(parse_python("script.py", text, Project()))[:_MAX_DOCSTRING]
+    ).strip()
     paragraphs = map(_one_line, re.split(rf"\n\s*\n|\n\s*(?={_SECTION})", docstring))
     summaries = (re.sub(_OWN_NAME, "", each) for each in paragraphs if not re.match(_SECTION, each))
     return next(filter(None, summaries), "")
@@ -70,7 +71,7 @@ def promote(
     origin = workspace.relative(script)
     if not origin.lower().endswith(".py"):
         raise UserError(f"{origin} is not a Python script, so it cannot be promoted. Name a `.py` file.")
-    source = parse_python(origin, read_text(script) if text is None else text, Context(workspace.facts))
+    source = parse_python(origin, read_text(script) if text is None else text, workspace.project)
     if name is None and not default_name(origin):
         raise UserError(f"The name of {origin} gives no slug for a command. Choose one with --name.")
     name = _valid_name(default_name(origin) if name is None else name)
@@ -82,7 +83,7 @@ def promote(
         page: render_command(
             copy,
             _one_line(description or "") or default_description(source.text) or title_of(name),
-            takes_input=takes_arguments(source.python),
+            takes_input=takes_arguments(source),
             source=origin if origin != copy else None,
         ),
     }
@@ -134,7 +135,7 @@ def _refuse_what_would_break(source: PythonSource) -> None:
         )
     wanted = source.header.requires_python and parse_versions(source.header.requires_python.value)
     if not wanted or platform.python_version() in wanted:  # Otherwise its syntax may be newer than ours.
-        for start, block in zip(source.python.starts, source.python.blocks, strict=True):
+        for start, block in zip(source.starts, source.blocks, strict=True):
             if block.statements is None:
                 raise refuse(
                     start,

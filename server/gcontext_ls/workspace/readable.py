@@ -1,4 +1,4 @@
-"""A workspace's facts take a file that cannot be read for an empty one, which suits checking and nothing else."""
+"""A project takes a file that cannot be read for an empty one, which suits checking and nothing else."""
 
 from collections.abc import Iterable
 
@@ -8,5 +8,5 @@ from gcontext_ls.workspace.folder import Workspace
 
 def require_readable(workspace: Workspace, paths: Iterable[str]) -> None:
     for path in paths:
-        if path in workspace.facts.files and not workspace.facts.shared[path].text:
+        if workspace.project.file(path).get() == "":
             read_text(workspace.root / path)

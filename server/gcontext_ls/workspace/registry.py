@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 from gcontext_ls import disk
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.formats.registry.edits import declaration_edits, removal_edits
@@ -21,6 +21,7 @@ from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.store.store import Store
 from gcontext_ls.store.validation import check_name, is_storable_name
 from gcontext_ls.text import Edit, apply_edits
+from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
 
@@ -28,13 +29,13 @@ if TYPE_CHECKING:
     from gcontext_ls.db.sources import PythonSource
 
 
-def list_secrets(context: Context) -> list[SecretStatus]:
+def list_secrets(project: Project) -> list[SecretStatus]:
     """Each declared name, missing ones first. Outside a workspace, the stored names too."""
-    names = {*context.declared, *(() if context.workspace else context.stored)}
+    names = {*project.declared, *(() if project.is_workspace else project.stored)}
     statuses = [
-        SecretStatus(name, context.description_of(name), _modules_of(name, context), name in context.stored)
+        SecretStatus(name, project.description_of(name), _modules_of(name, project), name in project.stored)
         for name in names
-        if _is_showable(context, name)
+        if _is_showable(project, name)
     ]
     return sorted(statuses, key=lambda status: (status.present, status.name))
 
@@ -43,8 +44,8 @@ def current_statuses(workspace: Workspace | None, store: Store | None = None) ->
     """For someone who asked. Unlike checking it may open the keychain, and fails where it would list too little."""
     if workspace:
         workspace.refresh()
-        require_readable(workspace, [REGISTRY_NAME, *workspace.facts.manifests])
-    return list_secrets(_context(workspace, (store or Store.default()).values()))
+        require_readable(workspace, [REGISTRY_NAME, *workspace.project.manifests])
+    return list_secrets(_project(workspace, (store or Store.default()).values()))
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
@@ -56,21 +57,21 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str] = (), store: 
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
     from gcontext_ls.semantic.environ import env_reads
 
-    facts = source.workspace
+    facts = source.project
     listed = {name.value for path in facts.manifests_of(source.path, modules) for name in facts.manifests[path].secrets}
-    needed = dict.fromkeys(read.name for read in env_reads(source.python) if read.required or read.name in listed)
-    missing = [name for name in needed if name not in source.context.stored and name not in os.environ]
+    needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
+    missing = [name for name in needed if name not in source.project.stored and name not in os.environ]
     with suppress(UserError):  # The run reports it.
         if missing:
             store = store or Store.default()
             held = store.values().keys() | store.broken_lines().keys()  # The run names a broken line.
             missing = [name for name in missing if name not in held]
-    return [name for name in missing if _is_showable(source.context, name)]
+    return [name for name in missing if _is_showable(source.project, name)]
 
 
-def _is_showable(context: Context, name: str) -> bool:
+def _is_showable(project: Project, name: str) -> bool:
     """A value may have been typed where a name belongs."""
-    return is_storable_name(name) and is_safe(context, name)
+    return is_storable_name(name) and is_safe(project, name)
 
 
 def check_registration(name: str, description: str | None, store: Store | None = None) -> None:
@@ -98,7 +99,7 @@ def unregister(workspace: Workspace, name: str) -> bool:
 def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None]:
     """Store what was typed, then register the new names. Returns those, each with any description."""
     form = parse_submission(payload)
-    declared = _context(workspace, {}).declared
+    declared = _project(workspace, {}).declared
     new: dict[str, str | None] = {name: None for name in form.values if name not in declared and is_well_spelt(name)}
     new |= {name: description.strip() or None for name, description in form.add.items()}
     for name, description in new.items():
@@ -123,12 +124,14 @@ def _register_all(workspace: Workspace | None, new: Mapping[str, str | None], st
         raise UserError(f"Any values were saved, but a name was not registered. {error}") from None
 
 
-def _context(workspace: Workspace | None, values: Mapping[str, str]) -> Context:
-    return Context(workspace.facts if workspace else None, values, cloud_names())
+def _project(workspace: Workspace | None, values: Mapping[str, str]) -> Project:
+    project = DiskProject(workspace.root, is_workspace=True) if workspace else Project()
+    project.set_secrets(values, cloud_names())
+    return project
 
 
-def _modules_of(name: str, context: Context) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.module for each in context.declared.get(name, ()) if each.module))
+def _modules_of(name: str, project: Project) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.module for each in project.declared.get(name, ()) if each.module))
 
 
 def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Edit, ...] | None]) -> bool:

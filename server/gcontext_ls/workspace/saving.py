@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from gcontext_ls.db.project import Context
 from gcontext_ls.db.sources import PythonSource, parse_python
 from gcontext_ls.disk import write_text
 from gcontext_ls.errors import UserError
@@ -37,10 +36,10 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
         raise AlreadyExists(
             f"{workspace.relative(target)} already exists, so it was left as it is. Choose another path."
         )
-    source = parse_python(workspace.relative(target), _standing_alone(code), Context(workspace.facts))
+    source = parse_python(workspace.relative(target), _standing_alone(code), workspace.project)
     requirements = merged_requirements(source, modules)
     # The connector reads extras in the manifest of the script's module, and never in a header.
-    inherited = {each.requirement for each in source.workspace.dependencies_of(source.path, parse_header(""))}
+    inherited = {each.requirement for each in source.project.dependencies_of(source.path, parse_header(""))}
     wanted = [each for each in requirements if not (each in inherited and packages.has_extras(each))]
     write_text(target, with_header(source, [*wanted, *_missing_from(requirements, source)]), replace=False)
     workspace.refresh()
@@ -49,7 +48,7 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
 
 def merged_requirements(source: PythonSource, modules: Iterable[str] = ()) -> list[str]:
     """All that a script needs, once it is known that one header can hold it."""
-    facts, modules = source.workspace, list(modules)
+    facts, modules = source.project, list(modules)
     for module in modules:
         if not facts.manifests_of(None, [module]):
             raise UserError(f"The workspace has no module {module!r}. Name a folder that has a {layout.MANIFEST_NAME}.")
@@ -71,9 +70,9 @@ def with_header(source: PythonSource, requirements: Sequence[str], *, also_fixin
     others = frozenset(name for name in all_rules() if not name.startswith("header-") and name != also_fixing)
 
     def header_faults(text: str) -> list[Finding]:
-        return check_source(parse_python(source.path, text, source.context), others)
+        return check_source(parse_python(source.path, text, source.project), others)
 
-    mended = parse_python(source.path, fix_text(source.text.removeprefix(BOM), header_faults), source.context)
+    mended = parse_python(source.path, fix_text(source.text.removeprefix(BOM), header_faults), source.project)
     # Mending may bring more to light, such as a list under a misspelt key.
     listed = {each.value for each in source.header.dependencies}
     own = [each.value for each in mended.header.dependencies]
@@ -107,6 +106,6 @@ def _missing_from(requirements: list[str], source: PythonSource) -> list[str]:
     """The well-known distributions that the imports call for, as the workspace pins them if it does."""
     available = packages.with_all_they_bring(filter(None, map(requirement_name, requirements)))
     missing = [name for name in inferred_dependencies(source) if name not in available]
-    listed = [each.value for manifest in source.workspace.manifests.values() for each in manifest.dependencies]
+    listed = [each.value for manifest in source.project.manifests.values() for each in manifest.dependencies]
     pinned = {requirement_name(each): each for each in reversed(listed)}
     return [pinned.get(name, name) for name in missing]

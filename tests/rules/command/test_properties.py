@@ -79,5 +79,5 @@ def test_findings_after_an_edit_equal_those_of_a_fresh_check(versions):
     source = rules.source_of(SCRIPT, "m/s.py", {})
     for text in versions:
         check_source(source)
-        source = parse_python(source.path, text, source.context, source)
-        assert check_source(source) == check_source(parse_python(source.path, text, source.context))
+        source.file.set(text)
+        assert check_source(source) == check_source(parse_python(source.path, text, source.project))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.hardcoded.leaks import MAX_PER_LINE
@@ -14,7 +14,7 @@ from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill
 
 STORED = fill("<<an:32>>", seed=99)
-CONTEXT = Context(stored={"SHOP_KEY": STORED})
+CONTEXT = MemoryProject(stored={"SHOP_KEY": STORED})
 TEXTS = [fill(case["text"]) for case in CASES if case["flagged"]] + [f'x = "{STORED}"\n', f"# {STORED}\n"]
 SCRAPS = ['"', "'", '"""', "(", ")", "\n", "\r\n", "    ", "# ", "\\", "{", "f", "b", " + ", "class A:\n", "é", ""]
 
@@ -22,8 +22,8 @@ scripts = st.lists(st.sampled_from(TEXTS), min_size=1, max_size=5).map("".join)
 edits = st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(SCRAPS) | st.sampled_from(TEXTS))
 
 
-def problems(text, context=CONTEXT):
-    return list(hardcoded_secret(parse_python("script.py", text, context)))
+def problems(text, project=CONTEXT):
+    return list(hardcoded_secret(parse_python("script.py", text, project)))
 
 
 def edited(text, edit):
@@ -45,15 +45,15 @@ def test_a_check_after_edits_equals_a_fresh_check(text, changes):
     source = parse_python("script.py", text, CONTEXT)
     list(hardcoded_secret(source))
     for change in changes:
-        source = parse_python("script.py", edited(source.text, change), CONTEXT, source)
+        source.file.set(edited(source.text, change))
         assert list(hardcoded_secret(source)) == problems(source.text)
 
 
 def test_a_change_of_the_store_is_seen_without_an_edit():
-    source = parse_python("script.py", f'x = "{STORED}"\n', Context())
+    source = parse_python("script.py", f'x = "{STORED}"\n', MemoryProject())
     counts = []
-    for context in Context(), CONTEXT, Context(stored={"SHOP_KEY": STORED[::-1]}):
-        source = parse_python("script.py", source.text, context, source)
+    for project in MemoryProject(), CONTEXT, MemoryProject(stored={"SHOP_KEY": STORED[::-1]}):
+        source.project.set_secrets(project.stored, {})
         counts.append(len(list(hardcoded_secret(source))))
     assert counts == [0, 1, 0]
 

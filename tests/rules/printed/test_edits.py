@@ -6,17 +6,17 @@ import re
 
 import pytest
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
 from gcontext_ls.semantic.taint import interpreter, program
 from tests.support.printed import CASES
 
 CONTEXTS = [
-    Context(),
-    Context(stored={"AWS_REGION": "eu-west-1", "A_TOKEN": None}),
-    Context(stored={"AWS_REGION": "https://me:hunter2@db.example"}),
-    Context(cloud_names={"LABEL": "", "DB_USER": "", "USER": ""}),
+    MemoryProject(),
+    MemoryProject(stored={"AWS_REGION": "eu-west-1", "A_TOKEN": None}),
+    MemoryProject(stored={"AWS_REGION": "https://me:hunter2@db.example"}),
+    MemoryProject(cloud_names={"LABEL": "", "DB_USER": "", "USER": ""}),
 ]
 TYPED = ["x", " ", "\n", "(", ")", '"', ":", "#", "    ", "key", "token", ".strip()", "[:4]", "self.", '"""']
 LINES = ["x = 1", "print(token)", "return key", "print(globals())", "token = os.environ['LABEL']", "global key", "pass"]
@@ -24,16 +24,17 @@ LINES = ["x = 1", "print(token)", "return key", "print(globals())", "token = os.
 
 class Document:
     def __init__(self, text):
-        self.source = None
+        self.source = parse_python("script.py", "", MemoryProject())
         self.check(text)
 
-    def check(self, text, context=CONTEXTS[0]):
-        self.source = parse_python("script.py", text, context, self.source)
+    def check(self, text, project=CONTEXTS[0]):
+        self.source.project.set_secrets(project.stored, project.cloud_names)
+        self.source.file.set(text)
         return sorted(printed_secret(self.source))
 
 
-def fresh(text, context=CONTEXTS[0]):
-    return sorted(printed_secret(parse_python("script.py", text, context)))
+def fresh(text, project=CONTEXTS[0]):
+    return sorted(printed_secret(parse_python("script.py", text, project)))
 
 
 def edited(text, rng):
@@ -63,12 +64,12 @@ def edited(text, rng):
 def test_a_check_after_edits_equals_a_fresh_one(seed):
     rng = random.Random(seed)
     history = ["".join(rng.sample(list(CASES.values()), 4))]
-    document, context, found = Document(history[0]), CONTEXTS[0], 0
+    document, project, found = Document(history[0]), CONTEXTS[0], 0
     for _ in range(25):
         history.append(rng.choice(history) if rng.random() < 0.25 else edited(history[-1], rng))
-        context = rng.choice(CONTEXTS) if rng.random() < 0.1 else context
-        problems = document.check(history[-1], context)
-        assert problems == fresh(history[-1], context)
+        project = rng.choice(CONTEXTS) if rng.random() < 0.1 else project
+        problems = document.check(history[-1], project)
+        assert problems == fresh(history[-1], project)
         found += len(problems)
     assert found
 
@@ -131,9 +132,9 @@ def test_an_edit_that_changes_a_summary_reaches_its_callers_only(runs):
     ],
 )
 def test_a_file_that_reads_no_secret_is_not_parsed(line):
-    source = parse_python("script.py", f"import os\ndef f():\n    {line}\n", Context())
+    source = parse_python("script.py", f"import os\ndef f():\n    {line}\n", MemoryProject())
     assert printed_secret(source) == []
-    assert not any("statements" in vars(block) for block in source.python.blocks)
+    assert not any("statements" in vars(block) for block in source.blocks)
 
 
 def test_an_example_in_a_docstring_starts_no_analysis(runs):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
 from gcontext_ls.semantic.taint.language.calls import LIBRARY
@@ -56,14 +56,14 @@ HOSTILE = {
 @pytest.mark.parametrize("body", HOSTILE.values(), ids=HOSTILE)
 def test_hostile_text(body):
     text = f"import os\nk = os.environ['A_TOKEN']\n{body}\nprint(k, 'end')\n"
-    source = parse_python("script.py", text, Context())
-    assert all(block.statements for block in source.python.blocks)
+    source = parse_python("script.py", text, MemoryProject())
+    assert all(block.statements for block in source.blocks)
     assert "print(k, 'end')" in [problem.span.of(text) for problem in printed_secret(source)]
 
 
 def test_one_line_gets_a_bounded_number_of_findings():
     text = "import os\nk = os.environ['A_TOKEN']\n" + "print(k);" * 2000
-    assert len(printed_secret(parse_python("script.py", text, Context()))) == 500
+    assert len(printed_secret(parse_python("script.py", text, MemoryProject()))) == 500
 
 
 ODD_ARGUMENTS = ["", "k", "*k", "**k", "k, k, k", "[], {}", "None, 0", "os.environ, '', x=k", "*[k, 1], **os.environ"]
@@ -82,11 +82,13 @@ def test_every_known_function_takes_any_arguments(arguments):
         f"{each}.{name}" for each in ("k", "'a'", "[k]", "{1: k}") for name in {*dir(str), *dir(list), *dir(dict)}
     ]
     calls = "".join(f"print({name}({arguments}))\n" for name in sorted(functions + methods) if "<" not in name)
-    assert printed_secret(parse_python("script.py", f"import os\nk = os.environ['A_TOKEN']\n{calls}", Context()))
+    assert printed_secret(parse_python("script.py", f"import os\nk = os.environ['A_TOKEN']\n{calls}", MemoryProject()))
 
 
 def test_running_out_of_stack_raises_nothing():
-    source = parse_python("script.py", f"k = os.environ['A_TOKEN']\n{HOSTILE['deep helpers']}\nprint(k)\n", Context())
+    source = parse_python(
+        "script.py", f"k = os.environ['A_TOKEN']\n{HOSTILE['deep helpers']}\nprint(k)\n", MemoryProject()
+    )
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(len(inspect.stack(0)) + 100)
     try:

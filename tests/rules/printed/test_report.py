@@ -25,7 +25,7 @@ def test_the_message_names_the_secret_and_its_route():
         "`STRIPE_API_KEY` is printed, by way of `key`, `header()` and `line`. "
         "Anyone who reads the output can use it. Show only whether it is set."
     )
-    assert [(span.of(text), note) for span, note in finding.related] == [
+    assert [(span.of(text), note) for span, note, _ in finding.related] == [
         ("os.environ['STRIPE_API_KEY']", "`STRIPE_API_KEY` is read here and stored in `key`."),
         ("header(key)", "It is passed to `header`, returned by `header` and stored in `line`."),
     ]

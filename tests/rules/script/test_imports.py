@@ -88,7 +88,7 @@ def test_nothing_outside_a_workspace():
 
 def test_the_built_environment_has_the_last_word():
     source = rules.source_of(script("import requests, oddname, yaml", "acme"), PATH, {})
-    source.installed = {"oddname": "acme", "requests": "requests"}
+    source.installed.set({"oddname": "acme", "requests": "requests"})
     found = [each for each in check_source(source) if each.code in (UNDECLARED, "script-unused-dependency")]
     assert [(each.span.of(source.text), each.severity) for each in found] == [("yaml", "warning")]
 

@@ -21,7 +21,6 @@ from gcontext_ls.formats.header.toml_outline import (
     tokens_of,
 )
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.text import Located, Span, line_at, lines_from
 
 HEADER_KEYS: Mapping[str, str] = {
@@ -78,9 +77,9 @@ class Header:
 _NO_HEADER = Header()
 
 
-def parse_header(text: str, python: PythonFile | None = None) -> Header:
-    """`python` is the same text in blocks, and only saves time: blocks that an edit left alone are not searched."""
-    blocks = _search_blocks(python) if python else find_fenced(text)
+def parse_header(text: str, fenced: tuple[Fenced, ...] | None = None) -> Header:
+    """`fenced` is `find_fenced(text)`, where the caller has it already."""
+    blocks = find_fenced(text) if fenced is None else fenced
     if not blocks:
         return _NO_HEADER
     real = [block for block in blocks if not block.in_string]
@@ -93,16 +92,7 @@ def parse_header(text: str, python: PythonFile | None = None) -> Header:
     return replace(header, others=others) if others else header
 
 
-def _search_blocks(python: PythonFile) -> tuple[Fenced, ...]:
-    """Search from the first block with a fence to the last: a line that lost its `#` splits a header in two."""
-    ends = python.collect(_length_if_fenced)
-    if not ends:
-        return ()
-    start, end = ends[0][0], sum(ends[-1])
-    return tuple(each.shifted(start) for each in python.linked(find_fenced, python.text[start:end]))
-
-
-def _length_if_fenced(block: Block) -> int:
+def length_if_fenced(block: Block) -> int:
     return len(block.text) if may_hold_fence(block.text) else 0
 
 

@@ -70,7 +70,7 @@ def _file_commands(document: Document) -> Iterator[types.Command]:
         yield as_command("Run", "run", uri=uri)
     if not isinstance(source, PythonSource):
         return
-    in_workspace = source.context.workspace is not None
+    in_workspace = source.project.is_workspace
     if in_workspace or source.header.span or not document.file:
         yield as_command("Run", "run", uri=uri)
         yield as_command("Run with arguments…", "runWithArguments", uri=uri)
@@ -83,9 +83,9 @@ def _file_commands(document: Document) -> Iterator[types.Command]:
 def _selection_commands(document: Document, selection: Span, place: types.Range) -> Iterator[types.Command]:
     source = document.source
     if isinstance(source, PythonSource) and selection.of(source.text).strip():
-        if source.context.workspace or source.header.span or not document.file:
+        if source.project.is_workspace or source.header.span or not document.file:
             yield as_command("Run selection", "run", uri=document.uri, range=place)
-        if source.context.workspace:
+        if source.project.is_workspace:
             yield as_command("Save selection as script", "saveAsScript", uri=document.uri, range=place)
 
 

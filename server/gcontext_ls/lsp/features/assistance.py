@@ -90,22 +90,22 @@ async def references(params: types.ReferenceParams) -> list[types.Location]:
         return _locations(workspace, declarations) + await _reads(workspace, source, name.value)
     places = mentions.counterparts(source, offset)
     if isinstance(source, CommandSource) and places:
-        places = places * with_declaration + mentions.commands_of(source.workspace, places[0].path)
+        places = places * with_declaration + mentions.commands_of(source.project, places[0].path)
     return _locations(workspace, places)
 
 
 def _declarations(source: Source, name: str) -> list[Place]:
-    return [Place(each.path, each.span) for each in source.context.declared.get(name, ()) if each.path]
+    return [Place(each.path, each.span) for each in source.project.declared.get(name, ()) if each.path]
 
 
 async def _reads(workspace: Workspace, source: Source, name: str) -> list[types.Location]:
     found = []
-    for path in sorted(filter(layout.is_python, workspace.facts.files)):
+    for path in sorted(filter(layout.is_python, workspace.project.files)):
         await asyncio.sleep(0)  # Let edits in.
         with suppress(UserError):
             document = server.document_at(workspace.root / path)
             if name in document.text:
-                script = document.source or parse_python(path, document.text, source.context)
+                script = document.source or parse_python(path, document.text, source.project)
                 found += [document.location(each.span) for each in mentions.secret_names(script) if each.value == name]
     return found
 
@@ -127,7 +127,7 @@ def will_rename(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
         workspace = server.checker.workspace_of(old) if old else None
         if old and new and workspace and new.is_relative_to(workspace.root):
             for path, edit in mentions.edits_for_move(
-                workspace.facts, workspace.relative(old), workspace.relative(new)
+                workspace.project, workspace.relative(old), workspace.relative(new)
             ):
                 changes[workspace.root / path].append(edit)
     return workspace_edit((server.document_at(path), edits) for path, edits in changes.items()) if changes else None

@@ -21,7 +21,9 @@ async def save_as_script(arguments: Arguments) -> Result:
 
     document, workspace = server.document(arguments.uri), server.required_workspace(arguments.uri)
     code = document.span(arguments.range).of(document.text) if arguments.range else document.text
-    unused = (path for number in range(1, 1000) if (path := f"scripts/script_{number}.py") not in workspace.facts.files)
+    unused = (
+        path for number in range(1, 1000) if (path := f"scripts/script_{number}.py") not in workspace.project.files
+    )
     path = arguments.text("path") or next(unused)
     saved = save_script(workspace, code.removeprefix(BOM), path, arguments.texts("modules"))
     if not server.options.extension and server.supports("window.showDocument.support"):

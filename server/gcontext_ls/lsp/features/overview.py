@@ -41,11 +41,11 @@ def describe(params: Any) -> Result:
 
 def _modules(workspace: Workspace) -> dict[str, str]:
     """Each top-level module, and its manifest."""
-    return {posixpath.dirname(path): path for path in workspace.facts.manifests if path.count("/") == 1}
+    return {posixpath.dirname(path): path for path in workspace.project.manifests if path.count("/") == 1}
 
 
 def _outline(workspace: Workspace) -> Result:
-    facts, modules, context = workspace.facts, _modules(workspace), server.checker.context(workspace)
+    facts, modules, project = workspace.project, _modules(workspace), server.checker.project(workspace)
 
     def item(name: str, path: str, **details: object) -> Result:
         return {"name": name, "uri": (workspace.root / path).as_uri(), **details}
@@ -67,5 +67,5 @@ def _outline(workspace: Workspace) -> Result:
             item(posixpath.basename(path).removesuffix(".md"), path, description=server.masked(command.description))
             for path, command in facts.commands.items()
         ],
-        "secrets": [status._asdict() for status in list_secrets(context)],
+        "secrets": [status._asdict() for status in list_secrets(project)],
     }

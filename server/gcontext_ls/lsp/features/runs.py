@@ -94,9 +94,9 @@ def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]
         args = _split(typed)
     selection = document.span(arguments.range) if arguments.range else None
     name = workspace.relative(document.path) if workspace and document.file else document.path.name
-    script = parse_python(name, document.text, server.checker.context(workspace))
+    script = parse_python(name, document.text, server.checker.project(workspace))
     if selection:
-        script = parse_python(name, textwrap.dedent(selection.of(document.text)), script.context)
+        script = parse_python(name, textwrap.dedent(selection.of(document.text)), script.project)
     refresh = arguments.flag("refresh")
     return Job(document.text, document.file, workspace, args, modules, refresh=refresh, selection=selection), script
 
@@ -147,5 +147,5 @@ async def _follow(job: "Job", document: Document, title: str) -> Result:
 def _recheck_scripts() -> None:
     """An environment may have been built, and it tells which imports are provided."""
     for document in server.files:
-        if isinstance(document.source, PythonSource) and document.source.installed is None:
+        if isinstance(document.source, PythonSource) and document.source.installed.get() is None:
             server.files.recheck(document)

@@ -19,7 +19,7 @@ from gcontext_ls.store import backend
 from gcontext_ls.store.choice import Backend
 from gcontext_ls.store.store import Store, store_new
 from gcontext_ls.workspace import registry
-from gcontext_ls.workspace.checker import current_context
+from gcontext_ls.workspace.checker import current_project
 from gcontext_ls.workspace.folder import Workspace
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."
@@ -33,7 +33,7 @@ def secrets_form(params: Any) -> Result:
     arguments = Arguments.parse(params)
     workspace = server.workspace_for(arguments.uri)
     page = render_page(
-        registry.list_secrets(server.checker.context(workspace)), focus=arguments.text("name"), webview=True
+        registry.list_secrets(server.checker.project(workspace)), focus=arguments.text("name"), webview=True
     )
     return {"html": page, "cwd": str(workspace.root if workspace else server.folder_at(arguments.uri))}
 
@@ -47,7 +47,7 @@ async def set_secrets(arguments: Arguments) -> Result:
     workspace = Workspace(shared.root) if shared else None  # The form's threads get one of their own.
 
     save = partial(submit_form if server.options.trusted else registry.save_form, workspace)
-    form = serve_form(lambda: registry.list_secrets(current_context(workspace)), save, focus=arguments.text("name"))
+    form = serve_form(lambda: registry.list_secrets(current_project(workspace)), save, focus=arguments.text("name"))
     open_in_browser(form.url)
     return {"url": form.url, "message": f"The secrets form is at {form.url}"}
 
@@ -72,9 +72,9 @@ async def move_to_store(arguments: Arguments) -> Result:
 
 async def _declare(name: str, script: Document) -> None:
     workspace = server.checker.workspace_of(script.path)
-    context = server.checker.context(workspace)
-    if workspace and name not in context.declared:
-        for fix in islice(declaration_fixes(context, workspace.relative(script.path), name), 1):
+    project = server.checker.project(workspace)
+    if workspace and name not in project.declared:
+        for fix in islice(declaration_fixes(project, workspace.relative(script.path), name), 1):
             await edits.change_others(workspace, fix)
 
 

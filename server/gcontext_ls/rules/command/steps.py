@@ -102,7 +102,7 @@ def missing_script(source: CommandSource) -> Iterator[Problem]:
     """
     for written in filter(None, (step.path for step in steps_to_take(source.command))):
         path = layout.workspace_path(written.value)
-        if path in source.workspace.files or INPUT in path:
+        if path in source.project.files or INPUT in path:
             continue
         span = written.span if written.value else Span(written.span.start - 1, written.span.start)
         if path.startswith(".."):
@@ -110,7 +110,7 @@ def missing_script(source: CommandSource) -> Iterator[Problem]:
             yield Problem(span, message)
             continue
         fixes, remedy = [], "Create it, or correct the path."
-        if '"' not in path and (meant := _meant_script(path, source.workspace.files)):
+        if '"' not in path and (meant := _meant_script(path, source.project.files)):
             is_sure = _folded(posixpath.basename(meant)) == _folded(posixpath.basename(path))
             fixes.append(
                 Fix(

@@ -171,7 +171,7 @@ def _has_loose_opener(block: Block) -> bool:
 
 
 def _array_taken(source: PythonSource) -> Span | None:
-    openers = source.python.collect(_has_loose_opener)
+    openers = source.collect_with_offsets(_has_loose_opener)
     return array_taken(source.text, openers[0][0]) if openers else None
 
 
@@ -248,7 +248,7 @@ def _spell_out_extras(source: PythonSource, entry: Located) -> tuple[Fix, ...]:
 
 def _move_to_manifest(source: PythonSource, entry: Located) -> tuple[Fix, ...]:
     path = f"{source.path.partition('/')[0]}/{layout.MANIFEST_NAME}"
-    manifest = source.workspace.manifests.get(path) or parse_manifest("")
+    manifest = source.project.manifests.get(path) or parse_manifest("")
     added = add_item(manifest, "dependencies", entry.value)
     if not added and entry.value not in [each.value for each in manifest.dependencies]:
         return ()

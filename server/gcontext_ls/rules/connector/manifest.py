@@ -189,7 +189,7 @@ def manifest_ignored(source: ManifestSource) -> Iterator[Problem]:
         yield Problem(span, f"{cause}, so {effect}. Move it into the module's folder.")
         return
     top = f"{path.partition('/')[0]}/{layout.MANIFEST_NAME}"
-    above = source.workspace.manifests.get(top) or parse_manifest("")
+    above = source.project.manifests.get(top) or parse_manifest("")
     listed = {with_bracketed_marker(each.value) for each in above.dependencies}
     missing = [each.value for each in manifest.dependencies if with_bracketed_marker(each.value) not in listed]
     if missing or not manifest.dependencies:

@@ -31,7 +31,7 @@ def file_variable(source: PythonSource) -> Iterator[Problem]:
     The connector fetches the script's text alone and runs it with `python -c`, in a folder of its own. No file of the
     workspace is on disk there, so keep small data in the script and fetch the rest.
     """
-    uses = source.python.collect(_file_uses)
+    uses = source.collect_with_offsets(_file_uses)
     if not uses or any(spans is _DEFINED for _, spans in uses) or not is_for_the_connector(source):
         return
     for start, spans in uses:
@@ -94,9 +94,7 @@ def too_large(source: PythonSource) -> Iterator[Problem]:
     text = source.text
     if len(text) * 4 <= MAX_SCRIPT_BYTES:
         return
-    size = (
-        len(text) if text.isascii() else sum(source.python.summaries(_size)) + len(BOM.encode()) * text.startswith(BOM)
-    )
+    size = len(text) if text.isascii() else sum(source.facts(_size)) + len(BOM.encode()) * text.startswith(BOM)
     if size > MAX_SCRIPT_BYTES:
         yield Problem(
             first_line(source),

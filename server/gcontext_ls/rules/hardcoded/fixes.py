@@ -72,13 +72,13 @@ class Fixer:
     @cached_property
     def _import(self) -> tuple[Edit, ...]:
         assert isinstance(self._source, PythonSource)
-        return import_edits(self._source.python, "os", self._first_offset)
+        return import_edits(self._source, "os", self._first_offset)
 
     @cached_property
     def _os_is_taken(self) -> bool:
         assert isinstance(self._source, PythonSource)
-        python = self._source.python
-        return aliases(python).get("os", "os") != "os" or any(python.summaries(_binds_os))
+        python = self._source
+        return aliases(python).get("os", "os") != "os" or any(python.facts(_binds_os))
 
 
 def _binds_os(block: Block) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.secrecy.labelled import SCHEME
 from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, words
@@ -46,6 +47,7 @@ class Label(NamedTuple):
 Labelled = tuple[ast.expr, Label]
 
 
+@query
 def block_labels(block: Block) -> dict[ast.expr, Label]:
     """Each expression that stands under a credential's name. Of two names, the more telling one counts."""
     found: dict[ast.expr, Label] = {}

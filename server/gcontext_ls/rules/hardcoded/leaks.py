@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.excerpts import excerpts
 from gcontext_ls.python.literals import Literal, block_texts
@@ -58,10 +59,10 @@ def search_excerpts(block: Block, offsets: list[int], search: Callable[[Block], 
 
 
 def search_literals(block: Block, in_code: Search, in_docstring: Search) -> list[Leak]:
-    labels = block.summary(block_labels)
+    labels = block_labels(block)
     docstrings = {statement.value for statement in block.nodes(ast.Expr)}
     leaks: list[Leak] = []
-    for literal in block.summary(block_texts).literals:
+    for literal in query(block_texts)(block).literals:
         if literal.node in docstrings:
             leaks += _in_literal(block, literal, in_docstring(literal.value, None), None, place_in_prose)
         else:
@@ -134,7 +135,7 @@ def _in_literal(
 def _in_comments(block: Block) -> Iterator[Leak]:
     """In a pasted response, as in a docstring's example, only a format counts."""
     text, in_sample, previous_end = block.text, False, 0
-    for comment in block.summary(block_texts).comments:
+    for comment in query(block_texts)(block).comments:
         continues = in_sample and text[previous_end : comment.start].strip(" \t") in ("\n", "\r\n", "\r")
         in_sample = continues or bool(compiled(_OPENS_A_SAMPLE).fullmatch(text, *comment))
         previous_end = comment.end
@@ -146,8 +147,8 @@ def _in_fields(block: Block) -> Iterator[Leak]:
     """Literals inside the fields of f-strings. Pythons differ on their positions, so they are found by their text."""
     if not block.nodes(ast.FormattedValue):
         return
-    outside = {literal.node for literal in block.summary(block_texts).literals}
-    inside = ((text_of(node), label) for node, label in block.summary(block_labels).items() if node not in outside)
+    outside = {literal.node for literal in query(block_texts)(block).literals}
+    inside = ((text_of(node), label) for node, label in block_labels(block).items() if node not in outside)
     for text, label in islice((each for each in inside if each[0]), MAX_PER_LINE):
         start = max(block.text.find(f"{quote}{text}{quote}") for quote in "'\"") + 1
         if start:

@@ -45,7 +45,7 @@ def suggested_name(source: Source, leak: Leak, offset: int) -> str:
 def unused_name(name: str, source: Source) -> str:
     """The name, or one like it where the store is known to hold another value under it."""
     candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    return next(each for each in candidates if source.context.stored.get(each) is None)
+    return next(each for each in candidates if source.project.stored.get(each) is None)
 
 
 def _noun(vague: str) -> str:
@@ -56,7 +56,7 @@ def _noun(vague: str) -> str:
 
 def _service(source: Source, leak: Leak, offset: int) -> str:
     if isinstance(source, PythonSource) and leak.label:
-        package = aliases(source.python).get(leak.label.owner.partition(".")[0], "").partition(".")[0]
+        package = aliases(source).get(leak.label.owner.partition(".")[0], "").partition(".")[0]
         if package and package not in _ANY_SERVICE:
             return _SERVICES.get(package, package)
     start, end = leak.span.shifted(offset)

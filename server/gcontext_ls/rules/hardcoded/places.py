@@ -4,6 +4,7 @@ import ast
 import re
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import GAP, Literal, Piece, is_verbatim
 from gcontext_ls.rules.hardcoded.labels import text_of
@@ -47,7 +48,7 @@ def place_in_prose(block: Block, literal: Literal, span: Span) -> Place | None:
 
 def place_in_literal(block: Block, literal: Literal, span: Span) -> Place | None:
     """`span` is the secret's place in the literal's value."""
-    if literal.node in block.summary(_patterns) or (literal.is_bytes and not literal.value.isascii()):
+    if literal.node in _patterns(block) or (literal.is_bytes and not literal.value.isascii()):
         return None
     whole = _whole(block, literal)
     if span == (0, len(literal.value)) and whole:
@@ -67,7 +68,7 @@ def _whole(block: Block, literal: Literal) -> Place | None:
     if len(spans) > 1 and not isinstance(literal.node, ast.Constant | ast.JoinedStr):
         return None
     edits = (_expression(block.text, spans[0], read), *(Edit(rest, "") for rest in spans[1:]))
-    return Place(edits, span, variable=block.summary(_variables).get(literal.node))
+    return Place(edits, span, variable=_variables(block).get(literal.node))
 
 
 def _between(text: str, span: Span, pieces: list[Piece]) -> str:
@@ -110,12 +111,14 @@ def _as_f_string(text: str, piece: Piece, secret: Span) -> list[Edit]:
     return edits + [Edit.insert(end, ".encode()" + " " * text[end : end + 1].isalnum())] * ("b" in piece.prefix)
 
 
+@query
 def _patterns(block: Block) -> set[ast.expr]:
     """Literals in `case` patterns, where nothing but a literal may stand."""
     keys = [key for pattern in block.nodes(ast.MatchMapping) for key in pattern.keys]
     return {*keys, *(pattern.value for pattern in block.nodes(ast.MatchValue))}
 
 
+@query
 def _variables(block: Block) -> dict[ast.expr, Variable]:
     if "env" not in block.text:
         return {}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.excerpts import excerpts
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.hardcoded.labels import Label, block_labels
 from gcontext_ls.rules.hardcoded.leaks import Excerpted, search_excerpts, search_literals, under_label
 from gcontext_ls.rules.hardcoded.suspects import block_words, is_cued, is_quoted
@@ -33,9 +33,9 @@ class _Variable(NamedTuple):
     is_global: bool
 
 
-def relayed_leaks(python: PythonFile) -> Iterator[tuple[int, Excerpted]]:
+def relayed_leaks(python: PythonSource) -> Iterator[tuple[int, Excerpted]]:
     """Each with the offset of its block."""
-    variables = ((start, variable) for start, found in python.collect(_variables) for variable in found)
+    variables = ((start, variable) for start, found in python.collect_with_offsets(_variables) for variable in found)
     for start, variable in islice(variables, _MAX_VARIABLES):
         block = python.blocks[python.index_at(start)]
         scope = Span(0, len(python.text)) if variable.is_global else Span(start, start + len(block.text))
@@ -46,7 +46,7 @@ def relayed_leaks(python: PythonFile) -> Iterator[tuple[int, Excerpted]]:
 def _variables(block: Block) -> list[_Variable]:
     """Variables whose value could be a secret, and whose name does not say."""
     text, found = block.text, []
-    for word in block.summary(block_words):
+    for word in block_words(block):
         if not is_quoted(text, word) or "=" not in text[max(word.start - 4, 0) : word.start]:
             continue
         assigned = compiled(_ASSIGNMENT).search(text, max(word.start - _LINE_BEFORE, 0), word.start)
@@ -59,7 +59,7 @@ def _is_neutral(name: str) -> bool:
     return holds(name) < Holds.TOKEN and not is_setting_name(name)
 
 
-def _label_of(python: PythonFile, name: str, scope: Span) -> Label | None:
+def _label_of(python: PythonSource, name: str, scope: Span) -> Label | None:
     """The credential's name that a variable is used under, provided that it is bound only once."""
     text = python.text
     mentions = re.compile(rf"{name}(?<![\w.]{name})\b").finditer(text, *scope)
@@ -79,10 +79,10 @@ def _is_bound(text: str, name: Span) -> bool:
     return not is_argument and bool(compiled(_AFTER_A_BINDING).match(text, name.end))
 
 
-def _labels_at(python: PythonFile, offset: int, name: str) -> Iterator[Label]:
+def _labels_at(python: PythonSource, offset: int, name: str) -> Iterator[Label]:
     index = python.index_at(offset)
     for _, excerpt in excerpts(python.blocks[index], [offset - python.starts[index]]):
-        for node, label in excerpt.summary(block_labels).items():
+        for node, label in block_labels(excerpt).items():
             if isinstance(node, ast.Name) and node.id == name:
                 yield label
 

@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source
+from gcontext_ls.python.block import Block
 from gcontext_ls.rules.hardcoded.fixes import Fixer
 from gcontext_ls.rules.hardcoded.leaks import Excerpted, Leak, block_leaks, capped, leaks_in_prose, leaks_of
 from gcontext_ls.rules.hardcoded.relayed import relayed_leaks
-from gcontext_ls.rules.hardcoded.stored import stored_values
+from gcontext_ls.rules.hardcoded.stored import StoredValues, stored_values
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.secret.registry import value_in_registry
@@ -80,10 +81,18 @@ def _is_test_suite(source: Source) -> bool:
     return bool(is_named) and ("assert" in source.text or "pytest" in source.text)
 
 
+def _stored_values(source: PythonSource) -> StoredValues | None:
+    return stored_values(source.project)
+
+
+def _stored_in(block: Block, store: StoredValues) -> Any:
+    return store.in_block(block)
+
+
 def _in_python(source: PythonSource) -> list[_Found]:
-    python, store = source.python, stored_values(source.context)
-    stored = _placed(python.collect(store.in_block) if store else [], is_stored=True)
-    likely = _placed(python.collect(block_leaks), is_stored=False)
+    python, store = source, stored_values(source.project)
+    stored = _placed(python.collect_with_offsets(_stored_in, _stored_values) if store else [], is_stored=True)
+    likely = _placed(python.collect_with_offsets(block_leaks), is_stored=False)
     return preferring(preferring(stored, likely), _placed(relayed_leaks(python), is_stored=False))
 
 
@@ -94,7 +103,7 @@ def _in_other(source: Source) -> list[_Found]:
         leaks = leaks_in_prose(source.text, credentials) if is_prose else leaks_of(credentials)
         return [_Found(leak.span, 0, leak, is_stored) for leak in capped(source.text, leaks)]
 
-    store = stored_values(source.context)
+    store = stored_values(source.project)
     stored = store.in_text(source.text) if store else []
     found = preferring(placed(stored, True), placed(find_credentials(source.text), False))
     claimed: list[Problem | _Found] = distinct(_among_names(source) if found else [])

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import block_texts
 from gcontext_ls.rules.hardcoded.labels import Label
@@ -64,7 +65,7 @@ class StoredValues:
         if block.statements is None:
             return written
         read = search_literals(block, self._search, self._search)
-        for comment in block.summary(block_texts).comments:
+        for comment in query(block_texts)(block).comments:
             read += leaks_in_prose(block.text, self.in_text(comment.of(block.text)), comment.start)
         return preferring(distinct(read), written)
 
@@ -88,10 +89,10 @@ class StoredValues:
                 start = text.find(value, end)
 
 
-@lru_cache(maxsize=1)
-def stored_values(context: Context) -> StoredValues | None:
+@query
+def stored_values(project: Project) -> StoredValues | None:
     """The same object for as long as the store is the same, so that what it found in a block is not sought again."""
-    return _matcher(tuple(context.secret_values.items()))
+    return _matcher(tuple(project.secret_values.items()))
 
 
 @lru_cache(maxsize=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.secrecy.names import Holds
 from gcontext_ls.secrecy.patterns import compiled
@@ -26,6 +27,7 @@ _QUOTES = "'", '"'
 _PASSPHRASE = r"[\"'][a-z]{4,}+([ -])[a-z]{4,}+(?:\1[a-z]{4,}+){2,}+[\"']"
 
 
+@query
 def block_words(block: Block) -> list[Span]:
     return odd_words(block.text)
 
@@ -33,7 +35,7 @@ def block_words(block: Block) -> list[Span]:
 def suspects(block: Block) -> list[int]:
     """Ascending offsets."""
     text = block.text
-    found = list(_among_words(text, block.summary(block_words)))
+    found = list(_among_words(text, block_words(block)))
     if "ass" in text or "ASS" in text or "login" in text:
         found += (phrase.start() + 1 for phrase in compiled(_PASSPHRASE).finditer(text))
     return sorted(found)

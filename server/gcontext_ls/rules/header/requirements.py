@@ -101,7 +101,7 @@ def conflicting_pins(source: PythonSource) -> Iterator[Problem]:
     header = source.header
     if not _entries(header):
         return
-    dependencies = source.workspace.dependencies_of(source.path, header)
+    dependencies = source.project.dependencies_of(source.path, header)
     if overridden := _uv_names(header, "override-dependencies") | _uv_names(header, "exclude-dependencies"):
         dependencies = [each for each in dependencies if requirement_name(each.requirement) not in overridden]
     yield from clashing_pins(source.path, dependencies, header.requires_python.value if header.requires_python else "")

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
 
-from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.manifest.parser import LIST_KEYS, MANIFEST_KEYS, OTHER_KEYS, Manifest
@@ -26,7 +26,7 @@ _OTHER_NAMES = {
 def ours_only(check: Check) -> Check:
     @wraps(check)
     def guarded(source: ManifestSource) -> Iterator[Problem]:
-        if not _is_another_tools(source.path, source.manifest, source.workspace):
+        if not _is_another_tools(source.path, source.manifest, source.project):
             yield from check(source)
 
     return guarded
@@ -40,7 +40,7 @@ def key_meant(key: str) -> str | None:
     return near_miss(key, MANIFEST_KEYS) or next(renamed, None)
 
 
-def _is_another_tools(path: str, manifest: Manifest, workspace: WorkspaceFacts) -> bool:
+def _is_another_tools(path: str, manifest: Manifest, workspace: Project) -> bool:
     folder = posixpath.dirname(path)
     # Of a file past a limit, too little was read to tell.
     if posixpath.join(folder, "info.md") in workspace.files or (manifest.error and manifest.error.over_limit):
@@ -64,7 +64,7 @@ def _is_another_tools(path: str, manifest: Manifest, workspace: WorkspaceFacts) 
 
 
 @lru_cache(maxsize=2)
-def _folders_with_scripts(workspace: WorkspaceFacts) -> frozenset[str]:
+def _folders_with_scripts(workspace: Project) -> frozenset[str]:
     """The folders that hold a script, and the top-level folders above those."""
     folders = {posixpath.dirname(path) for path in workspace.files if layout.is_python(path)}
     return frozenset(folders | {folder.partition("/")[0] for folder in folders})

@@ -68,7 +68,7 @@ def conflicting_pins(source: ManifestSource) -> Iterator[Problem]:
     No script of the module can run. The manifests of the folders above count too. Items whose markers never hold
     together do not clash.
     """
-    above = [each for each in source.workspace.dependencies_of(source.path, Header()) if each.path != source.path]
+    above = [each for each in source.project.dependencies_of(source.path, Header()) if each.path != source.path]
     own = [Dependency(item.value, source.path, item.located.span) for item in _items(source.manifest)]
     yield from clashing_pins(source.path, above + own)
 

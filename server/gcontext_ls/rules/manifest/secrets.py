@@ -64,7 +64,7 @@ def secret_spelling(source: ManifestSource) -> Iterator[Problem]:
         yield Problem(
             item.name.span if name and not is_well_spelt(name) else item.span,
             f"This is not one name in UPPER_SNAKE_CASE, so it will not match the variable that scripts read. {remedy}.",
-            offer(remedy, edits, automatic=is_plain and (is_well_spelt(name) or name not in source.context.stored)),
+            offer(remedy, edits, automatic=is_plain and (is_well_spelt(name) or name not in source.project.stored)),
         )
 
 
@@ -119,7 +119,7 @@ def _is_value(source: ManifestSource, item: SecretItem) -> bool:
         return False
     is_key_like = not all(could_be_name(f"_{word}") for word in re.findall("[A-Za-z0-9]+", name))
     has_signs = re.fullmatch(r"(?:\$\{?|\{+|<)?[\w\s.,-]*+[}>]*+", name) is None
-    return has_signs or is_key_like or name in source.context.stored.values() or bool(find_credentials(name))
+    return has_signs or is_key_like or name in source.project.stored.values() or bool(find_credentials(name))
 
 
 def _values_in_list(source: ManifestSource) -> Iterator[Problem]:

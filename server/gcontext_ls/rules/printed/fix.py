@@ -4,6 +4,7 @@ import ast
 import re
 from bisect import bisect_right
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.taint.trail import Carrier, Form
 from gcontext_ls.text import Edit, Span
@@ -41,6 +42,7 @@ def presence_edit(carrier: Carrier) -> Edit | None:
     return Edit(span, replacement if fits else f"({replacement})")
 
 
+@query
 def _f_strings(block: Block) -> list[Span]:
     """The outermost ones, in order."""
     found: list[Span] = []
@@ -51,7 +53,7 @@ def _f_strings(block: Block) -> list[Span]:
 
 
 def _f_string_around(block: Block, span: Span) -> str:
-    spans = block.summary(_f_strings)
+    spans = _f_strings(block)
     index = bisect_right(spans, span.start, key=lambda each: each.start) - 1
     is_inside = index >= 0 and span.start < spans[index].end and span != spans[index]
     return spans[index].of(block.text) if is_inside else ""

@@ -1,10 +1,11 @@
 """The rule, and what it keeps from one check of a file to the next."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import incremental_query, query
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.printed.report import Report
 from gcontext_ls.secrecy.classifier import is_secret
@@ -34,39 +35,37 @@ def printed_secret(source: PythonSource) -> list[Problem]:
     use the key. The rule follows each value from the environment or the keyring through strings, containers, objects
     and the file's own functions. Its length, whether it is set, a hash and a hint of a few characters are all safe.
     """
-    python = source.python
-    analysis: _Analysis | None = python.carried.pop(_Analysis, None)
-    analysis = (analysis and analysis.in_context(source.context)) or _Analysis(source.context)
     try:
-        problems = analysis.problems(python)
+        return _analysed(source)[1]
     except RecursionError:  # The interpreter bounds its depth, but cannot know how deep its caller already is.
         return []
-    python.carried[_Analysis] = analysis
-    return problems
 
 
-def _classify(context: Context) -> dict[str, bool]:
-    return {name: is_secret(name, context.stored.get(name)) for name in (*context.declared, *context.stored)}
+@incremental_query
+def _analysed(
+    source: PythonSource, previous: "tuple[_Analysis, list[Problem]] | None"
+) -> "tuple[_Analysis, list[Problem]]":
+    stored, known = source.project.stored, _classify(source.project)
+    is_reusable = previous and previous[0].stored == stored and previous[0].known == known
+    analysis = previous[0] if previous and is_reusable else _Analysis(stored, known)
+    return analysis, analysis.problems(source)
+
+
+@query
+def _classify(project: Project) -> dict[str, bool]:
+    return {name: is_secret(name, project.stored.get(name)) for name in (*project.declared, *project.stored)}
 
 
 class _Analysis:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._known = known = _classify(context)
+    def __init__(self, stored: Mapping[str, str | None], known: dict[str, bool]) -> None:
+        self.stored = stored
+        self.known = known
         self._is_secret = lambda name: known[name] if name in known else _is_credential_name(name)
         self._program: Program | None = None
         self._reports: dict[Site, Report] = {}
 
-    def in_context(self, context: Context) -> "_Analysis | None":
-        """None if the change of context may change a result."""
-        if context is not self._context:
-            if context.stored != self._context.stored or _classify(context) != self._known:
-                return None
-            self._context = context
-        return self
-
-    def problems(self, python: PythonFile) -> list[Problem]:
-        found = filter(None, python.summaries(mentions))
+    def problems(self, python: PythonSource) -> list[Problem]:
+        found = filter(None, python.facts(mentions))
         if not any(open_ended or any(map(self._is_secret, names)) for names, open_ended in found):
             self._program, self._reports = None, {}
             return []
@@ -83,4 +82,4 @@ class _Analysis:
         return problems
 
     def _holds_stored_value(self, text: str) -> bool:
-        return any(value and self._known[name] and value in text for name, value in self._context.stored.items())
+        return any(value and self.known[name] and value in text for name, value in self.stored.items())

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.semantic.imports import aliases, dotted_name
 from gcontext_ls.semantic.lookups import assignments
 from gcontext_ls.semantic.regions import EXITS, InOrder, catches, function_of
@@ -48,19 +49,21 @@ class Use(NamedTuple):
     guards: tuple[Guard, ...]
 
 
-def has_parser(python: PythonFile) -> bool:
+def has_parser(python: PythonSource) -> bool:
     return any(target.partition(".")[0] in PARSERS for target in aliases(python).values())
 
 
-def takes_arguments(python: PythonFile) -> bool:
+def takes_arguments(python: PythonSource) -> bool:
     return any(map(_reads_arguments, python.blocks)) or (has_parser(python) and _declares_parameters(python))
 
 
-def argument_uses(python: PythonFile) -> list[tuple[int, Use]]:
-    holders = [each for _, each in python.collect(_shared_holders)]
-    if not holders:
-        return []
-    return python.collect_given(_use, {name: cut for each in holders for name, cut in each.items()})
+def argument_uses(python: PythonSource) -> list[tuple[int, Use]]:
+    return python.collect_with_offsets(_use, _all_holders) if any(python.facts(_shared_holders)) else []
+
+
+@query
+def _all_holders(python: PythonSource) -> object:
+    return {name: cut for each in python.facts(_shared_holders) if each for name, cut in each.items()}
 
 
 def _shared_holders(block: Block) -> dict[str, int]:
@@ -100,7 +103,7 @@ def _reads_arguments(block: Block) -> bool:
     return any(_is_argv(node) and node not in own_name for node in nodes)
 
 
-def _declares_parameters(python: PythonFile) -> bool:
+def _declares_parameters(python: PythonSource) -> bool:
     """Only argparse and click show it plainly when a script has none."""
     plain = all(target.partition(".")[0] not in PARSERS - {"argparse", "click"} for target in aliases(python).values())
     return not plain or any(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gcontext_ls.db.project import Dependency, WorkspaceFacts
+from gcontext_ls.db.project import Dependency, Project
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.header.edits import header_edits, render_header
@@ -43,11 +43,11 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
     bring in is only `info`. Optional imports and the workspace's own files are left alone. No name is ever guessed:
     installing the wrong one runs a stranger's code.
     """
-    if not foreign_imports(source.python) or lacks_required_header(source) or not _are_declarations_readable(source):
+    if not foreign_imports(source) or lacks_required_header(source) or not _are_declarations_readable(source):
         return
-    needed = [each for each in foreign_imports(source.python) if not each.optional and not is_local(source, each.name)]
+    needed = [each for each in foreign_imports(source) if not each.optional and not is_local(source, each.name)]
     names = tuple(dict.fromkeys(each.name for each in needed))
-    gaps = source.python.linked(find_gaps, names, declared_requirements(source), source.installed)
+    gaps = find_gaps(names, declared_requirements(source), source.installed.get())
     reported = set()
     for each in needed:
         gap = gaps.get(each.name)
@@ -74,12 +74,12 @@ def unused_dependency(source: PythonSource) -> Iterator[Problem]:
     entries = source.header.dependencies
     if not entries or source.header.error:
         return
-    imports = foreign_imports(source.python)
+    imports = foreign_imports(source)
     if any(is_local(source, each.name) for each in imports):
         return  # Its helpers may need the package.
     tops = frozenset(each.top_level for each in imports)
-    unused = source.python.linked(find_unused, tops, declared_requirements(source), source.installed)
-    unused = unused and unused - _copied_names(source.workspace, source.path)
+    unused = find_unused(tops, declared_requirements(source), source.installed.get())
+    unused = unused and unused - _copied_names(source.project, source.path)
     idle = [(entry, name) for entry in entries if (name := requirement_name(entry.value)) and name in unused]
     # Each fix rewrites the whole array, so the findings are few at a time.
     for entry, name in idle[:_MAX_UNUSED] if idle and _parses(source) else ():
@@ -104,12 +104,12 @@ def unpinned_dependency(source: PythonSource) -> Iterator[Problem]:
     Each machine then installs whatever is newest that day, and a new major release can break a script that nobody
     touched. Any bound will do. For a manifest's entry, the hint is on the import.
     """
-    loose = source.python.linked(_unpinned, source.workspace, source.path, source.header)
+    loose = _unpinned(source.project, source.path, source.header)
     advice = "so a new release can break this script. Add one, with `==` or `>=`."
     for name, each in loose:
         if each.path == source.path:
             yield Problem(each.span, f"`{name}` has no version, {advice}")
-        elif use := next((use for use in foreign_imports(source.python) if packages.may_provide(name, use.name)), None):
+        elif use := next((use for use in foreign_imports(source) if packages.may_provide(name, use.name)), None):
             yield Problem(use.span, f"`{name}` has no version in {each.path}, {advice}")
 
 
@@ -150,8 +150,8 @@ def _undeclared(source: PythonSource, found: Foreign, gap: Gap) -> Problem:
     edits = header_edits(source.text, source.header, [*listed, gap.distribution])
     fixes = list(offer(f"Add `{gap.distribution}` to the header", edits, automatic=gap.is_sure))
     # The connector reads only the manifest of the top-level folder.
-    for path in source.workspace.manifests_of(source.path)[:1]:
-        if change := add_item(source.workspace.manifests[path], "dependencies", gap.distribution):
+    for path in list(source.project.manifests_of(source.path))[:1]:
+        if change := add_item(source.project.manifests[path], "dependencies", gap.distribution):
             fixes.append(
                 Fix(f"Add `{gap.distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False)
             )
@@ -176,7 +176,7 @@ def _misnamed(source: PythonSource, found: Foreign, written: str, distribution: 
 
 def _are_declarations_readable(source: PythonSource) -> bool:
     """Otherwise another rule has the cause, and what is meant to be declared is not known."""
-    manifests = (source.workspace.manifests[path] for path in source.workspace.manifests_of(source.path))
+    manifests = (source.project.manifests[path] for path in source.project.manifests_of(source.path))
     is_whole = not _hides_packages(source.header) and not any(map(_manifest_hides_packages, manifests))
     return is_whole and all(map(requirement_name, declared_requirements(source)))
 
@@ -200,7 +200,7 @@ def _manifest_hides_packages(manifest: Manifest) -> bool:
     return bool(manifest.error or is_mistyped) or any(map(_is_meant_for_packages, manifest.entries))
 
 
-def _unpinned(workspace: WorkspaceFacts, script: str, header: Header) -> list[tuple[str, Dependency]]:
+def _unpinned(workspace: Project, script: str, header: Header) -> list[tuple[str, Dependency]]:
     """The last place that lists each package to which none gives a version."""
     if header.error or header.uv_settings.keys() & {"exclude-newer", "sources"} or f"{script}.lock" in workspace.files:
         return []
@@ -211,7 +211,7 @@ def _unpinned(workspace: WorkspaceFacts, script: str, header: Header) -> list[tu
     return [(name, each) for name, each in last.items() if name and name not in settled]
 
 
-def _copied_names(workspace: WorkspaceFacts, script: str) -> set[str | None]:
+def _copied_names(workspace: Project, script: str) -> set[str | None]:
     """The packages that promotion may have copied into a script's header from a manifest."""
     manifests = workspace.manifests.values() if layout.in_commands_folder(script) else ()
     listed = (each.value for manifest in manifests for each in manifest.dependencies)
@@ -228,7 +228,7 @@ def _is_mentioned(source: PythonSource, distribution: str) -> bool:
 
 def _parses(source: PythonSource) -> bool:
     """An import may hide in a block that is half typed."""
-    return not any(source.python.summaries(_hides_import))
+    return not any(source.facts(_hides_import))
 
 
 def _hides_import(block: Block) -> bool:

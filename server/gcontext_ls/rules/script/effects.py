@@ -43,7 +43,7 @@ class _Http(NamedTuple):
 
 
 def writes_in(block: Block, services: Services) -> list[Write]:
-    calls = block.summary(named_calls).items()
+    calls = named_calls(block).items()
     requests = [(call, request) for call, callee in calls if (request := services.request(callee))]
     if not requests:
         return []
@@ -53,7 +53,7 @@ def writes_in(block: Block, services: Services) -> list[Write]:
 
 def relayed_writes_in(block: Block, relays: Mapping[str, Relay]) -> list[Write]:
     # A method is known by its name alone. Of `self.session.post` and `self.post`, only the second is ours.
-    spellings = ((call, callee.partition(".")) for call, callee in block.summary(named_calls).items())
+    spellings = ((call, callee.partition(".")) for call, callee in named_calls(block).items())
     calls = [(call, relay) for call, (head, dot, rest) in spellings if (relay := relays.get(dot + rest or head))]
     if not calls:
         return []

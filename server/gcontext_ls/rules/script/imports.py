@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.layout import MANIFEST_NAME, workspace_path
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.script import packages
 from gcontext_ls.semantic.regions import InOrder, catches, gives_up
 from gcontext_ls.text import Span
@@ -37,19 +37,19 @@ class Foreign(NamedTuple):
         return self.name.partition(".")[0]
 
 
-def foreign_imports(python: PythonFile) -> list[Foreign]:
-    return python.derived(_foreign_imports)
+def foreign_imports(python: PythonSource) -> list[Foreign]:
+    return _foreign_imports(python)
 
 
 def local_imports(source: PythonSource) -> list[Foreign]:
     """The imports that the script cannot do without, and that only a file of its workspace can satisfy."""
-    return [each for each in foreign_imports(source.python) if not each.optional and is_local(source, each.name)]
+    return [each for each in foreign_imports(source) if not each.optional and is_local(source, each.name)]
 
 
 def is_local(source: PythonSource, name: str) -> bool:
     if name.startswith("."):
         return True
-    if not _is_in_workspace(source.workspace, source.path, name):
+    if not _is_in_workspace(source.project, source.path, name):
         return False
     # `stripe/stripe.py` must not turn every `import stripe` into an import of itself.
     declared = filter(None, map(requirement_name, declared_requirements(source)))
@@ -58,21 +58,22 @@ def is_local(source: PythonSource, name: str) -> bool:
 
 def declared_requirements(source: PythonSource) -> list[str]:
     """With those of the modules that a command names when it runs the script."""
-    modules = commanded_scripts(source.workspace).get(source.path, ())
-    return [each.requirement for each in source.workspace.dependencies_of(source.path, source.header, modules)]
+    modules = commanded_scripts(source.project).get(source.path, ())
+    return [each.requirement for each in source.project.dependencies_of(source.path, source.header, modules)]
 
 
 def inferred_dependencies(source: PythonSource) -> list[str]:
     """The well-known distributions behind the script's imports, in the order of their first use."""
-    names = [each.name for each in foreign_imports(source.python) if not each.optional]
+    names = [each.name for each in foreign_imports(source) if not each.optional]
     found = (packages.distribution_of(name) for name in names if not is_local(source, name))
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _foreign_imports(python: PythonFile) -> list[Foreign]:
+@query
+def _foreign_imports(python: PythonSource) -> list[Foreign]:
     return [
         Foreign(each.name, each.span.shifted(start), each.optional)
-        for start, found in python.collect(_foreign_in)
+        for start, found in python.collect_with_offsets(_foreign_in)
         for each in found
     ]
 
@@ -116,7 +117,7 @@ def _optional_suites(block: Block) -> Iterator[list[ast.stmt]]:
 
 
 @lru_cache(maxsize=4)
-def commanded_scripts(workspace: WorkspaceFacts) -> dict[str, list[str]]:
+def commanded_scripts(workspace: Project) -> dict[str, list[str]]:
     """Each script that a command runs or was promoted from, and the modules that its steps name."""
     found: dict[str, list[str]] = {}
     for command in workspace.commands.values():
@@ -128,7 +129,7 @@ def commanded_scripts(workspace: WorkspaceFacts) -> dict[str, list[str]]:
 
 
 @lru_cache(maxsize=512)
-def _is_in_workspace(workspace: WorkspaceFacts, script: str, name: str) -> bool:
+def _is_in_workspace(workspace: Project, script: str, name: str) -> bool:
     """Beside the script, or wherever a change to `sys.path` may find it."""
     top_level, _, rest = name.partition(".")
     places = _importable(workspace).get(top_level, ())
@@ -146,7 +147,7 @@ def _is_in_workspace(workspace: WorkspaceFacts, script: str, name: str) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _importable(workspace: WorkspaceFacts) -> dict[str, set[str]]:
+def _importable(workspace: Project) -> dict[str, set[str]]:
     """Each name that could be imported from somewhere, and the files and folders that have it."""
     found: dict[str, set[str]] = {}
     for path in workspace.files:

@@ -52,7 +52,7 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
     One bad account or page then ends the run, and the agent spends a round of repairs on it. Calls are followed into
     the script's own functions. Loops that retry or turn pages are left alone, and so are all `while` loops.
     """
-    for start, faults in judge_requests(source.python, _faults):
+    for start, faults in judge_requests(source, _faults):
         for span, cause, edit in faults:
             edits = (Edit(edit.span.shifted(start), edit.text),) if edit else ()
             yield Problem(
@@ -66,7 +66,7 @@ def _faults(block: Block, services: Services) -> list[_Fault]:
     loops = list(_loops(block)) if "for" in block.text else []
     if not loops:
         return []
-    external = [call for call, callee in block.summary(named_calls).items() if services.leaves_machine(callee)]
+    external = [call for call, callee in named_calls(block).items() if services.leaves_machine(callee)]
     if not external:
         return []
     calls = InOrder(external)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.semantic.imports import aliases, dotted_name, resolve
 from gcontext_ls.semantic.regions import InOrder, function_of, gives_up
 
@@ -119,12 +120,13 @@ class _Helper(NamedTuple):
     callees: frozenset[str]  # Less those whose failure it handles.
 
 
-def judge_requests(python: PythonFile, judge: Callable[[Block, Services], Result]) -> list[tuple[int, Result]]:
+def judge_requests(python: PythonSource, judge: Callable[[Block, Services], Result]) -> list[tuple[int, Result]]:
     """`judge` of each block, in a file that imports the library of some service."""
-    services = python.derived(_services)
-    return python.collect_given(judge, services) if services else []
+    services = _services(python)
+    return python.collect_with_offsets(judge, _services) if services else []
 
 
+@query
 def named_calls(block: Block) -> dict[ast.Call, str]:
     """Each call that is not of a built-in, with its callee. `a.b(x).c(y)` is `a.b.c`."""
     if "(" not in block.text:
@@ -167,13 +169,14 @@ def _is_set_up(attribute: str) -> bool:
     return attribute.startswith("_") or attribute in ("headers", "retry_handlers", "logger")
 
 
-def _services(python: PythonFile) -> Services | None:
-    imports = python.linked(_service_imports, aliases(python))
+@query
+def _services(python: PythonSource) -> Services | None:
+    imports = _service_imports(aliases(python))
     if not imports:
         return None
-    bindings = list(filter(None, python.summaries(_bindings)))
-    services = python.linked(_link_clients, imports, bindings)
-    return python.linked(_link_helpers, services, list(filter(None, python.summaries(_helper))))
+    bindings = list(filter(None, python.facts(_bindings)))
+    services = _link_clients(imports, bindings)
+    return _link_helpers(services, list(filter(None, python.facts(_helper))))
 
 
 def _service_imports(known: Mapping[str, str]) -> Mapping[str, str]:
@@ -197,7 +200,7 @@ def _bindings(block: Block) -> tuple[tuple[str, str], ...]:
 
 def _bound_values(block: Block) -> Iterator[tuple[ast.expr, ast.expr]]:
     pairs: list[tuple[ast.expr | None, ast.expr | None]] = []
-    if block.summary(named_calls):
+    if named_calls(block):
         pairs += [(node.targets[0], node.value) for node in block.nodes(ast.Assign)]
         pairs += [(node.target, node.value) for node in block.nodes(ast.AnnAssign)]
         pairs += [(node.optional_vars, node.context_expr) for node in block.nodes(ast.withitem)]
@@ -218,7 +221,7 @@ def _link_clients(imports: Mapping[str, str], bindings: list[tuple[tuple[str, st
 
 
 def _helper(block: Block) -> _Helper | None:
-    calls = block.summary(named_calls)
+    calls = named_calls(block)
     name = helper_name(block) if calls else None
     if not name:
         return None

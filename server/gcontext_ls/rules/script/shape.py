@@ -7,7 +7,6 @@ from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.rendering import stem_of
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.semantic.imports import aliases, dotted_name
 from gcontext_ls.semantic.regions import gives_up
 from gcontext_ls.text import Span, content_start, line_at
@@ -25,12 +24,12 @@ def is_script(source: PythonSource) -> bool:
     """Whether the file does something when it is run. A helper module only defines things for others to import."""
     if not source.path.endswith(".py") or _NOT_SCRIPTS.fullmatch(stem_of(source.path)):
         return False
-    return any(source.python.summaries(_acts))
+    return any(source.facts(_acts))
 
 
 def is_for_the_connector(source: PythonSource) -> bool:
     """Whether an agent might run the file. Tests, stubs and a package's `__init__.py` stay on this machine."""
-    is_test = any(target.partition(".")[0] in ("pytest", "unittest") for target in aliases(source.python).values())
+    is_test = any(target.partition(".")[0] in ("pytest", "unittest") for target in aliases(source).values())
     return not is_test and not source.path.endswith((".pyi", "/__init__.py", "/conftest.py"))
 
 
@@ -46,7 +45,7 @@ def first_line(source: PythonSource) -> Span:
     return line_at(source.text, first.start() if first else 0)
 
 
-def docstring_of(python: PythonFile) -> str:
+def docstring_of(python: PythonSource) -> str:
     for block in python.blocks:
         match block.statements:
             case []:

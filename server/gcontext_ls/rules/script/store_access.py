@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.semantic.imports import aliases, block_imports, dotted_name, resolve
 from gcontext_ls.semantic.regions import InOrder
@@ -38,7 +38,7 @@ def load_dotenv(source: PythonSource) -> Iterator[Problem]:
     Every stored secret is already in its environment. A value from another file is unknown to the scrubber, so it is
     shown if it is printed, and it is missing on every other machine.
     """
-    calls = _loads(source.python)
+    calls = _loads(source)
     for start, call in calls:
         edits = [call.removal._replace(span=call.removal.span.shifted(start))] if call.removal else []
         if edits and len(calls) == 1:
@@ -62,8 +62,8 @@ def reads_store(source: PythonSource) -> Iterator[Problem]:
 
     The store may be a file or the keychain, and the file may be elsewhere. `os.environ` works in every case.
     """
-    uses = [span.shifted(start) for start, spans in source.python.collect(_store_uses) for span in spans]
-    loads = [call.span.shifted(start) for start, call in _loads(source.python)[:_MAX_LOADS]] if uses else []
+    uses = [span.shifted(start) for start, spans in source.collect_with_offsets(_store_uses) for span in spans]
+    loads = [call.span.shifted(start) for start, call in _loads(source)[:_MAX_LOADS]] if uses else []
     for span in uses:
         if not any(map(span.touches, loads)):  # A loader has its own finding.
             yield Problem(
@@ -74,15 +74,20 @@ def reads_store(source: PythonSource) -> Iterator[Problem]:
 
 
 def fetches_secrets(source: PythonSource) -> bool:
-    return bool(_loads(source.python) or source.python.collect(_store_uses))
+    return bool(_loads(source) or source.collect_with_offsets(_store_uses))
 
 
-def _loads(python: PythonFile) -> list[tuple[int, _Call]]:
+@query
+def _loader_names(python: PythonSource) -> tuple[str, ...]:
     known = aliases(python)
-    renamed = [bound for bound, target in known.items() if target.endswith(_LOADERS) and bound not in _LOADERS]
-    blocks = python.collect_given(_calls_of, (*_LOADERS, *renamed))
+    return *_LOADERS, *(bound for bound, target in known.items() if target.endswith(_LOADERS) and bound not in _LOADERS)
+
+
+def _loads(python: PythonSource) -> list[tuple[int, _Call]]:
+    known = aliases(python)
+    blocks = python.collect_with_offsets(_calls_of, _loader_names)
     calls = [(start, call) for start, found in blocks for call in found if _is_loader(resolve(call.name, known), known)]
-    return calls + [(start, call) for start, found in python.collect(_env_files_read) for call in found]
+    return calls + [(start, call) for start, found in python.collect_with_offsets(_env_files_read) for call in found]
 
 
 def _env_files_read(block: Block) -> tuple[_Call, ...]:
@@ -145,8 +150,8 @@ def _is_bare_load(statement: ast.stmt) -> bool:
 
 def _unused_imports(source: PythonSource, call: Span) -> list[Edit]:
     """The removal of the top-level import that served this call alone."""
-    python = source.python
-    for start, imports in python.collect(block_imports):
+    python = source
+    for start, imports in python.collect_with_offsets(block_imports):
         if all(each.unconditional and each.module.partition(".")[0] == "dotenv" for each in imports):
             block = python.blocks[python.index_at(start)]
             own = [imports[0].span.shifted(start), call, *filter(None, [source.header.span])]

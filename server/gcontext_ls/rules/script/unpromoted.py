@@ -1,9 +1,9 @@
 """The step from a stored script to a command."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
-from gcontext_ls.db.project import WorkspaceFacts
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.command.rendering import render_command, slug_of, stem_of
 from gcontext_ls.formats.layout import COMMANDS_FOLDER
@@ -27,7 +27,7 @@ def no_command(source: PythonSource) -> Iterator[Problem]:
     A script that people keep asking for is worth one: `gcontext-ls promote` writes it. Helper modules, tests and
     files whose name starts with `_` get no hint.
     """
-    if not _has_command(source.workspace, source.path) and is_script(source) and not local_imports(source):
+    if not _has_command(source.project, source.path) and is_script(source) and not local_imports(source):
         yield Problem(
             first_line(source),
             "No command runs this script, so people cannot call it by name. Promote it if it is asked for often.",
@@ -35,7 +35,7 @@ def no_command(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-@lru_cache(maxsize=8)
-def _has_command(workspace: WorkspaceFacts, script: str) -> bool:
+@query
+def _has_command(workspace: Project, script: str) -> bool:
     namesakes = (f"{COMMANDS_FOLDER}/{name(script)}.md" for name in (slug_of, stem_of))
     return script in commanded_scripts(workspace) or any(each in workspace.commands for each in namesakes)

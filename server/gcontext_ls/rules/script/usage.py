@@ -27,7 +27,7 @@ def no_usage(source: PythonSource) -> Iterator[Problem]:
     An agent that gets a traceback sets out to repair a script that is not broken, and one that gets exit code 0
     reports success. argparse, click and typer do the right thing by themselves. An optional argument needs neither.
     """
-    uses = [] if has_parser(source.python) else argument_uses(source.python)
+    uses = [] if has_parser(source) else argument_uses(source)
     guards = [(start, guard) for start, use in uses for guard in use.guards]
     reads = [(start, read) for start, use in uses for read in use.reads]
     if any(guard.fault is Fault.NONE for _, guard in guards):
@@ -69,7 +69,7 @@ def _margin(text: str, offset: int) -> str:
 def _add_guard(source: PythonSource, reads: list[tuple[int, Read]]) -> tuple[Fix, ...]:
     text = source.text
     start, first = reads[0]
-    if first.statement is None or aliases(source.python).get("sys") != "sys":
+    if first.statement is None or aliases(source).get("sys") != "sys":
         return ()
     indent = _margin(text, start + first.statement)
     # Reads further in, or in another function, may be for one mode alone.

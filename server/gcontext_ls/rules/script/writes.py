@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.command.rendering import stem_of
-from gcontext_ls.python.file import PythonFile
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.script.clues import CHANGING_VERBS, Clue, constant_clues
 from gcontext_ls.rules.script.effects import Write, relayed_writes_in, writes_in
@@ -51,12 +51,12 @@ def undisclosed_write(source: PythonSource) -> Iterator[Problem]:
     that tells of a change will do. A POST that searches, queries or signs in is not a write, and one whose address
     cannot be told is given the benefit of the doubt.
     """
-    span = _first_write(source.python)
+    span = _first_write(source)
     if span is None or not is_script(source):
         return
     silent = {
         "name": not _name_warns(stem_of(source.path)),
-        "docstring": not _docstring_warns(docstring_of(source.python)),
+        "docstring": not _docstring_warns(docstring_of(source)),
     }
     remedies = {
         "name": "put a verb such as `create`, `update` or `delete` in its name",
@@ -72,13 +72,19 @@ def undisclosed_write(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-def _first_write(python: PythonFile) -> Span | None:
+@query
+def _relays(python: PythonSource) -> object:
+    candidates = judge_requests(python, writes_in)
+    return {write.relay.name: write.relay for _, writes in candidates for write in writes if write.relay}
+
+
+def _first_write(python: PythonSource) -> Span | None:
     candidates = judge_requests(python, writes_in)
     if not candidates:
         return None
-    if relays := {write.relay.name: write.relay for _, writes in candidates for write in writes if write.relay}:
-        candidates = [*candidates, *python.collect_given(relayed_writes_in, relays)]
-    constants = python.linked(_merged, list(filter(None, python.summaries(constant_clues))))
+    if _relays(python):
+        candidates = [*candidates, *python.collect_with_offsets(relayed_writes_in, _relays)]
+    constants = _merged(list(filter(None, python.facts(constant_clues))))
     for start, writes in candidates:
         if spans := [write.span for write in writes if _is_write(write, constants)]:
             return min(spans).shifted(start)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from string import digits
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import ManifestSource, PythonSource, RegistrySource
 from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.formats.manifest.edits import add_item
@@ -38,13 +39,12 @@ def form_fix(name: str) -> Fix:
     return Fix(f"Set the value of {name}", automatic=False, action=Action.SET_SECRET, secret=name)
 
 
-def declaration_fixes(context: Context, script: str, name: str) -> Iterator[Fix]:
+def declaration_fixes(project: Project, script: str, name: str) -> Iterator[Fix]:
     """The ways to declare a name for a script, best first."""
-    facts = context.workspace
-    if facts is None:
+    if not project.is_workspace:
         return
-    places = [(path, add_item(facts.manifests[path], "secrets", name)) for path in facts.manifests_of(script)[-1:]]
-    for path, edits in [*places, (REGISTRY_NAME, declaration_edits(facts.registry, name) or ())]:
+    places = [(path, add_item(each, "secrets", name)) for path, each in project.manifests_of(script).items()][-1:]
+    for path, edits in [*places, (REGISTRY_NAME, declaration_edits(project.registry, name) or ())]:
         if edits:
             yield Fix(f"Declare {name} in {path}", elsewhere=(FileChange(path, edits),), automatic=False)
 
@@ -62,18 +62,11 @@ def undeclared(source: PythonSource) -> Iterator[Problem]:
     its value. Settings such as `HOME` and `PORT` need no declaration, nor do names that the script sets itself.
     A setting of an account that the script cannot do without, such as `JIRA_URL`, is only `info`.
     """
-    # Working out the fixes parses YAML, so verdicts are kept from one edit to the next.
-    context, earlier = source.python.carried.get(undeclared, (None, {}))
-    earlier = earlier if context == (source.context, source.path) else {}
-    verdicts: dict[tuple[str, bool], _Undeclared | None] = {}
-    for name, reads in reads_by_name(source.python).items():
-        if name in source.context.declared:
-            continue
-        key = name, any(read.required for read in reads)
-        verdict = verdicts[key] = earlier[key] if key in earlier else _judge(source, *key)
-        if verdict:
+    for name, reads in reads_by_name(source).items():
+        if name not in source.project.declared and (
+            verdict := _judge(source, name, any(read.required for read in reads))
+        ):
             yield _undeclared(source, name, [read.span for read in reads], verdict)
-    source.python.carried[undeclared] = (source.context, source.path), verdicts
 
 
 def _undeclared(source: PythonSource, name: str, spans: list[Span], verdict: _Undeclared) -> Problem:
@@ -84,25 +77,26 @@ def _undeclared(source: PythonSource, name: str, spans: list[Span], verdict: _Un
     return Problem(spans[0], message, fixes, severity=verdict.severity)
 
 
+@query
 def _judge(source: PythonSource, name: str, required: bool) -> _Undeclared | None:
-    context = source.context
+    project = source.project
     if not is_well_spelt(name) or not is_quotable(name) or is_vague_secret(name) or name.endswith("_SOCK"):
         return None
-    stored = name in context.stored
+    stored = name in project.stored
     is_needed = stored or (required and not _PROVIDED.fullmatch(name))
-    meant = None if stored else _slip_of(name, context)
-    if meant or is_credential_name(name) or (is_needed and is_secret(name, context.stored.get(name))):
+    meant = None if stored else _slip_of(name, project)
+    if meant or is_credential_name(name) or (is_needed and is_secret(name, project.stored.get(name))):
         severity = Severity.WARNING
     elif is_needed and required and name.endswith(_ACCOUNT_SETTINGS):
         severity = Severity.INFO
     else:
         return None
-    return _Undeclared(meant, tuple(declaration_fixes(context, source.path, name)), severity)
+    return _Undeclared(meant, tuple(declaration_fixes(project, source.path, name)), severity)
 
 
-def _slip_of(name: str, context: Context) -> str | None:
+def _slip_of(name: str, project: Project) -> str | None:
     """Only the words that differ are compared: `GITLAB_API_KEY` is much like `SLACK_API_KEY`, but is no slip."""
-    for candidate in context.declared:
+    for candidate in project.declared:
         typed, known = name.split("_"), candidate.split("_")
         while typed and known and typed[0] == known[0]:
             del typed[0], known[0]
@@ -141,7 +135,7 @@ def no_value(source: PythonSource | ManifestSource | RegistrySource) -> Iterator
     A script that needs it fails here. The finding is `info`, because CI holds no secrets and should still pass.
     """
     for name, span in _declared_names(source):
-        if name not in source.context.stored and is_well_spelt(name) and is_quotable(name):
+        if name not in source.project.stored and is_well_spelt(name) and is_quotable(name):
             yield Problem(
                 span,
                 f"`{name}` has no value on this machine, so a script that needs it fails. "
@@ -152,7 +146,7 @@ def no_value(source: PythonSource | ManifestSource | RegistrySource) -> Iterator
 
 def _declared_names(source: PythonSource | ManifestSource | RegistrySource) -> Iterable[Located]:
     if isinstance(source, PythonSource):
-        reads = reads_by_name(source.python)
-        return [Located(name, reads[name][0].span) for name in reads if name in source.context.declared]
+        reads = reads_by_name(source)
+        return [Located(name, reads[name][0].span) for name in reads if name in source.project.declared]
     names = source.manifest.secrets if isinstance(source, ManifestSource) else [e.name for e in source.registry.entries]
     return {name.value: name for name in reversed(names)}.values()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gcontext_ls.db.project import Context
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import PythonSource, RegistrySource
 from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
@@ -28,9 +28,9 @@ def _looks_like_value(name: str) -> bool:
     return any(len(part) > 15 and looks_random(part) for part in name.split("_"))
 
 
-def _is_misspelt_read(name: str, context: Context) -> bool:
+def _is_misspelt_read(name: str, project: Project) -> bool:
     """Settings such as `http_proxy` are spelt as their owners please."""
-    return _spelling(name) is not None and (_is_credential(name) or _spelling(name) in context.declared)
+    return _spelling(name) is not None and (_is_credential(name) or _spelling(name) in project.declared)
 
 
 @lru_cache(maxsize=4096)
@@ -57,7 +57,7 @@ def _is_credential(name: str) -> bool:
 def _places(source: PythonSource | RegistrySource) -> dict[str, list[Span]]:
     if isinstance(source, RegistrySource):
         return {entry.name.value: [entry.name.span] for entry in reversed(source.registry.entries)}
-    return {name: [read.span for read in reads] for name, reads in reads_by_name(source.python).items()}
+    return {name: [read.span for read in reads] for name, reads in reads_by_name(source).items()}
 
 
 @rule(
@@ -72,14 +72,14 @@ def name_case(source: PythonSource | RegistrySource) -> Iterator[Problem]:
     Names are matched exactly, so a script that reads `stripe_api_key` does not get `STRIPE_API_KEY`. A shell cannot
     set a name with a dash or a space.
     """
-    context, in_script = source.context, isinstance(source, PythonSource)
+    project, in_script = source.project, isinstance(source, PythonSource)
     places = _places(source)
     for name, spans in places.items():
         new = _spelling(name)
-        if new is None or (in_script and not _is_misspelt_read(name, context)):
+        if new is None or (in_script and not _is_misspelt_read(name, project)):
             continue
         # Elsewhere a rename would part the name from its value, or from the scripts that read it.
-        is_slip = in_script and new in context.declared and name not in context.declared and name not in context.stored
+        is_slip = in_script and new in project.declared and name not in project.declared and name not in project.stored
         is_taken = not in_script and new in places
         remedy = f"Write `{new}`, as it is declared." if is_slip else f"Write `{new}` here and in the store."
         yield Problem(

@@ -114,4 +114,4 @@ def _has_value(source: RegistrySource, entry: RegistryEntry) -> bool:
     name, written = entry.name.value, entry.description_span.of(source.text)
     if entry.is_assignment:
         return bool(written)
-    return holds_value(name, entry.description if entry.is_text else written, source.context.stored.get(name))
+    return holds_value(name, entry.description if entry.is_text else written, source.project.stored.get(name))

@@ -11,6 +11,7 @@ from heapq import heapify, heappop, heappush
 from itertools import compress, count
 from operator import attrgetter, is_not
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.imports import block_imports
 from gcontext_ls.semantic.taint.interpreter import Stage, run_block, summarise
@@ -85,7 +86,7 @@ class Program:
         if rebound and len(fresh) < len(blocks):
             rebound |= {"globals", "locals", "vars"}  # These mention every name.
             for index, block in enumerate(blocks):
-                if not rebound.isdisjoint(block.summary(_mentioned_names)):
+                if not rebound.isdisjoint(_mentioned_names(block)):
                     self._renew(index, Code(block))
         self._settle()
         return edited
@@ -94,7 +95,7 @@ class Program:
         """Gives the names that have come to be defined, or have ceased to be."""
         bound, flipped = self._session.bound, set[str]()
         for blocks, change in ((fresh, 1), (gone, -1)):
-            for name in (name for block in blocks for name in block.summary(_bound_names)):
+            for name in (name for block in blocks for name in _bound_names(block)):
                 before = bound.pop(name, 0)
                 if before + change:
                     bound[name] = before + change
@@ -203,10 +204,12 @@ def _stages(block: Block) -> Sequence[Stage]:
     return list(Stage) if "def" in block.text or "lambda" in block.text else [Stage.RUN]
 
 
+@query
 def _mentioned_names(block: Block) -> frozenset[str]:
     return frozenset(name.id for name in block.nodes(ast.Name))
 
 
+@query
 def _bound_names(block: Block) -> frozenset[str]:
     """The globals that a block may define. A few too many do no harm."""
     names = {name for node in block.nodes(ast.Global) for name in node.names}
@@ -216,7 +219,7 @@ def _bound_names(block: Block) -> frozenset[str]:
         case [ast.FunctionDef(name) | ast.AsyncFunctionDef(name)]:
             return frozenset({name, *names})
     names |= {node.id for node in block.nodes(ast.Name) if not isinstance(node.ctx, ast.Load)}
-    names |= {found.bound for found in block.summary(block_imports)}
+    names |= {found.bound for found in block_imports(block)}
     for kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar):
         names |= {getattr(node, "name", None) or "_" for node in block.nodes(kind)}
     return frozenset(names | {node.rest for node in block.nodes(ast.MatchMapping) if node.rest})

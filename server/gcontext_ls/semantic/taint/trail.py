@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
 from gcontext_ls.text import Span
 
@@ -25,11 +26,11 @@ class Code:
         self.rank = 0.0  # Between 0 and 1, in the order of the file.
 
     def site(self, node: ast.AST) -> "Site":
-        return Site(self, type(node), self.block.summary(_Numbering).number(node))
+        return Site(self, type(node), query(_Numbering)(self.block).number(node))
 
     def names_within(self, node: ast.stmt | ast.expr) -> set[str]:
         """Every variable that a node mentions."""
-        numbering = self.block.summary(_Numbering)
+        numbering = query(_Numbering)(self.block)
         start = bisect_left(numbering.names, (node.lineno, node.col_offset))
         end = bisect_left(numbering.names, (node.end_lineno, node.end_col_offset))
         return {name for _, _, name in numbering.names[start:end]}

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcontext_ls.python.file import PythonFile
+from gcontext_ls.python.blocks import BlockList
+from tests.support.rules import source_of
 
 PIECES = [
     *["def f(a):\n", "class C:\n", "class D(\n  B,\n):\n", "    def m(self):\n", "        x = 1\n", "    y = 2\n"],
@@ -23,20 +24,23 @@ def shape(python):
 
 
 def parsed(text):
-    return [block.text for block in PythonFile(text).blocks if block.statements]
+    return [block.text for block in BlockList(text).blocks if block.statements]
 
 
 @settings(max_examples=600)
 @given(texts, st.lists(st.tuples(st.integers(0, 400), st.integers(0, 12), st.sampled_from(["", *PIECES])), max_size=8))
 def test_edited_file_equals_a_fresh_one(text, edits):
-    python = PythonFile(text)
+    python = source_of(text)
     for position, removed, inserted in edits:
-        python.summaries(repr)
+        python.facts(repr)
         start = position % (len(text) + 1)
         text = text[:start] + inserted + text[start + removed :]
-        python = PythonFile(text, python)
-        assert shape(python) == shape(PythonFile(text))
-        assert python.summaries(repr) == [repr(block) for block in python.blocks]
+        python.file.set(text)
+        if position % 3 == 0:  # Versions that nobody asked about are skipped.
+            python.index_at(0)
+            python.file.set(text := text + inserted)
+        assert shape(python) == shape(BlockList(text))
+        assert python.facts(repr) == [repr(block) for block in python.blocks]
         assert "".join(block.text for block in python.blocks) == text.removeprefix("\ufeff")
 
 
@@ -44,7 +48,7 @@ def test_edited_file_equals_a_fresh_one(text, edits):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_blocks_of_real_code_hold_every_call(module, newline):
     text = inspect.getsource(module)
-    blocks = PythonFile(text.replace("\n", newline)).blocks
+    blocks = BlockList(text.replace("\n", newline)).blocks
     assert all(block.statements is not None for block in blocks)
     calls = sum(isinstance(node, ast.Call) for node in ast.walk(ast.parse(text)))
     assert sum(len(block.nodes(ast.Call)) for block in blocks) == calls
@@ -58,14 +62,14 @@ def test_a_syntax_error_hides_only_its_block(broken):
 
 def test_an_edit_keeps_the_other_blocks():
     text = "class A:\n    def f(self):\n        return 1\n    def g(self):\n        return 2\nx = 3\n"
-    before = PythonFile(text)
-    after = PythonFile(text.replace("return 2", "return 20"), before)
+    before = BlockList(text)
+    after = BlockList(text.replace("return 2", "return 20"), before)
     assert [old is new for old, new in zip(before.blocks, after.blocks, strict=True)] == [True, True, False, True]
 
 
 @pytest.mark.parametrize("prefix", ["", "\ufeff", "class A:\r\n "])
 def test_spans_count_code_points(prefix):
     text = prefix + "x = ('🙂é\udc80', target(1))\n"
-    python = PythonFile(text)
+    python = BlockList(text)
     block = python.blocks[-1]
     assert block.span(block.nodes(ast.Call)[0]).shifted(python.starts[-1]).of(text) == "target(1)"

@@ -1,0 +1,82 @@
+"""A project whose files come from the disk, or from the editor where it has them open."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from gcontext_ls.db.file import File
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import Input
+from gcontext_ls.disk import Stamp, read_text, stamp
+from gcontext_ls.errors import UserError
+from gcontext_ls.workspace.listing import Listing
+
+
+class DiskProject(Project):
+    """It remembers what it has read until `refresh`."""
+
+    def __init__(self, folder: Path, *, is_workspace: bool) -> None:
+        super().__init__(folder.as_posix(), is_workspace=is_workspace)
+        self.folder = folder
+        self.revision = 0  # Counts the changes on disk, whoever's `refresh` found them.
+        self._stamps: WeakKeyDictionary[File, Stamp] = WeakKeyDictionary()
+        self._buffers: dict[str, File] = {}
+        self._listing: Listing | None = None
+        self._files = Input(frozenset[str]())
+
+    def load(self, path: str) -> File:
+        current = stamp(self.folder / path)
+        file = File(self, path, _text_at(self.folder / path))
+        self._stamps[file] = current
+        return file
+
+    @property
+    def files(self) -> frozenset[str]:
+        if self.is_workspace and self._listing is None:
+            self._listing = Listing(self.folder)
+            self._files = Input(self._listing.files)
+        return self._files.get()
+
+    def set_buffer(self, path: str, text: str) -> File:
+        """From now on the editor's text counts, for this file and for all that depend on it."""
+        file = self._buffers[path] = self.file(path)
+        self._stamps.pop(file, None)
+        file.set(text)
+        return file
+
+    def close_buffer(self, path: str) -> File | None:
+        if file := self._buffers.pop(path, None):
+            file.language.set("")
+            self._read(file)
+        return file
+
+    def is_stale(self) -> bool:
+        """Whether `refresh` has work to do. It changes nothing, so another thread may call it."""
+        return bool(self._changed_files() or (self._listing and self._listing.is_stale()))
+
+    def refresh(self) -> bool:
+        """Catch up with the disk, and say whether anything changed."""
+        changes = [self._read(file) for file in self._changed_files()]
+        if self._listing and self._listing.is_stale():
+            self._listing = Listing(self.folder, self._listing)
+            changes.append(self._files.set(self._listing.files))
+        if any(changes):
+            self.revision += 1
+        return any(changes)
+
+    def _changed_files(self) -> list[File]:
+        files = (reference() for reference in self._stamps.keyrefs())
+        return [file for file in files if file and stamp(file.id) != self._stamps.get(file)]
+
+    def _read(self, file: File) -> bool:
+        self._stamps[file] = stamp(file.id)
+        return file.set(_text_at(Path(file.id)))
+
+
+def _text_at(path: Path) -> str | None:
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises in a folder that may not be read
+        return None
+    with suppress(UserError):  # Checking that file reports why. The others can still be checked.
+        return read_text(path)
+    return ""
