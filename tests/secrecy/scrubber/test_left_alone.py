@@ -22,7 +22,7 @@ ORDINARY = [
     fill("<<cert>>", 99),
     "keys start with sk-ant-api03-, like sk-ant-api03-...",
     f"{JWT.partition('.')[0]}.{fill('<<url:60>>')}",
-    f"{KEY[:11]}...{KEY[-11:]}",
+    f"{KEY[:6]}...{KEY[9:20]}...{KEY[-6:]}",
     f"{CYRILLIC[:11]} {quote(CYRILLIC[:11])}",
     "administrator admin_panel sysadmin ad min 148210 4 8 2 1 48\n21 change me changements",
     "1 true",

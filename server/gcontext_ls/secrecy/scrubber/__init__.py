@@ -1,5 +1,6 @@
-"""Hides secret values in output.
+"""Hides known values in output. The redactor is its only user.
 
-`parts` says which pieces of a value are private, `forms` how each may be written, `folding` what a comparison
-disregards, `matcher` where forms occur, `openings` where one may be starting, and `stream` what to let through.
+`compiler` turns values into a matcher: `parts` says which pieces of a value are private, and `variants` how each may be
+written. `matcher` finds them in output after `folding` it, `columns` follows one down a table, and `partial` tells
+whether one may be starting. `stream` replaces the matches and decides what to hold back.
 """

@@ -1,4 +1,4 @@
-"""How programs write one character of a value. Each escape is applied to a whole value, to give one of its forms."""
+"""How programs write one character of a value. Each escape is applied to a whole value, to give one of its variants."""
 
 import json
 from collections.abc import Callable
@@ -76,9 +76,6 @@ _ESCAPES: tuple[_Escape, ...] = (
     str.upper,
     str.lower,
     str.swapcase,
-    # Normalised as the name of a package, and of a module.
-    _table({"_": "-", ".": "-"}),
-    _table({"-": "_", ".": "_"}),
     # URLs, as Python, JavaScript and HTTP clients write them; a form; a URL inside a URL.
     *map(_url, ("", "/", "!*'()", "!#$%&'()*+,/:;=?@[]")),
     _then(_url(" "), _table({" ": "+"})),
@@ -112,7 +109,7 @@ _ESCAPES: tuple[_Escape, ...] = (
     _table({"'": "''"}),
     _table({'"': '""'}),
 )
-# These change letters and digits too, so each costs a form for every value.
+# These change letters and digits too, so each costs a variant for every value.
 _TOTAL_ESCAPES: tuple[_Escape, ...] = (
     _utf16_repr,
     lambda character: "".join(f"\\x{byte:02x}" for byte in to_bytes(character)),

@@ -32,7 +32,20 @@ def finished_length(raw: bytes) -> int:
 
 def squeezed(raw: bytes) -> bytes:
     """The same output to the matcher, with each gap one byte long."""
-    return _GAP.sub(lambda gap: b"\n" if b"\n" in gap[0] else b" " if _SPACE.search(gap[0]) else b"\0", raw)
+    return _GAP.sub(_one_byte_gap, raw)
+
+
+def _one_byte_gap(gap: re.Match[bytes]) -> bytes:
+    if b"\n" in gap[0]:
+        return b"\n"
+    return b" " if _SPACE.search(gap[0]) else b"\0"
+
+
+def shared_length(one: bytes, other: bytes) -> int:
+    """The length of the prefix that both have. As numbers they first differ there, which needs no loop in Python."""
+    length = min(len(one), len(other))
+    difference = int.from_bytes(one[:length]) ^ int.from_bytes(other[:length])
+    return length - (difference.bit_length() + 7) // 8
 
 
 def _uncoloured(raw: bytes) -> bytes:

@@ -1,23 +1,25 @@
-"""Finds forms in output.
+"""Finds variants in output.
 
-One pass looks for a few anchors of each form, placed so that every possible match holds one. Only where an anchor
+One pass looks for a few anchors of each variant, placed so that every possible match holds one. Only where an anchor
 shows does Python run: it grows the match both ways, judges it, and maps it back to the raw output.
 """
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gcontext_ls.secrecy.needles import Needles
-from gcontext_ls.secrecy.scrubber.folding import COLOUR, Folded
-from gcontext_ls.secrecy.scrubber.forms import FEWEST_BYTES, MAX_SLACK, Form
-from gcontext_ls.secrecy.scrubber.openings import Openings, anchor_length
+from gcontext_ls.secrecy.scrubber.columns import ANCHOR_LENGTH, Wrappable, follow
+from gcontext_ls.secrecy.scrubber.folding import COLOUR, Folded, shared_length
+from gcontext_ls.secrecy.scrubber.partial import PartialMatches, bytes_until_seen
+from gcontext_ls.secrecy.scrubber.variants import FEWEST_BYTES, MAX_SLACK, Variant
 
 _CONTEXT = MAX_SLACK + 8  # Folded bytes: the released start of a match, and what precedes a word.
 _WORD_BYTE = re.compile(rb"\w")
+_ALPHANUMERIC = re.compile(rb"[A-Za-z0-9]")
+# After `%20`, `\n` or a colour code, a letter starts a word.
 _ENDS_IN_ESCAPE = re.compile(rb"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\x00|" + COLOUR.pattern + rb")\Z")
 
 
@@ -36,125 +38,146 @@ class Scan(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """Folded text that equals a piece of a form."""
+    """Folded text that equals a piece of a variant."""
 
     start: int
     end: int
-    origin: int  # Where the form's first byte would be.
-    rank: int  # The form's index.
+    origin: int  # Where the variant's first byte would be.
+    rank: int  # The variant's index.
+
+
+class _Places(NamedTuple):
+    """Where one anchor lies."""
+
+    in_variants: list[tuple[int, int]]  # The index of a variant, and an offset in it.
+    in_wrappables: list[tuple[Wrappable, int]]
 
 
 class Matcher:
-    def __init__(self, named_forms: Sequence[tuple[str, Form]]) -> None:
-        """Where two forms match the same output in full, the earlier one names it."""
-        self._names = [name for name, _ in named_forms]
-        self._forms = [form for _, form in named_forms]
-        places: defaultdict[bytes, list[tuple[int, int]]] = defaultdict(list)
-        for rank, form in enumerate(self._forms):
-            for anchor, place in _anchors_of(form):
-                places[anchor].append((rank, place))
-        self._anchors = list(places)
+    def __init__(self, named_variants: Sequence[tuple[str, Variant]], wrappables: Sequence[Wrappable]) -> None:
+        """Where two variants match the same output in full, the earlier one names it."""
+        self._names = [name for name, _ in named_variants]
+        self._variants = [variant for _, variant in named_variants]
+        places: defaultdict[bytes, _Places] = defaultdict(lambda: _Places([], []))
+        for rank, variant in enumerate(self._variants):
+            for anchor, place in _anchors_of(variant):
+                places[anchor].in_variants.append((rank, place))
+        for wrapped in wrappables:
+            for anchor, place in wrapped.anchors():
+                places[anchor].in_wrappables.append((wrapped, place))
+        self._needles = Needles(list(places))
         self._places = list(places.values())
-        self._openings = Openings(self._forms)
+        self._partial = PartialMatches(self._variants)
 
     def scan(self, raw: bytes, *, is_all: bool) -> Scan:
         """`is_all` says that no output follows."""
         output = Folded(raw)
+        runs, column_starts = self._search(output.text)
         found: list[tuple[int, int, bool, int]] = []
-        growing: list[tuple[int, int]] = []
-        for run in self._runs(output.text):
-            form = self._forms[run.rank]
-            if not is_all and _may_grow(run, form, output):
-                growing.append((run.start, _slack(run.start - run.origin, form)))
-            elif span := _hidden_span(run, form, output):
-                found.append((span[0], -span[1], run.end - run.start < form.bounds[-1], run.rank))
+        growing: list[tuple[int, int]] = []  # The start and the slack of each match that more output may complete.
+        for run in runs:
+            variant = self._variants[run.rank]
+            if not is_all and _may_grow(run, variant, output):
+                growing.append((run.start, variant.slack_at(run.start - run.origin)))
+            elif span := _hidden_span(run, variant, output):
+                is_partial = run.end - run.start < variant.bounds[-1]
+                found.append((span[0], -span[1], is_partial, run.rank))
         matches = [Match(start, -end, self._names[rank]) for start, end, _, rank in sorted(found)]
-        if is_all:
-            return Scan(matches, len(raw), len(raw))
-        end = len(output.text)
-        growing += ((end - length, slack) for length, slack in self._openings.at_end_of(output.text))
-        breaks = output.breaks(min(growing)[0], end) if growing else []
-        undecided = min((_first_hidden(start, slack, breaks) for start, slack in growing), default=end)
-        return Scan(
-            matches, output.offset(undecided), output.offset(undecided - _CONTEXT) if undecided > _CONTEXT else 0
-        )
+        decided, context = (len(raw), len(raw)) if is_all else self._undecided(output, growing)
+        for index, wrapped, place in column_starts:
+            offset = output.offset(index)
+            pieces, undecided = follow(wrapped, place, raw, offset, is_all=is_all)
+            matches += (Match(start, end, wrapped.name) for start, end in pieces)
+            if undecided is not None or (pieces and pieces[-1][1] > decided):
+                decided = min(decided, undecided or decided)
+                context = min(context, output.offset(index - _CONTEXT) if index > _CONTEXT else 0)
+        if column_starts:
+            matches.sort(key=lambda match: (match.start, -match.end))
+        return Scan(matches, decided, context)
 
-    def _runs(self, text: bytes) -> Iterator[_Run]:
+    def _search(self, text: bytes) -> tuple[list[_Run], list[tuple[int, Wrappable, int]]]:
+        """The runs, and each place where a value starts and does not go on to its end."""
+        runs, column_starts = [], []
         reached: dict[tuple[int, int], int] = {}
         for found, anchor in self._needles.find(text):
-            for rank, place in self._places[anchor]:
+            in_variants, in_wrappables = self._places[anchor]
+            for rank, place in in_variants:
                 origin = found - place
                 if reached.get((rank, origin), 0) <= found:
-                    start, end = _grown(text, self._forms[rank].text, origin, place)
+                    start, end = _grown(text, self._variants[rank].text, origin, place)
                     reached[rank, origin] = end
-                    yield _Run(start, end, origin, rank)
+                    runs.append(_Run(start, end, origin, rank))
+            for wrapped, place in in_wrappables:
+                if found < place or not text.startswith(wrapped.folded, found - place):
+                    column_starts.append((found, wrapped, place))
+        return runs, column_starts
 
-    @cached_property
-    def _needles(self) -> Needles:
-        return Needles(self._anchors)
+    def _undecided(self, output: Folded, growing: list[tuple[int, int]]) -> tuple[int, int]:
+        """The offset from which output must be held, and that from which the next scan must see it."""
+        end = len(output.text)
+        growing = growing + [(end - length, slack) for length, slack in self._partial.at_end_of(output.text)]
+        breaks = output.breaks(min(growing)[0], end) if growing else []
+        index = min((_first_hidden(start, slack, breaks) for start, slack in growing), default=end)
+        return output.offset(index), output.offset(index - _CONTEXT) if index > _CONTEXT else 0
 
 
-def _anchors_of(form: Form) -> list[tuple[bytes, int]]:
-    """Pieces of a form with their places, such that any match holds one within its first `anchor_length` bytes."""
-    text, length = form.text, _anchor_size(form)
-    anchors: list[tuple[bytes, int]] = []
-    for place in range(0, form.last_start + form.shortest - length + 1, form.shortest - length + 1):
+def _anchors_of(variant: Variant) -> list[tuple[bytes, int]]:
+    """Pieces of a variant with their places, such that any match holds one within `bytes_until_seen`."""
+    text, length = variant.text, _anchor_size(variant)
+    anchors = [(text[end.start : end.start + ANCHOR_LENGTH], end.start) for end in variant.ends]
+    for place in range(0, variant.last_start + variant.shortest - length + 1, variant.shortest - length + 1):
         anchor = text[place : place + length]
-        if form.last_start and anchor.count(anchor[0]) == length:
-            anchors += ((text[moved : moved + length], moved) for moved in _edges(form, place, length))
+        if variant.last_start and anchor.count(anchor[0]) == length:
+            anchors += ((text[moved : moved + length], moved) for moved in _edges(variant, place, length))
         else:
             anchors.append((anchor, place))
     return anchors
 
 
-def _anchor_size(form: Form) -> int:
+def _anchor_size(variant: Variant) -> int:
     """Escapes have much in common, so where a match is long its anchors are too."""
-    return max(FEWEST_BYTES, min(form.shortest // 2, 24) // 8 * 8) if form.last_start else anchor_length(form)
+    return (
+        max(FEWEST_BYTES, min(variant.shortest // 2, 24) // 8 * 8) if variant.last_start else bytes_until_seen(variant)
+    )
 
 
-def _edges(form: Form, place: int, length: int) -> list[int]:
+def _edges(variant: Variant, place: int, length: int) -> list[int]:
     """An anchor of one repeated byte would show at each byte of some output, such as zeros in base64.
 
     Where the repetition is too short to be a match, every match crosses one of its ends, so the anchor moves there.
     """
-    byte = form.text[place : place + 1]
-    start, end = len(form.text[:place].rstrip(byte)), len(form.text) - len(form.text[place:].lstrip(byte))
-    if end - start >= form.shortest:
+    byte = variant.text[place : place + 1]
+    start, end = len(variant.text[:place].rstrip(byte)), len(variant.text) - len(variant.text[place:].lstrip(byte))
+    if end - start >= variant.shortest:
         return [place]
-    return [moved for moved in (start - 1, end - length + 1) if 0 <= moved <= len(form.text) - length]
+    return [moved for moved in (start - 1, end - length + 1) if 0 <= moved <= len(variant.text) - length]
 
 
-def _grown(text: bytes, form: bytes, origin: int, place: int) -> tuple[int, int]:
-    """The longest stretch around an anchor where the text equals the form."""
-    if origin >= 0 and text.startswith(form, origin):
-        return origin, origin + len(form)
+def _grown(text: bytes, variant: bytes, origin: int, place: int) -> tuple[int, int]:
+    """The longest stretch around an anchor where the text equals the variant."""
+    if origin >= 0 and text.startswith(variant, origin):
+        return origin, origin + len(variant)
     found, reach = origin + place, 64
-    while True:  # Looking only a little way at first keeps a short stretch of a long form cheap.
+    while True:  # Looking only a little way at first keeps a short stretch of a long variant cheap.
         back = min(reach, found, place)
-        before = _shared_length(text[found - back : found][::-1], form[place - back : place][::-1])
-        after = _shared_length(text[found : found + reach], form[place : place + reach])
+        before = shared_length(text[found - back : found][::-1], variant[place - back : place][::-1])
+        after = shared_length(text[found : found + reach], variant[place : place + reach])
         if max(before, after) < reach:
             return found - before, found + after
         reach *= 16
 
 
-def _shared_length(one: bytes, other: bytes) -> int:
-    """The length of the prefix that both have, without a loop in Python."""
-    length = min(len(one), len(other))
-    difference = int.from_bytes(one[:length]) ^ int.from_bytes(other[:length])
-    return length - (difference.bit_length() + 7) // 8
-
-
-def _may_grow(run: _Run, form: Form, output: Folded) -> bool:
-    if run.end < len(output.text) or run.start - run.origin > form.last_start:
+def _may_grow(run: _Run, variant: Variant, output: Folded) -> bool:
+    if run.end < len(output.text):
         return False
-    if run.end - run.origin < len(form.text):
+    latest_start = max([variant.last_start, *(end.start for end in variant.ends)])
+    if run.start - run.origin > latest_start:
+        return False
+    if run.end - run.origin < len(variant.text):
         return True
-    return form.whole_word and output.offset(run.end - 1) + 1 == len(output.raw)
-
-
-def _slack(place: int, form: Form) -> int:
-    return form.slack if place else form.opening
+    # The match is complete, but the next byte may show that it is only a part of a word.
+    needs_edge = variant.whole_word or (run.end - run.start < variant.shortest and bool(variant.ends))
+    return needs_edge and output.offset(run.end - 1) + 1 == len(output.raw)
 
 
 def _first_hidden(start: int, slack: int, breaks: Sequence[int]) -> int:
@@ -162,32 +185,59 @@ def _first_hidden(start: int, slack: int, breaks: Sequence[int]) -> int:
     return max(start, breaks[within_slack - 1]) if within_slack else start
 
 
-def _hidden_span(run: _Run, form: Form, output: Folded) -> tuple[int, int] | None:
-    """The raw output that a run hides, if it shows enough of its form."""
-    first = bisect_left(form.bounds, run.start - run.origin)
-    last = bisect_right(form.bounds, run.end - run.origin) - 1
-    if last - first < form.need or form.bounds[last] - form.bounds[first] < form.shortest:
-        return None
-    reaches_end = last == len(form.bounds) - 1
-    start, end = run.origin + form.bounds[first], run.end if reaches_end else run.origin + form.bounds[last]
+def _hidden_span(run: _Run, variant: Variant, output: Folded) -> tuple[int, int] | None:
+    """The raw output that a run hides, if it shows enough of its variant."""
+    if run.end - run.start == len(variant.text) and not variant.whole_word:  # The usual case: all of it, in one piece.
+        raw_start = output.offset(run.start)
+        if output.raw[raw_start : raw_start + len(variant.text)].lower() == variant.text:
+            return raw_start, raw_start + len(variant.text)
+    first = bisect_left(variant.bounds, run.start - run.origin)
+    last = bisect_right(variant.bounds, run.end - run.origin) - 1
+    if last - first < variant.need or variant.bounds[last] - variant.bounds[first] < variant.shortest:
+        return _hidden_end(run, variant, output)
+    reaches_end = last == len(variant.bounds) - 1
+    start, end = run.origin + variant.bounds[first], run.end if reaches_end else run.origin + variant.bounds[last]
     raw_start, raw_end = output.offset(start), output.offset(end - 1) + 1
     breaks = output.breaks(start, end - 1) if raw_end - raw_start > end - start else []
-    if form.whole_word and not _is_whole_word(form, output.raw, raw_start, raw_end, len(breaks)):
+    if variant.whole_word and not _is_whole_word(variant, output.raw, raw_start, raw_end, len(breaks)):
         return None
     if not breaks:
         return raw_start, raw_end
-    start = _first_hidden(start, _slack(form.bounds[first], form), breaks)
+    start = _first_hidden(start, variant.slack_at(variant.bounds[first]), breaks)
     if not reaches_end:  # A few bytes after white space are more likely the next word than more of the value.
-        end = next((index for index in breaks if index > max(start, end - form.slack)), end)
+        end = next((index for index in breaks if index > max(start, end - variant.slack)), end)
     return output.offset(start), output.offset(end - 1) + 1
 
 
-def _is_whole_word(form: Form, raw: bytes, start: int, end: int, breaks: int) -> bool:
-    wraps = int(form.need >= FEWEST_BYTES and b"\n" in raw[start:end])
-    joins_previous = start > 0 and _joined(raw, start) and not _ENDS_IN_ESCAPE.search(raw, max(start - 60, 0), start)
-    return breaks <= form.spaces + wraps and not joins_previous and not _joined(raw, end)
+def _hidden_end(run: _Run, variant: Variant, output: Folded) -> tuple[int, int] | None:
+    """The same for a shorter run, which counts if it holds a random end of the value with no white space in it."""
+    for start, end, word_edges in variant.ends:
+        start, end = run.origin + start, run.origin + end
+        if start < run.start or run.end < end:
+            continue
+        breaks = output.breaks(run.start, run.end - 1)
+        if any(start < index < end for index in breaks):
+            continue
+        raw_start = output.offset(max([run.start, *(index for index in breaks if index <= start)]))
+        raw_end = output.offset(min([run.end, *(index for index in breaks if index >= end)]) - 1) + 1
+        edges = [_starts_word(output.raw, raw_start, _ALPHANUMERIC), not _joined(output.raw, raw_end, _ALPHANUMERIC)]
+        if edges.count(True) >= word_edges:
+            return raw_start, raw_end
+    return None
 
 
-def _joined(raw: bytes, offset: int) -> bool:
+def _is_whole_word(variant: Variant, raw: bytes, start: int, end: int, breaks: int) -> bool:
+    wraps = int(variant.need >= FEWEST_BYTES and b"\n" in raw[start:end])
+    is_one_word = breaks <= variant.spaces + wraps
+    return is_one_word and _starts_word(raw, start, _WORD_BYTE) and not _joined(raw, end, _WORD_BYTE)
+
+
+def _starts_word(raw: bytes, offset: int, word_byte: re.Pattern[bytes]) -> bool:
+    if offset == 0 or not _joined(raw, offset, word_byte):
+        return True
+    return bool(_ENDS_IN_ESCAPE.search(raw, max(offset - 60, 0), offset))
+
+
+def _joined(raw: bytes, offset: int, word_byte: re.Pattern[bytes]) -> bool:
     """Whether the offset lies inside a word."""
-    return bool(_WORD_BYTE.match(raw, offset - 1) and _WORD_BYTE.match(raw, offset))
+    return bool(word_byte.match(raw, offset - 1) and word_byte.match(raw, offset))

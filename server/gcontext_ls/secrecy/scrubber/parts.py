@@ -1,5 +1,6 @@
 """Which parts of a value are private. The rest (a host, PEM armour, a vendor's prefix) is ordinary output."""
 
+import base64
 import json
 import re
 from collections.abc import Iterator
@@ -7,7 +8,8 @@ from urllib.parse import unquote
 
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name, words
-from gcontext_ls.secrecy.scrubber.forms import RUN
+from gcontext_ls.secrecy.scrubber.ends import END_LENGTH, random_ends
+from gcontext_ls.secrecy.scrubber.variants import RUN
 from gcontext_ls.secrecy.vendors import find_credentials
 
 SHORTEST = 4  # Hiding less than this would wreck ordinary output.
@@ -28,6 +30,7 @@ _LONG_PREFIX = re.compile(
     r"(?:Bearer |Token |Basic )?(?:sk-ant-[a-z]{3,5}\d\d-|sk-(?:proj|svcacct|admin|None|or-v1)-|github_pat_|sb_secret_"
     r"|[rs]k_(?:live|test)_|pypi-AgE[A-Za-z]{8,20}|AGE-SECRET-KEY-1|ATATT3xFfGF0|sntrys_eyJpYXQiOjE|xkeysib-"
     r"|xoxe\.xox[bp]-1-|(?:access|secret)-(?:sandbox|development|production)-|access_token\$production\$|gh[opsur]_"
+    r"|django-insecure-"
     r"|A{19,24}(?=[^A].{40}))"
 )
 _PUBLIC_IN_RUN = RUN - SHORTEST
@@ -46,7 +49,25 @@ def private_parts(value: str, depth: int = 0) -> list[str]:
         return []  # An address with nothing like a token in it.
     lines = [line.strip() for line in _LINE_END.split(value.strip())]
     # Longer lines are runs of the value.
-    return [value, *(line for line in lines if len(lines) > 1 and SHORTEST <= len(line) < RUN)]
+    short_lines = [line for line in lines if len(lines) > 1 and SHORTEST <= len(line) < RUN]
+    decoded = _from_base64(value) if depth == 0 else ""
+    return [value, *short_lines, *(private_parts(decoded, depth + 1) if decoded else [])]
+
+
+def misread_as_host(password: str) -> list[str]:
+    """In a URL, what follows an `@` in a password is taken for the host, and an error then names `tail@host`."""
+    tail = password.partition("@")[2]
+    is_hidden_anyway = len(tail) >= END_LENGTH and any(end.end == len(password) for end in random_ends(password))
+    return [f"{tail}@"] if len(tail) >= 3 and not is_hidden_anyway else []
+
+
+def _from_base64(value: str) -> str:
+    """The text that a value encodes, as a script would decode a key file that is stored in one line."""
+    try:
+        text = base64.b64decode("".join(value.split()), validate=True).decode()
+    except ValueError:
+        return ""
+    return text if len(text) >= RUN and "".join(text.split()).isprintable() else ""
 
 
 def _json_fields(value: str) -> Iterator[str]:

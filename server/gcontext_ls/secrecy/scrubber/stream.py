@@ -16,14 +16,14 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 class Scrubber:
-    """Knows the forms of some values. Settings among them are left alone."""
+    """Knows the variants of some values. Settings among them are left alone."""
 
     def __init__(self, values: Collection[tuple[str, str]]) -> None:
         self._matcher = None
         if values:  # An empty store costs not even the imports.
-            from gcontext_ls.secrecy.scrubber.catalogue import matcher_for
+            from gcontext_ls.secrecy.scrubber.compiler import compile_matcher
 
-            self._matcher = matcher_for(values)
+            self._matcher = compile_matcher(values)
 
     def stream(self) -> "ScrubStream":
         return ScrubStream(self._matcher)

@@ -3,33 +3,37 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gcontext_ls.secrecy.scrubber.forms import Form
+from gcontext_ls.secrecy.scrubber.columns import ANCHOR_LENGTH
+from gcontext_ls.secrecy.scrubber.variants import Variant
 
 _SEPARATOR = b"\n"  # Never in folded text.
 _LONGEST_ANCHOR = 64
 
 
-def anchor_length(form: Form) -> int:
-    """After this many bytes of a match the automaton has seen it. Until then it is only an opening."""
-    return form.shortest if form.last_start else min(form.shortest, _LONGEST_ANCHOR)
+def bytes_until_seen(variant: Variant) -> int:
+    """After this many bytes of a match, one of its anchors has shown. Until then it is a partial match."""
+    return variant.shortest if variant.last_start else min(variant.shortest, _LONGEST_ANCHOR)
 
 
-class Openings:
-    """Forms that are judged alike are joined in one string, so that a look-up is a few calls of `find`."""
+class PartialMatches:
+    """Variants that are judged alike are joined in one string, so that a look-up is a few calls of `find`."""
 
-    def __init__(self, forms: Iterable[Form]) -> None:
+    def __init__(self, variants: Iterable[Variant]) -> None:
         starts: defaultdict[int, list[bytes]] = defaultdict(list)
         bodies: defaultdict[tuple[int, int], list[bytes]] = defaultdict(list)
-        for form in forms:
-            if form.last_start:
-                bodies[form.slack, form.shortest].append(form.text[: form.bounds[-1]])
-            if not form.last_start or form.opening != form.slack:
-                starts[form.opening].append(form.text[: anchor_length(form) - 1])
+        for variant in variants:
+            if variant.last_start:
+                bodies[variant.slack, variant.shortest].append(variant.text[: variant.bounds[-1]])
+            if not variant.last_start or variant.first_slack != variant.slack:
+                starts[variant.first_slack].append(variant.text[: bytes_until_seen(variant) - 1])
+            for end in variant.ends:  # A match may begin before the end's anchor, and too late for any other.
+                for place in range(min(variant.last_start + 1, end.start), end.start + 1):
+                    starts[variant.slack_at(place)].append(variant.text[place : end.start + ANCHOR_LENGTH - 1])
         self._starts = {slack: _joined(texts) for slack, texts in starts.items()}
         self._bodies = {key: _joined(texts) for key, texts in bodies.items()}
 
     def at_end_of(self, text: bytes) -> Iterator[tuple[int, int]]:
-        """The length and the slack of each opening that reaches the end of the text."""
+        """The length and the slack of each partial match that reaches the end of the text."""
         for slack, joined in self._starts.items():
             for ending in _endings_in(joined, text, _LONGEST_ANCHOR):
                 if _SEPARATOR + ending in joined:
@@ -52,7 +56,7 @@ def _endings_in(joined: bytes, text: bytes, limit: int) -> Iterator[bytes]:
 
 
 def _has_room(joined: bytes, ending: bytes, shortest: int) -> bool:
-    """Whether some form has the ending early enough for a whole match to follow."""
+    """Whether some variant has the ending early enough for a whole match to follow."""
     found = joined.find(ending)
     while found >= 0 and _SEPARATOR in joined[found : found + shortest]:
         found = joined.find(ending, found + 1)
