@@ -56,7 +56,7 @@ class Project:
 
     @property
     def files(self) -> frozenset[str]:
-        """The path of every file in a workspace."""
+        """The path of each file in a workspace, except deep in folders that git ignores."""
         return frozenset()
 
     def file(self, path: str) -> File:
@@ -64,6 +64,12 @@ class Project:
         if file is None:
             file = self.loaded[path] = self.load(path)
         return file
+
+    def has_file(self, path: str) -> bool:
+        """Unlike `files`, it also looks in ignored folders."""
+        return path in self.files or (
+            self.is_workspace and not path.startswith("../") and self.file(path).get() is not None
+        )
 
     def set_secrets(
         self,
@@ -142,17 +148,17 @@ class Project:
         return next((text for text in written if not holds_value(name, text, self.stored.get(name))), "")
 
     def manifests_of(self, script: str | None, modules: Iterable[str] = ()) -> dict[str, Manifest]:
-        """The manifests that serve a script: the named modules', then those from its top-level folder down.
+        """The manifests that serve a script: the root's, the named modules', then those of the script's folders.
 
         It does not list the workspace, so a run stays quick in a large one.
         """
         if not self.is_workspace:
             return {}
         parts = script.split("/")[:-1] if script else []
-        folders = [layout.workspace_path(module) for module in modules]
+        folders = [".", *(layout.workspace_path(module) for module in modules)]
         folders += ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
-        inside = (folder for folder in folders if folder.partition("/")[0] not in (".", ".."))
-        files = (self.file(f"{folder}/{layout.MANIFEST_NAME}") for folder in inside)
+        inside = (folder for folder in folders if folder.partition("/")[0] != "..")
+        files = (self.file(posixpath.normpath(f"{folder}/{layout.MANIFEST_NAME}")) for folder in inside)
         return {file.path: manifest_in(file) for file in files if file.get() is not None}
 
     def dependencies_of(self, script: str | None, header: Header, modules: Iterable[str] = ()) -> list[Dependency]:

@@ -1,12 +1,13 @@
 """A workspace on disk."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.workspace.disk_project import DiskProject
-from gcontext_ls.workspace.roots import absolute, find_root
+from gcontext_ls.workspace.roots import absolute, find_root, require_reach
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 
 
@@ -45,11 +46,12 @@ def open_workspace(path: Path) -> Workspace | None:
     return Workspace(root) if root else None
 
 
-def require_workspace(path: Path) -> Workspace:
-    workspace = open_workspace(path)
-    if workspace is None:
+def require_workspace(path: Path, opened: Iterable[Path] | None = None) -> Workspace:
+    """A workspace to write in. `opened` are the editor's folders; by default, it is the current one."""
+    root = find_root(path)
+    if root is None:
         raise not_a_workspace(path)
-    return workspace
+    return Workspace(require_reach(root, [Path.cwd()] if opened is None else opened))
 
 
 def not_a_workspace(path: Path) -> UserError:

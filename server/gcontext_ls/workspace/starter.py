@@ -7,7 +7,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.rendering import render_command
 from gcontext_ls.formats.header.edits import render_header
-from gcontext_ls.workspace.roots import absolute, find_root
+from gcontext_ls.workspace.roots import find_root, named_root
 
 _REGISTRY = """\
 # The names of this workspace's secrets, each with a description. Never a value.
@@ -49,7 +49,7 @@ _COMMAND_SCRIPT = f"{layout.COMMANDS_FOLDER}/greet.py"
 
 def init_workspace(folder: Path) -> list[Path]:
     """The files that were written. It replaces none, and adds no sample to a workspace that is in use."""
-    folder = absolute(folder)
+    folder = named_root(folder)
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a folder, or one that does not exist yet.")
     sample = _sample()
