@@ -20,7 +20,7 @@ def as_sarif(records: list[Record], failures: list[str]) -> dict[str, Any]:
         "version": __version__,
         "rules": [_descriptor(all_rules()[code]) for code in codes],
     }
-    notifications = [{"level": "error", "message": {"text": failure}} for failure in failures]
+    notifications = [{"level": "error", "message": _message(failure)} for failure in failures]
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
@@ -30,12 +30,21 @@ def as_sarif(records: list[Record], failures: list[str]) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _escaped(text: str) -> str:
+    """A single brace would start a placeholder, such as `{0}`."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": _escaped(text)}
+
+
 def _descriptor(rule: Rule) -> dict[str, Any]:
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": rule.explanation},
-        "help": {"text": rule.explanation, "markdown": explain(rule)},
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(rule.explanation),
+        "help": {"text": _escaped(rule.explanation), "markdown": _escaped(explain(rule))},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
@@ -53,6 +62,6 @@ def _result(record: Record, rule_index: int) -> dict[str, Any]:
         "ruleId": record["code"],
         "ruleIndex": rule_index,
         "level": _LEVELS[record["severity"]],
-        "message": {"text": record["message"]},
+        "message": _message(record["message"]),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
