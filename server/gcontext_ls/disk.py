@@ -34,17 +34,21 @@ def too_large(path: Path) -> UserError:
     return UserError(f"Cannot read {path}: it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
 
 
-def read_text(path: Path) -> str:
-    """The file as saved: a BOM, line ends and stray bytes all survive `write_text`."""
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UserError(f"Cannot read {path}: it is not a regular file.")
         if status.st_size > MAX_FILE_BYTES:
             raise too_large(path)
-        text = path.read_bytes().decode(errors="surrogateescape")
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    """The file as saved: a BOM, line ends and stray bytes all survive `write_text`."""
+    text = read_bytes(path).decode(errors="surrogateescape")
     if "\0" in text:
         raise UserError(f"Cannot read {path}: it holds NUL bytes, as UTF-16 text does. Save it as UTF-8.")
     return text

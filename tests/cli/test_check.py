@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gcontext_ls.cli.main import main
-from gcontext_ls.store.store import set_values, store_path
+from gcontext_ls.store.store import Store
 from tests.support.fakes import fill
 from tests.support.scratch import REPOSITORY, gcontext, write_files
 
@@ -43,7 +43,7 @@ def test_colour_can_be_forced(run, monkeypatch):
 
 def test_excerpts_mask_secrets_and_control_codes(run):
     stored, vendor, password, beside = (fill(slot, 1) for slot in ("<<an:20>>", "ghp_<<crc>>", "<<pw>>", "<<low:18>>"))
-    set_values({"ACME_API_KEY": stored})
+    Store.default().set({"ACME_API_KEY": stored})
     line = f'print(os.environ["A_TOKEN"], "{stored}", "\x1b[2J", password="{password}")  # {vendor}'
     files = {
         "m/s.py": f"import os\n{line}\n",
@@ -80,7 +80,7 @@ def test_a_script_with_no_extension_is_checked(run):
 
 def test_a_workspace_is_checked_with_its_store_but_shows_none_of_it(run):
     value = fill("<<an:20>>", 2)
-    write_files(store_path().parent, {".env": f"ACME_API_KEY='{value}\n"})
+    write_files(Store.default().path.parent, {".env": f"ACME_API_KEY='{value}\n"})
     exit_code, output, _ = run({"_types.md": ""}, "check")
     assert exit_code == 1
     assert "env-unclosed-quote" in output
@@ -149,3 +149,19 @@ def test_fix_follows_a_link_only_when_it_is_named(run, tmp_path):
     assert run({}, "check", "--fix", "project")[0] == 1
     assert (tmp_path / "outside.py").read_text() == MISSPELT
     assert run({}, "check", "--fix", "project/link.py")[0] == 0
+
+
+def test_a_named_file_is_checked_or_refused(run):
+    exit_code, output, _ = run({"a.sh": "echo hello\n"}, "check", "a.sh")
+    assert (exit_code, output.strip()) == (0, "Checked 1 file: no findings.")
+    exit_code, _, errors = run({"a.png": b"\x89PNG\0"}, "check", "a.png")
+    assert exit_code == 2
+    assert "a.png" in errors
+
+
+def test_sarif_doubles_braces(run):
+    files = {"_commands/a.md": "---\ndescription: A\n---\nUse {{ input }}.\n"}
+    (sarif_run,) = json.loads(run(files, "check", "--format", "sarif")[1])["runs"]
+    plain = [record["message"] for record in json.loads(run(files, "check", "--format", "json")[1])]
+    assert any("{{input}}" in message for message in plain)
+    assert [result["message"]["text"].format() for result in sarif_run["results"]] == plain

@@ -12,7 +12,7 @@ from gcontext_ls.cli.main import COULD_NOT_WORK
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.model import Severity
-from gcontext_ls.store.store import store_path
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check, fix_file
 from gcontext_ls.workspace.checker import Checker, Report
 from gcontext_ls.workspace.report import as_records
@@ -39,13 +39,13 @@ class _Tally:
 
 
 def check(options: argparse.Namespace) -> int:
-    checker, tally = Checker(), _Tally()
+    checker, tally = Checker(Store.default()), _Tally()
     named = options.paths or [Path()]
     paths = list(files_to_check(checker, named, tally.fail))
     if options.fix:
         _fix(checker, _without_links_out(paths, named), tally)
     # A workspace's scripts run with what the store holds, so its faults are theirs.
-    store = absolute(store_path())
+    store = absolute(checker.store.path)
     if store not in paths and stamp(store) and any(find_root(path) == absolute(path) for path in named):
         paths.append(store)
     _show(_reports(checker, paths, tally), options.format, tally)

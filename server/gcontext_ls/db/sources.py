@@ -25,6 +25,7 @@ _Given = Callable[["PythonSource"], object] | None
 
 PYTHON = "python"
 STORE = "secret-store"
+TEXT = "text"
 
 
 class Source:
@@ -164,6 +165,10 @@ class CommandSource(MarkdownSource):
         return command_in(self.file)
 
 
+class TextSource(Source):
+    """Any other text, such as a shell script."""
+
+
 class StoreSource(Source):
     """The secret store's own file. Its text holds values."""
 
@@ -182,7 +187,7 @@ FILE_KINDS = (
     FileKind(CommandSource, layout.is_command, needs_workspace=True),
     FileKind(MarkdownSource, layout.is_markdown, needs_workspace=True),
 )
-_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource}
+_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource, TEXT: TextSource}
 
 
 def kind_by_name(path: str, in_workspace: bool) -> type[Source] | None:

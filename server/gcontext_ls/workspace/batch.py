@@ -13,22 +13,22 @@ from gcontext_ls.workspace.walk import walk_files
 
 
 def files_to_check(checker: Checker, paths: Iterable[Path], on_error: Callable[[UserError], None]) -> Iterator[Path]:
-    """Each file once. A file that is named is checked even where `.gitignore` lists it."""
+    """Each file once. A file that is named is checked whatever its kind, and even where `.gitignore` lists it."""
     seen = set()
     for named in paths:
         try:
-            for path in _files_in(absolute(named), on_error):
-                if path not in seen and checker.reads(path):
+            for path in _files_in(checker, absolute(named), on_error):
+                if path not in seen:
                     seen.add(path)
                     yield path
         except UserError as error:
             on_error(error)
 
 
-def _files_in(named: Path, on_error: Callable[[UserError], None]) -> Iterable[Path]:
+def _files_in(checker: Checker, named: Path, on_error: Callable[[UserError], None]) -> Iterable[Path]:
     if stamp(named) is None:
         raise UserError(f"Cannot check {named}: there is no such file or folder, or it may not be read.")
-    return walk_files(named, find_root(named), on_error) if named.is_dir() else [named]
+    return filter(checker.reads, walk_files(named, find_root(named), on_error)) if named.is_dir() else [named]
 
 
 def fix_file(checker: Checker, path: Path) -> bool:

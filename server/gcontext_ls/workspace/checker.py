@@ -9,6 +9,7 @@ from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import (
     PYTHON,
     STORE,
+    TEXT,
     CommandSource,
     ManifestSource,
     PythonSource,
@@ -135,7 +136,8 @@ class Checker:
             return Report(location.path, None, [])
         else:
             text = read_text(location.path) if text is None else text
-            file = File(location.project, location.relative, text, location.language(as_python))
+            language = location.language(as_python) or ("" if self.reads(path) else TEXT)
+            file = File(location.project, location.relative, text, language)
         try:
             source = source_of(file)
             is_too_large = len(file.text) > MAX_FILE_BYTES

@@ -59,7 +59,7 @@ class DiskProject(Project):
         """Catch up with the disk, and say whether anything changed."""
         changes = [self._read(file) for file in self._changed_files()]
         if self._listing and self._listing.is_stale():
-            self._listing = Listing(self.folder, self._listing)
+            self._listing = Listing(self.folder)
             changes.append(self._files.set(self._listing.files))
         if any(changes):
             self.revision += 1

@@ -1,62 +1,37 @@
 """The files of a workspace, and whether that list still holds."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.workspace.walk import ENVIRONMENT_MARKS, TOOL_FOLDERS
+from gcontext_ls.formats.layout import MANIFEST_NAME
+from gcontext_ls.workspace.walk import walk_folders
 
 MAX_FILES = 500_000
 
 
-class _Listing(NamedTuple):
-    stamp: Stamp
-    files: list[str]
-    folders: list[str]
-
-
 class Listing:
-    def __init__(self, root: Path, previous: "Listing | None" = None) -> None:
-        self.root = root
-        self._listings: dict[str, _Listing] = previous._listings if previous else {}
-        self._listings = dict(self._list_folders())
-        self.files = frozenset(path for listing in self._listings.values() for path in listing.files)
+    """Ignored files count too: a module or a command that git ignores still works."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._stamps: dict[Path, Stamp] = {}
+        files: list[str] = []
+        for folder in walk_folders(root, root, self._may_hold_workspace_files):
+            self._stamps[folder.path] = folder.stamp
+            prefix = "" if folder.path == root else f"{folder.path.relative_to(root).as_posix()}/"
+            files += [prefix + name for name in folder.names]
+            if len(files) > MAX_FILES:
+                raise UserError(f"{root} holds more than the limit of {MAX_FILES:,} files for a workspace.")
+        self.files = frozenset(files)
 
     def is_stale(self) -> bool:
-        return any(stamp(f"{self.root}/{path}") != known.stamp for path, known in self._listings.items())
+        return any(stamp(path) != known for path, known in self._stamps.items())
 
-    def _list_folders(self) -> Iterator[tuple[str, _Listing]]:
-        pending, count = [""], 0
-        for prefix in pending:
-            current = stamp(f"{self.root}/{prefix}")
-            known = self._listings.get(prefix)
-            listing = known if known and known.stamp == current else self._list_folder(prefix, current)
-            count += len(listing.files)
-            if count > MAX_FILES:
-                raise UserError(f"{self.root} holds more than the limit of {MAX_FILES:,} files for a workspace.")
-            pending += listing.folders
-            yield prefix, listing
-
-    def _list_folder(self, prefix: str, current: Stamp) -> _Listing:
-        listing = _Listing(current, [], [])
-        with suppress(OSError), os.scandir(self.root / prefix) as entries:
-            for entry in entries:
-                if prefix and entry.name in ENVIRONMENT_MARKS:
-                    return _Listing(current, [], [])
-                with suppress(OSError):
-                    if entry.is_file():
-                        listing.files.append(prefix + entry.name)
-                    elif entry.is_dir() and entry.name not in TOOL_FOLDERS and _is_followed(entry, prefix):
-                        listing.folders.append(f"{prefix}{entry.name}/")
-        return listing
-
-
-def _is_followed(folder: os.DirEntry[str], prefix: str) -> bool:
-    """A link is followed only at the top, where it can be a module, and not upwards. So no loop is possible."""
-    if not folder.is_symlink():
-        return True
-    return not prefix and not Path(folder.path).parent.resolve().is_relative_to(os.path.realpath(folder))
+    def _may_hold_workspace_files(self, folder: Path) -> bool:
+        """For an ignored or a linked folder. Others of them, such as a cache, may be huge."""
+        if folder.is_symlink():
+            # Only at the top, where it can be a module, and not upwards. So no loop is possible.
+            return folder.parent == self._root and not self._root.resolve().is_relative_to(os.path.realpath(folder))
+        return folder.parent == self._root or stamp(folder.parent / MANIFEST_NAME) is not None

@@ -1,8 +1,5 @@
 """`gcontext-ls.toml`: the rules to ignore and the paths to leave out."""
 
-import re
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,26 +7,7 @@ from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import SETTINGS_NAME
 from gcontext_ls.text import BOM
-
-
-class Patterns:
-    """Lines in the syntax of `.gitignore`, relative to a folder."""
-
-    def __init__(self, folder: Path, lines: Sequence[str]) -> None:
-        from pathspec import GitIgnoreSpec
-        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-        self._prefix = len(folder.as_posix().rstrip("/")) + 1
-        patterns = []
-        for line in lines:
-            with suppress(ValueError, re.error):  # Git, too, lets a malformed line match nothing.
-                patterns.append(GitIgnoreSpecPattern(line))
-        # Left to choose, pathspec would compile the lines with Hyperscan, which takes longer than any walk.
-        self._spec = GitIgnoreSpec(patterns, backend="simple")
-
-    def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
-        """True for a match, False for a `!` match, None where no line applies."""
-        return self._spec.check_file(path.as_posix()[self._prefix :] + "/" * is_folder).include
+from gcontext_ls.workspace.gitignore import Patterns
 
 
 class Settings(NamedTuple):

@@ -1,19 +1,87 @@
-"""The files in a folder that are the user's own."""
+"""The one walk over a folder tree."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from gcontext_ls.disk import read_text, stamp
+from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import SETTINGS_NAME
-from gcontext_ls.text import BOM, LINE_END
+from gcontext_ls.workspace.gitignore import IgnoreRules, rules_above
 from gcontext_ls.workspace.roots import absolute
-from gcontext_ls.workspace.settings import Patterns, Settings, read_settings, settings_path
+from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 
 TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules", ".tox", ".nox"})
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+class Folder(NamedTuple):
+    path: Path
+    stamp: Stamp  # From before it was listed.
+    names: list[str]  # Of its files, ignored ones too, in order.
+    rules: IgnoreRules
+    settings: Settings
+    is_extra: bool  # It is, or lies in, an ignored or a linked folder that `also_enter` asked for.
+    error: UserError | None = None  # Why it could not be listed, or its settings not read.
+
+    def own_files(self) -> list[Path]:
+        """Without those that `.gitignore` and `exclude` name."""
+        paths = () if self.is_extra or self.error else (self.path / name for name in self.names)
+        return [path for path in paths if not self.leaves_out(path)]
+
+    def leaves_out(self, path: Path, is_folder: bool = False) -> bool:
+        return self.settings.excludes(path, is_folder) or self.rules.ignores(path, is_folder)
+
+
+def walk_folders(
+    top: Path, root: Path | None = None, also_enter: Callable[[Path], bool] = lambda folder: False
+) -> Iterator[Folder]:
+    """Level by level. It never raises, and never enters a tool's folder or a virtual environment.
+
+    It enters an ignored folder, or a link to a folder, only if `also_enter` says so.
+    """
+    top = absolute(top)
+    pending = deque([Folder(top, None, [], rules_above(top, root), Settings(), is_extra=False)])
+    while pending:
+        unlisted = pending.popleft()
+        folder, subfolders = _listed(unlisted, is_top=unlisted.path == top)
+        yield folder
+        for entry in subfolders:
+            path = Path(entry)
+            is_extra = folder.is_extra or entry.is_symlink() or folder.leaves_out(path, is_folder=True)
+            if not is_extra or also_enter(path):
+                pending.append(folder._replace(path=path, is_extra=is_extra))
+
+
+def _listed(folder: Folder, is_top: bool) -> tuple[Folder, list[os.DirEntry[str]]]:
+    """Takes a folder with what it inherits from its parent. Gives it filled in, and its subfolders."""
+    path = folder.path
+    folder = folder._replace(stamp=stamp(path), names=[])
+    try:
+        with os.scandir(path) as listing:
+            entries = {entry.name: entry for entry in listing if entry.name not in TOOL_FOLDERS}
+    except OSError as error:
+        return folder._replace(error=UserError(f"Cannot list {path}: {error.strerror}.")), []
+    if not is_top and not ENVIRONMENT_MARKS.isdisjoint(entries):
+        return folder._replace(is_extra=True), []
+    if is_top or SETTINGS_NAME in entries:
+        try:
+            folder = folder._replace(settings=read_settings(settings_path(path)))
+        except UserError as error:
+            folder = folder._replace(error=error)
+    if ".gitignore" in entries:
+        folder = folder._replace(rules=folder.rules.with_file(path / ".gitignore", path))
+    subfolders = []
+    for name, entry in sorted(entries.items()):
+        with suppress(OSError):  # A link may lead into a loop, or into a folder that may not be read.
+            if entry.is_file():
+                folder.names.append(name)
+            elif entry.is_dir():
+                subfolders.append(entry)
+    return folder, subfolders
 
 
 def _refuse(error: UserError) -> None:
@@ -21,60 +89,15 @@ def _refuse(error: UserError) -> None:
 
 
 def walk_files(
-    folder: Path, root: Path | None = None, on_error: Callable[[UserError], None] = _refuse
+    top: Path, root: Path | None = None, on_error: Callable[[UserError], None] = _refuse, *, strict: bool = False
 ) -> Iterator[Path]:
-    """Sorted, without what `.gitignore` and `exclude` name, virtual environments, or links to folders.
+    """The files that are the user's own, in order. `.gitignore` files above `top` count as in `rules_above`.
 
-    `.gitignore` files above `folder` count up to the repository's top, or else up to `root`.
+    With `strict`, for an upload, it raises where an ignore file may not say what the user meant.
     """
-    folder = absolute(folder)
-    pending = [(folder, _inherited_ignores(folder, root), read_settings(settings_path(folder)))]
-    while pending:
-        current, ignores, settings = pending.pop()
-        try:
-            with os.scandir(current) as listing:
-                entries = {entry.name: entry for entry in listing}
-            if SETTINGS_NAME in entries:
-                settings = read_settings(current / SETTINGS_NAME)
-        except (OSError, UserError) as error:
-            on_error(UserError(f"Cannot list {current}: {error.strerror}.") if isinstance(error, OSError) else error)
-            continue
-        if current != folder and not ENVIRONMENT_MARKS.isdisjoint(entries):
-            continue
-        if ".gitignore" in entries:
-            ignores = (*_read_ignores(current / ".gitignore", current), *ignores)
-        below = []
-        for name, entry in sorted(entries.items()):
-            path, is_folder = current / name, entry.is_dir(follow_symlinks=False)
-            if name in TOOL_FOLDERS or _is_left_out(path, is_folder, ignores, settings):
-                continue
-            if is_folder:
-                below.append((path, ignores, settings))
-            elif entry.is_file(follow_symlinks=False) or os.path.isfile(path):  # noqa: PTH113
-                yield path
-        pending += reversed(below)
-
-
-def _is_left_out(path: Path, is_folder: bool, ignores: tuple[Patterns, ...], settings: Settings) -> bool:
-    verdicts = (patterns.verdict(path, is_folder) for patterns in ignores)
-    return settings.excludes(path, is_folder) or next((each for each in verdicts if each is not None), False)
-
-
-def _inherited_ignores(folder: Path, root: Path | None) -> tuple[Patterns, ...]:
-    """Nearest first. A folder that is itself ignored was named on purpose, so what hides it does not count."""
-    top = next((each for each in [folder, *folder.parents] if stamp(each / ".git")), root or folder)
-    found = [
-        patterns
-        for parent in folder.parents
-        if parent.is_relative_to(top)
-        for patterns in _read_ignores(parent / ".gitignore", parent)
-        if not patterns.verdict(folder, is_folder=True)
-    ]
-    return (*found, *_read_ignores(top / ".git/info/exclude", top))
-
-
-def _read_ignores(path: Path, folder: Path) -> tuple[Patterns, ...]:
-    with suppress(UserError):
-        lines = [line for line in LINE_END.split(read_text(path).removeprefix(BOM)) if line and line[0] != "#"]
-        return (Patterns(folder, lines),) if lines else ()
-    return ()
+    for folder in sorted(walk_folders(top, root), key=lambda folder: folder.path.parts):
+        if strict and folder.rules.faults:
+            raise UserError(f"It is not clear which files are ignored, so nothing was synced. {folder.rules.faults[0]}")
+        if folder.error:
+            on_error(folder.error)
+        yield from folder.own_files()
