@@ -91,15 +91,16 @@ def test_other_drafts_are_removed_too(root, cloud, name):
     assert (text(copy), list(root.rglob("*.tmp"))) == (THEIRS, [])
 
 
-def test_a_second_cloud_edit_outlives_the_first_conflict(root, cloud):
+@pytest.mark.parametrize("second", ["second\n", BASE])
+def test_a_second_cloud_edit_outlives_the_first_conflict(root, cloud, second):
     set_sides(root, cloud, MINE, THEIRS)
     [(_, copy)] = sync.pull(root).conflicts
-    cloud.put({"/m/a.py": "second\n"})
+    cloud.put({"/m/a.py": second})
     assert push(root).conflicts
     assert text(copy) == THEIRS
     copy.unlink()
     assert push(root).conflicts
-    assert (*sides(root, cloud), text(copy)) == (MINE, "second\n", "second\n")
+    assert (*sides(root, cloud), text(copy)) == (MINE, second, second)
 
 
 def test_a_journal_counts_up_to_a_torn_line_and_only_for_its_own_record(root, cloud):
@@ -203,6 +204,8 @@ class Model:
             here = text(self.file(path)) if path in self.paths else None
             if path in self.paths and here == self.cloud.files.get(path):
                 self.shared[path] = here
+            if here and here == self.merging.get(path):  # Taking the copy's text is a merge too.
+                self.merged[path] = here
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(os, "fsync", lambda descriptor: None)

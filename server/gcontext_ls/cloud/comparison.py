@@ -102,7 +102,10 @@ class Comparison:
         except Unsyncable as fault:
             self.skipped[path] = str(fault)
             return
-        state = _state(self.record.get(path).base, here, there)
+        entry = self.record.get(path)
+        state = _state(entry.base, here, there)
+        if state is SyncState.OUTGOING and entry.conflict and there:
+            state = SyncState.CONFLICT  # The cloud has undone the change that is being merged.
         if state is SyncState.CONFLICT and _normalised(content or "") == _normalised(cloud_content or ""):
             state = SyncState.OUTGOING  # An editor or Git changed the line ends.
         if state in (SyncState.SAME, SyncState.OUTGOING):
