@@ -135,6 +135,8 @@ class Model:
         self.merging = {}  # What each conflict copy held when the person first saw it.
         self.shared = {path: cloud.files.get(path) for path in self.paths}  # What both sides last held.
         self.merged = {}  # The version that the person has merged since then.
+        # If a person types just what a killed sync was about to write, that counts as its write.
+        self.attempted = {path: set() for path in self.paths}
         self.steps = []
 
     def file(self, path, suffix=""):
@@ -189,11 +191,14 @@ class Model:
 
         def checked(write, current):
             def replacement(side, path, *content):
-                moment()
                 if path in self.paths:
                     self.check_replaceable(path, current(path))
+                    self.attempted[path].update(content)
+                moment()
+                if path in self.paths:
                     self.shared[path] = content[0] if content else None
                     self.merged.pop(path, None)
+                    self.attempted[path].clear()
                 write(side, path, *content)
                 moment()
 
@@ -217,7 +222,7 @@ class Model:
 
     def check_replaceable(self, path, content):
         history = [(action, detail) for action, target, detail in self.steps if target == path or action == "sync"]
-        assert content in (None, self.shared[path], self.merged.get(path)), str(history)
+        assert content in (None, self.shared[path], self.merged.get(path), *self.attempted[path]), str(history)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "10"))))

@@ -167,10 +167,10 @@ async def test_refresh_upgrades_and_a_failed_one_loses_nothing(tmp_path):
     assert (await ran(job)).stdout == "gamma2.0\n"
 
 
-@pytest.mark.parametrize("lost", ["", "bin/python", "contents.json", "lib/*/site-packages/alpha*"])
+@pytest.mark.parametrize("lost", ["", "bin/python", "../contents.json", "pyvenv.cfg", "lib/*/site-packages/alpha*"])
 async def test_a_damaged_environment_is_rebuilt(tmp_path, own_cache, lost):
     job = job_in(tmp_path, {"m/s.py": header("alpha") + "import alpha; print(alpha.VERSION)"})
-    folder = (await prepare_interpreter(job)).parents[1]
+    folder = (await prepare_interpreter(job)).parents[1].resolve()
     for path in list(folder.glob(lost)) if lost else [folder]:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert await ran(job) == (0, "2.0\n", "")
@@ -178,7 +178,7 @@ async def test_a_damaged_environment_is_rebuilt(tmp_path, own_cache, lost):
 
 async def test_a_build_prunes_what_has_long_been_unused(tmp_path, own_cache):
     jobs = [job_in(tmp_path / name, {"m/s.py": header(name)}) for name in ("alpha", "beta")]
-    used, unused = [(await prepare_interpreter(job)).parents[1] for job in jobs]
+    used, unused = [(await prepare_interpreter(job)).parents[2] for job in jobs]
     for folder in (used, unused):
         os.utime(folder, (0, 0))
     await ran(jobs[0])

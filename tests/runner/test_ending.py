@@ -138,6 +138,6 @@ for options in ({"env": {}}, {"start_new_session": True}):
     subprocess.run("/bin/sleep 600 & echo $!", shell=True, **options)
 """
     result = await ran(inline(source))
-    posix._dismiss_idle()
+    posix._close_idle()
     assert len(result.stdout.split()) == 2
     assert survivors(result.stdout) == []

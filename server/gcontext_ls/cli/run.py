@@ -13,24 +13,26 @@ from typing import TextIO
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process.child import prepare
-from gcontext_ls.runner.process.model import TIME_LIMIT, Console, Outcome
+from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _BROKEN_PIPE = 13  # SIGPIPE, which Windows lacks.
 
 
 def declare_run(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--module M]... [--timeout S] [--refresh] (SCRIPT | -c CODE) [ARG...]"
+    parser.usage = "%(prog)s [--module M]... [--timeout S] [--prefer env|store] [--refresh] (SCRIPT | -c CODE) [ARG...]"
     parser.add_argument("--module", action="append", default=[], metavar="M", help="also install its dependencies")
     declare_timeout(parser)
+    _declare_prefer(parser)
     parser.add_argument("--refresh", action="store_true", help="install the newest allowed dependencies afresh")
     parser.add_argument("-c", dest="inline", nargs=argparse.REMAINDER, help="run CODE in place of a script")
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT", help="all that follows is the script's")
 
 
 def declare_shell(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--timeout S] COMMAND"
+    parser.usage = "%(prog)s [--timeout S] [--prefer env|store] COMMAND"
     declare_timeout(parser)
+    _declare_prefer(parser)
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND", help="one quoted command, or its words")
 
 
@@ -38,6 +40,7 @@ def run(options: argparse.Namespace) -> int:
     prepare()  # On another core, while we import the rest.
     from gcontext_ls.runner.execution import execute_script
     from gcontext_ls.runner.job import Job
+    from gcontext_ls.store.store import Store
     from gcontext_ls.workspace.folder import Workspace
     from gcontext_ls.workspace.roots import find_root
 
@@ -49,8 +52,10 @@ def run(options: argparse.Namespace) -> int:
     cwd = Path.cwd()
     root = find_root(path or cwd) or (find_root(cwd) if options.module else None)
     workspace = Workspace(root) if root else None
-    job = Job(source, path, workspace, words[1:], options.module, options.timeout, options.refresh, cwd)
-    return _in_terminal(partial(execute_script, job), options.timeout)
+    job = Job(
+        source, path, workspace, words[1:], options.module, options.timeout, options.refresh, cwd, prefer=options.prefer
+    )
+    return _in_terminal(partial(execute_script, job, Store.default()), options.timeout)
 
 
 def shell(options: argparse.Namespace) -> int:
@@ -59,18 +64,27 @@ def shell(options: argparse.Namespace) -> int:
     import subprocess
 
     from gcontext_ls.runner.execution import execute_shell
+    from gcontext_ls.runner.job import ShellJob
+    from gcontext_ls.store.store import Store
+    from gcontext_ls.workspace.roots import find_root
 
     words = _after_options(options.words)
     if not words:
         raise UserError("There is nothing to run. Give a command.")
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     command = words[0] if len(words) == 1 else join(words)
-    return _in_terminal(partial(execute_shell, command, Path.cwd(), options.timeout), options.timeout)
+    job = ShellJob(command, Path.cwd(), find_root(Path.cwd()), options.timeout, options.prefer)
+    return _in_terminal(partial(execute_shell, job, Store.default()), options.timeout)
 
 
 def declare_timeout(parser: argparse.ArgumentParser) -> None:
     description = f"end a run after S seconds (default: {TIME_LIMIT:g})"
     parser.add_argument("--timeout", type=_seconds, default=TIME_LIMIT, metavar="S", help=description)
+
+
+def _declare_prefer(parser: argparse.ArgumentParser) -> None:
+    description = "which value to use where your environment and the secret store differ"
+    parser.add_argument("--prefer", choices=("env", "store"), help=description)
 
 
 def _seconds(text: str) -> float:
@@ -84,7 +98,7 @@ def _after_options(words: list[str]) -> list[str]:
     return words[1:] if words[:1] == ["--"] else words
 
 
-def _in_terminal(work: Callable[[Console], Outcome], timeout: float) -> int:
+def _in_terminal(work: Callable[[Console], ExitStatus], timeout: float) -> int:
     def write(stream: str, data: bytes) -> None:
         try:
             _write_all(getattr(sys, stream), data)

@@ -1,54 +1,61 @@
 """Builds an environment with uv. Only a run that finds none ready imports this."""
 
-import contextlib
 import json
+import os
 import pkgutil
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
-from functools import partial
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
-from pathlib import Path
 
 import filelock
-import tomli_w
 import uv
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.requirements import find_clash, parse_versions, requirement_name
 from gcontext_ls.runner.excerpt import Excerpt
-from gcontext_ls.runner.plan import Plan
+from gcontext_ls.runner.injection import RunValues
+from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.child import POLL_SECONDS, run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
-from gcontext_ls.runner.pruning import prune
-from gcontext_ls.runner.variables import uv_variables
-from gcontext_ls.store.hiding import scrubber_for
-from gcontext_ls.workspace.environments import Contents, Environment, Recipe
+from gcontext_ls.runner.pruning import VENV_PREFIX, prune
+from gcontext_ls.runner.uv_input import UvVariables, generated_script, lacks_login, uv_variables, with_named_logins
+from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.workspace.environments import Environment, EnvironmentContents, Venv
 
 # A short limit is meant for the script, and would otherwise forbid its first run.
 SHORTEST_BUILD_LIMIT = 30.0
 _REPORT_BYTES = 8 * 1024
-_GENERATED_PLACE = re.compile(r"(?m) at line \d+, column \d+$|^[ \d]+(?=\|)")  # In our header, not the user's.
-_PYTHON_VERSION = re.compile(r"version_info = (\d+\.\d+\.\d+)")
+_SETTINGS_BYTES = 4 * 1024 * 1024
+# Line numbers in uv's messages, which are those of the header that we generated and not of the user's.
+_GENERATED_PLACE = re.compile(r"(?m) at line \d+, column \d+$|^[ \d]+(?=\|)")
 
 
-def build(plan: Plan, environment: Environment, values: Mapping[str, str], console: Console) -> None:
+def build(plan: RunPlan, environment: Environment, values: RunValues, console: Console, until: ExitStack) -> Venv:
+    """A venv that works, held until that stack closes."""
     _refuse_clash(plan)
     try:
         with _exclusive(environment, console):
-            if plan.job.refresh or not environment.is_ready():  # Another run may have built it while we waited.
-                _install(plan, environment, values, console)
+            # Another run may have built one while we waited.
+            if not plan.job.refresh and (venv := environment.use(until)):
+                return venv
+            venv = Venv(environment.folder / f"{VENV_PREFIX}{os.urandom(4).hex()}")
+            _install(plan, venv, values, console)
+            venv.hold(until)
+            _make_current(environment, venv)
+            return venv
     except OSError as error:
         raise UserError(
             f"Cannot build an environment in {environment.folder.parent}: {error.strerror}. "
             "Make that folder writable, or set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one that is."
         ) from None
-    prune(environment.folder.parent)
+    finally:
+        prune(environment.folder.parent)
 
 
-def _refuse_clash(plan: Plan) -> None:
+def _refuse_clash(plan: RunPlan) -> None:
     if "override-dependencies" in plan.recipe.table.get("tool", {}).get("uv", {}):
         return  # An override may settle it; uv will say if not.
     if clash := find_clash([each.requirement for each in plan.dependencies]):
@@ -56,7 +63,7 @@ def _refuse_clash(plan: Plan) -> None:
         raise UserError(f"No version satisfies {sides}, so the script cannot run. Change one of them.")
 
 
-@contextlib.contextmanager
+@contextmanager
 def _exclusive(environment: Environment, console: Console) -> Iterator[None]:
     """The system releases the lock of a process that dies, so a killed build blocks no one."""
     environment.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +71,7 @@ def _exclusive(environment: Environment, console: Console) -> Iterator[None]:
     while not lock.is_locked:
         if console.stop_signal:
             raise Stopped
-        with contextlib.suppress(filelock.Timeout):
+        with suppress(filelock.Timeout):
             lock.acquire(timeout=POLL_SECONDS, poll_interval=POLL_SECONDS / 5)
     try:
         yield
@@ -72,69 +79,71 @@ def _exclusive(environment: Environment, console: Console) -> Iterator[None]:
         lock.release()
 
 
-def _install(plan: Plan, environment: Environment, values: Mapping[str, str], console: Console) -> None:
-    previous = environment.contents() if environment.is_ready() else None
-    environment.contents_file.unlink(missing_ok=True)
-    if not previous and environment.folder.exists():
-        shutil.rmtree(environment.folder)
+def _install(plan: RunPlan, venv: Venv, values: RunValues, console: Console) -> None:
     if console.announces and plan.dependencies:
         console.sink("stderr", b"Installing dependencies...\n")
-    sync = partial(_sync, plan, environment, values, console)
-    failure = sync("--upgrade", "--reinstall") if plan.job.refresh else sync()
+    variables = uv_variables(values.stored)
+    if lacks_login(variables):
+        # Only uv knows which of its many settings gives an index's URL. Nobody else reads this output.
+        _, settings = _run_uv(plan, venv, variables._replace(login_urls=[]), Redactor(), console, ["--show-settings"])
+        variables = with_named_logins(variables, values.stored, settings)
+    options = ["--quiet", "--reinstall"] if plan.job.refresh else ["--quiet"]
+    succeeded, said = _run_uv(plan, venv, variables, values.redactor, console, options)
     wanted = plan.recipe.table.get("requires-python", "")
-    if not failure and not _has_python(environment, wanted):  # uv lets UV_PYTHON win, with only a warning.
-        previous, failure = None, sync("--python", wanted)
-    # A refresh that fails, say offline, takes nothing away.
-    if not failure or (previous and previous == _survey(environment)):
-        disk.write_text(environment.contents_file, json.dumps(_survey(environment)._asdict()))
-    if failure:
-        raise UserError(failure)
+    if succeeded and not _has_python(venv, wanted):  # uv lets UV_PYTHON win, with only a warning.
+        succeeded, said = _run_uv(plan, venv, variables, values.redactor, console, [*options, "--python", wanted])
+    if not succeeded:
+        lacks_python = f"not found at `{venv.python}`" in said  # uv blames the first place where it looked.
+        raise UserError(_no_python(plan) if lacks_python else _failure(plan, said, variables.withheld))
 
 
-def _sync(
-    plan: Plan, environment: Environment, values: Mapping[str, str], console: Console, *options: str
-) -> str | None:
-    """Run uv. Returns a message if it fails, and raises if it is cut short, which may leave packages in pieces."""
-    scrubber, said = scrubber_for(values), Excerpt(_REPORT_BYTES)
+def _run_uv(
+    plan: RunPlan, venv: Venv, variables: UvVariables, redactor: Redactor, console: Console, options: list[str]
+) -> tuple[bool, str]:
+    """Run `uv sync`. Gives whether it succeeded, and what it printed."""
+    output = Excerpt(_SETTINGS_BYTES if "--show-settings" in options else _REPORT_BYTES)
     limit = max(plan.job.timeout, SHORTEST_BUILD_LIMIT)
-    with _header_file(plan.recipe) as header_file:
-        # --active builds in VIRTUAL_ENV.
-        command = [_uv_program(), "sync", "--script", str(header_file), "--active", "--quiet", "--color=never"]
-        launch = Launch([*command, *options], uv_variables(values, scrubber, environment), plan.recipe.folder)
-        outcome = run_child(launch, console.redirected(lambda _, data: said.add(data)), scrubber.stream, limit)
+    with generated_script(plan.recipe, variables.login_urls) as (script, piped):
+        command = [_uv_program(), "sync", "--script", str(script), "--active", "--color=never", *options]
+        given = variables.given | {"VIRTUAL_ENV": str(venv.folder)}  # Where --active builds.
+        launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=True)
+        status = run_child(launch, console.redirected(lambda _, data: output.add(data)), redactor.stream, limit)
     if console.stop_signal:
         raise Stopped
-    if outcome.timed_out:
+    if status.timed_out:
         raise UserError(f"Installing the dependencies took over {limit:g} seconds. Run again to go on from there.")
-    if not outcome.exit_code:
-        return None
-    if f"not found at `{environment.python}`" in said.text():  # uv blames the first place where it looked.
-        return _no_python(plan)
-    return _failure(plan, _GENERATED_PLACE.sub("", said.text()).replace(str(header_file), plan.name).strip())
+    return status.exit_code == 0, _GENERATED_PLACE.sub("", output.text()).replace(str(script), plan.name).strip()
 
 
-def _has_python(environment: Environment, wanted: str) -> bool:
+def _has_python(venv: Venv, wanted: str) -> bool:
     versions = parse_versions(wanted) if wanted else None
-    found = _PYTHON_VERSION.search(disk.read_text(environment.folder / "pyvenv.cfg"))
-    return not versions or not found or versions.contains(found[1])
+    found = re.match(r"\d+\.\d+\.\d+", venv.setting("version_info"))
+    return not versions or not found or versions.contains(found[0])
 
 
-def _no_python(plan: Plan) -> str:
+def _no_python(plan: RunPlan) -> str:
     wanted = plan.recipe.table.get("requires-python")
     which = f"`{wanted}`, which {plan.name} requires," if wanted else "that fits UV_PYTHON or .python-version"
     return f"No Python {which} is installed, and uv downloaded none. Install one, or ask for another version."
 
 
-def _failure(plan: Plan, said: str) -> str:
+def _failure(plan: RunPlan, said: str, withheld: list[str]) -> str:
     for index, dependency in enumerate(plan.dependencies):
         if requirement_name(dependency.requirement) is None:  # uv would point into the header that we generated.
             return (
                 f"`{dependency.requirement}` in {plan.origin(index)} is not a valid requirement, so the script did "
                 "not run. Write a package's name and any versions, as in `httpx>=0.27`."
             )
-    listed = (f"\n  {each.requirement}  ({plan.origin(n)})" for n, each in enumerate(plan.dependencies))
-    asked = f"\nIt was asked for:{''.join(listed)}" if plan.dependencies else ""
-    return f"uv could not build the environment of {plan.name}, so it did not run.\n{said}{asked}"
+    lines = [f"uv could not build the environment of {plan.name}, so it did not run.", said]
+    if plan.dependencies:
+        lines.append("It was asked for:")
+        lines += [f"  {each.requirement}  ({plan.origin(index)})" for index, each in enumerate(plan.dependencies)]
+    if withheld:
+        lines.append(
+            f"uv was not given {', '.join(withheld)}, since the packages that it builds must not see a stored secret. "
+            "If it needs a login, use `uv auth login`, `.netrc` or a value that is not in the store."
+        )
+    return "\n".join(lines)
 
 
 def _uv_program() -> str:
@@ -144,25 +153,20 @@ def _uv_program() -> str:
         raise UserError("The copy of uv that comes with gcontext-ls is missing. Install gcontext-ls again.") from None
 
 
-@contextlib.contextmanager
-def _header_file(recipe: Recipe) -> Iterator[Path]:
-    """A script that is all header. uv never sees the real one, so it cannot misread it or write beside it."""
-    lines = ["/// script", *tomli_w.dumps(recipe.table).split("\n"), "///"]
-    with tempfile.TemporaryDirectory(prefix="gcontext-ls-") as folder:
-        path = Path(folder, "script.py")
-        path.write_bytes("".join(f"# {line}\n" for line in lines).encode(errors="replace"))
-        if recipe.lock_file and recipe.lock_file.is_file():
-            shutil.copyfile(recipe.lock_file, f"{path}.lock")
-        yield path
-
-
-def _survey(environment: Environment) -> Contents:
-    candidates = [*environment.folder.glob("lib/*/site-packages"), environment.folder / "Lib" / "site-packages"]
-    installed = sorted(candidates[0].glob("*.dist-info"))
-    distributions = map(metadata.Distribution.at, installed)
-    imports = {name: each.name for each in distributions for name in _top_level_names(each)}
-    site_packages = candidates[0].relative_to(environment.folder).as_posix()
-    return Contents(site_packages, [folder.name for folder in installed], imports)
+def _make_current(environment: Environment, venv: Venv) -> None:
+    site_packages = "Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"
+    installed = sorted(venv.folder.glob(f"{site_packages}/*.dist-info"))
+    distributions = [metadata.Distribution.at(folder) for folder in installed]
+    contents = EnvironmentContents(
+        venv.folder.name,
+        venv.python_stamp(),
+        metadata_files=[(folder / "METADATA").relative_to(venv.folder).as_posix() for folder in installed],
+        imports={name: each.name for each in distributions for name in _top_level_names(each)},
+    )
+    disk.write_text(environment.contents_file, json.dumps(contents._asdict()))
+    if sys.platform != "win32":
+        environment.current_link.unlink(missing_ok=True)
+        environment.current_link.symlink_to(venv.folder.name)
 
 
 def _top_level_names(distribution: metadata.Distribution) -> set[str]:
@@ -172,5 +176,5 @@ def _top_level_names(distribution: metadata.Distribution) -> set[str]:
             names.add(file.parts[0].partition(".")[0])
         elif file.suffix == ".pth":  # An editable install names the folders that hold its modules.
             folders = file.read_binary().decode(errors="replace").splitlines()
-            names.update(module.name for module in pkgutil.iter_modules(list(filter(None, folders))))
+            names.update(module.name for module in pkgutil.iter_modules([each for each in folders if each]))
     return {name for name in names if name.isidentifier() and name != "__pycache__"}

@@ -1,74 +1,89 @@
-"""Runs a script or a shell command to its end, with secrets injected and output scrubbed. Blocking."""
+"""Runs a script or a shell command to its end, with secrets injected and output redacted. Blocking."""
 
 import marshal
 import os
-import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.job import Job
-from gcontext_ls.runner.plan import Plan, plan_job
+from gcontext_ls.runner.injection import RunValues, names_in_command, names_in_script
+from gcontext_ls.runner.job import Job, ShellJob
+from gcontext_ls.runner.plan import RunPlan, plan_job
 from gcontext_ls.runner.process.child import run_child
-from gcontext_ls.runner.process.model import Console, Launch, Outcome, Stopped
+from gcontext_ls.runner.process.model import Console, ExitStatus, Launch, Stopped
 from gcontext_ls.runner.variables import script_variables, shell_variables
-from gcontext_ls.store.hiding import scrubber_for
-from gcontext_ls.store.store import read_values
-from gcontext_ls.workspace.environments import Environment
+from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.environments import Environment, Venv
 
 _LAUNCHER = str(Path(__file__).with_name("launcher.py"))
-# A URL's user and password, and the values in its query.
-_URL_SECRETS = re.compile(r"(?<=://)[^\s/@]++(?=@)|(?<=[?&])[\w.-]{1,40}=[^\s&`)]++")
 _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
 
 
-def execute_script(job: Job, console: Console) -> Outcome:
-    values = read_values()
-    try:
-        plan, environment = _prepare(job, values, console)
-    except Stopped:
-        return Outcome(128 + console.stop_signal)
-    path = str(job.path.absolute()) if job.path else ""
-    message = (plan.code, path, [str(job.path or "-c"), *job.args])
-    # The launcher ignores its argument, which is there for people who read a list of processes.
-    command = [str(environment.python), _LAUNCHER, path]
-    variables = script_variables(values, environment)
-    launch = Launch(command, variables, job.working_folder, marshal.dumps(message, _MARSHAL_VERSION))
-    return _run(launch, values, console, job.timeout)
+def execute_script(job: Job, store: Store, console: Console) -> ExitStatus:
+    values = _values_for(job, store)
+    with ExitStack() as run:
+        try:
+            with _redacting_errors(values):
+                plan = plan_job(job)
+                injected = values.to_inject(job.prefer, lambda: names_in_script(plan))
+                venv = _ready_venv(plan, values, console, run)
+        except Stopped:
+            return ExitStatus(128 + console.stop_signal)
+        path = str(job.path.absolute()) if job.path else ""
+        message = marshal.dumps((plan.code, path, [str(job.path or "-c"), *job.args]), _MARSHAL_VERSION)
+        # The launcher ignores its argument, which is there for people who read a list of processes.
+        command = [str(venv.python), _LAUNCHER, path]
+        launch = Launch(command, script_variables(injected, venv), job.working_folder, message)
+        return run_child(launch, console, lambda: values.redactor.stream(), job.timeout)
 
 
-def execute_shell(text: str, cwd: Path, timeout: float, console: Console) -> Outcome:
-    values = read_values()
-    variables = shell_variables(values)
+def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
+    values = RunValues(store, job.root, [job.cwd])
+    variables = shell_variables(values.to_inject(job.prefer, lambda: names_in_command(job.command, job.cwd)))
+    if console.announces and job.prefer is None and (differing := values.differing()):
+        # The command does not name them, but a program that it starts may read them.
+        notice = f"Using the stored {', '.join(differing)}, and not your environment's. `--prefer` chooses.\n"
+        console.sink("stderr", notice.encode(errors="replace"))
     if sys.platform == "win32":
-        command = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", f'"{text}"']
+        command = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", f'"{job.command}"']
     else:  # Through a variable, as other users can read a command line.
         command = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
-        variables["GCONTEXT_COMMAND"] = text
-    return _run(Launch(command, variables, cwd), values, console, timeout)
+        variables["GCONTEXT_COMMAND"] = job.command
+    return run_child(Launch(command, variables, job.cwd), console, lambda: values.redactor.stream(), job.timeout)
 
 
-def interpreter_for(job: Job, console: Console) -> Path:
-    return _prepare(job, read_values(), console)[1].python
+def interpreter_for(job: Job, store: Store, console: Console) -> Path:
+    """A path for an editor to keep. Except on Windows, it follows later builds."""
+    values = _values_for(job, store)
+    with ExitStack() as until, _redacting_errors(values):
+        venv = _ready_venv(plan_job(job), values, console, until)
+    linked = Venv(Environment(venv.folder.parent).current_link)
+    return linked.python if linked.python.exists() else venv.python
 
 
-def _run(launch: Launch, values: Mapping[str, str], console: Console, timeout: float) -> Outcome:
-    # The scrubber is built while the child starts.
-    return run_child(launch, console, lambda: scrubber_for(values).stream(), timeout)
+def _values_for(job: Job, store: Store) -> RunValues:
+    folders = [job.working_folder, job.path.parent] if job.path else [job.working_folder]
+    return RunValues(store, job.workspace.root if job.workspace else None, folders)
 
 
-def _prepare(job: Job, values: Mapping[str, str], console: Console) -> tuple[Plan, Environment]:
+@contextmanager
+def _redacting_errors(values: RunValues) -> Iterator[None]:
+    """A message may quote a requirement, and so a URL with a password."""
     try:
-        plan = plan_job(job)
-        environment = plan.recipe.environment
-        environment.mark_used()
-        if job.refresh or not environment.is_ready():
-            from gcontext_ls.runner.builder import build
+        yield
+    except UserError as error:
+        raise UserError(values.redactor.redact_message(str(error))) from None
 
-            build(plan, environment, values, console)
-    except UserError as error:  # It may quote a requirement, and so a URL with a password.
-        raise UserError(scrubber_for(values).scrub(_URL_SECRETS.sub("****", str(error)))) from None
+
+def _ready_venv(plan: RunPlan, values: RunValues, console: Console, until: ExitStack) -> Venv:
+    environment = Environment.of(plan.recipe)
+    venv = None if plan.job.refresh else environment.use(until)
+    if venv is None:
+        from gcontext_ls.runner.builder import build
+
+        venv = build(plan, environment, values, console, until)
     if console.stop_signal:
         raise Stopped
-    return plan, environment
+    return venv

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gcontext_ls.runner.process.model import TIME_LIMIT
 from gcontext_ls.text import Span
 from gcontext_ls.workspace.folder import Workspace
+
+# Which value a name gets when our environment and the store differ. With None, a run that needs the name stops.
+Preference = Literal["env", "store"]
 
 
 class Job(NamedTuple):
@@ -19,6 +22,7 @@ class Job(NamedTuple):
     refresh: bool = False
     cwd: Path | None = None
     selection: Span | None = None  # The part of the source to run. The header still counts.
+    prefer: Preference | None = "store"
 
     @property
     def working_folder(self) -> Path:
@@ -27,3 +31,11 @@ class Job(NamedTuple):
         if self.workspace:
             return self.workspace.root
         return self.path.absolute().parent if self.path else Path.cwd()
+
+
+class ShellJob(NamedTuple):
+    command: str
+    cwd: Path
+    root: Path | None  # Of the workspace, if there is one.
+    timeout: float = TIME_LIMIT
+    prefer: Preference | None = "store"

@@ -9,40 +9,59 @@ from typing import NamedTuple
 from gcontext_ls.db.project import Dependency, merge_dependencies
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.layout import has_python_shebang
 from gcontext_ls.runner.job import Job
 from gcontext_ls.runner.soundness import sound_facts, sound_header
 from gcontext_ls.text import BOM, LINE_END, Span, line_at
-from gcontext_ls.workspace.environments import Recipe, recipe_for
+from gcontext_ls.workspace.recipes import Recipe, recipe_for
 
 INLINE_NAME = "the code"
+_SCRIPT_SUFFIXES = (".py", ".pyw")
+# The first line that is neither blank nor a comment, with its indentation.
 _FIRST_CODE = re.compile(r"(?m)^([ \t]*+)[^#\s]")
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     job: Job
     name: str  # For messages.
     code: str | bytes  # Bytes from a saved file, so that Python applies its coding line.
     dependencies: Sequence[Dependency]
     recipe: Recipe
+    declared_secrets: Sequence[str]  # By the script's modules.
 
     def origin(self, index: int) -> str:
         """The file that lists a dependency."""
         return self.dependencies[index].path or self.name
 
 
-def plan_job(job: Job) -> Plan:
-    text = read_text(job.path) if job.source is None and job.path else job.source or ""
+def plan_job(job: Job) -> RunPlan:
+    text = _read_script(job.path) if job.source is None and job.path else job.source or ""
     path = job.path.absolute() if job.path else None
     script = _path_in_workspace(job)
     name = script or (path.name if path else INLINE_NAME)
     header = sound_header(name, text)
-    dependencies = merge_dependencies(sound_facts(job.workspace, script, job.modules), script, header)
+    manifests = sound_facts(job.workspace, script, job.modules)
+    dependencies = merge_dependencies(manifests, script, header)
+    declared = [secret.value for manifest in manifests.values() for secret in manifest.secrets]
     folder = path.parent if path and path.parent.is_dir() else job.working_folder.absolute()
     recipe = recipe_for([each.requirement for each in dependencies], header, folder, path)
     if job.selection is None and path and (job.source is None or _is_saved(path, text)):
-        return Plan(job, name, text.encode(errors="surrogateescape"), dependencies, recipe)
+        return RunPlan(job, name, text.encode(errors="surrogateescape"), dependencies, recipe, declared)
     code = text if job.selection is None else _selected(text, job.selection)
-    return Plan(job, name, code.removeprefix(BOM), dependencies, recipe)
+    return RunPlan(job, name, code.removeprefix(BOM), dependencies, recipe, declared)
+
+
+def _read_script(path: Path) -> str:
+    """Other kinds of file are refused: many, such as a notebook's JSON, are valid Python that does nothing."""
+    text = read_text(path)
+    if path.suffix.lower() in _SCRIPT_SUFFIXES or has_python_shebang(text):
+        return text
+    if "." not in path.name and not text.startswith(("#!", "{", "[")):  # An executable's name says nothing.
+        return text
+    remedy = "Name a `.py` file, or run another program with `gcontext-ls shell`."
+    if path.suffix.lower() == ".ipynb":
+        remedy = "Export the notebook first, as with `jupyter nbconvert --to script`."
+    raise UserError(f"{path} is not a Python script, so nothing ran. {remedy}")
 
 
 def _path_in_workspace(job: Job) -> str | None:

@@ -11,37 +11,45 @@ from threading import Thread
 from typing import TypeVar
 
 from gcontext_ls.runner import execution
-from gcontext_ls.runner.job import Job
+from gcontext_ls.runner.job import Job, ShellJob
 from gcontext_ls.runner.process.child import prepare
-from gcontext_ls.runner.process.model import TIME_LIMIT, Console, Outcome
+from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
+from gcontext_ls.store.store import Store
 
-__all__ = ["OnOutput", "Outcome", "prepare", "prepare_interpreter", "run_script", "run_shell"]
+__all__ = ["ExitStatus", "OnOutput", "Outcome", "prepare", "prepare_interpreter", "run_script", "run_shell"]
 
 # Takes "stdout" or "stderr" and scrubbed bytes, one call at a time. The script waits while it is awaited.
 OnOutput = Callable[[str, bytes], Awaitable[None]]
+Outcome = ExitStatus  # Until its last user has gone.
 Result = TypeVar("Result")
 
 
-async def run_script(job: Job, on_output: OnOutput) -> Outcome:
+async def run_script(job: Job, on_output: OnOutput, store: Store | None = None) -> ExitStatus:
     """Cancelling ends the script's process tree. A script that cannot be started raises `UserError`."""
-    return await _in_thread(partial(execution.execute_script, job), on_output)
+    return await _in_thread(partial(execution.execute_script, job, store or Store.default()), on_output)
 
 
-async def run_shell(command: str, on_output: OnOutput, *, cwd: Path, timeout: float = TIME_LIMIT) -> Outcome:
-    return await _in_thread(partial(execution.execute_shell, command, cwd, timeout), on_output)
+async def run_shell(
+    command: str, on_output: OnOutput, store: Store | None = None, *, cwd: Path, timeout: float = TIME_LIMIT
+) -> ExitStatus:
+    """`cwd` is the workspace's root."""
+    job = ShellJob(command, cwd, cwd, timeout)
+    return await _in_thread(partial(execution.execute_shell, job, store or Store.default()), on_output)
 
 
-async def prepare_interpreter(job: Job, on_output: OnOutput | None = None) -> Path:
+async def prepare_interpreter(job: Job, store: Store | None = None) -> Path:
     """The interpreter that would run this script, with its dependencies installed."""
-    return await _in_thread(partial(execution.interpreter_for, job), on_output)
+    return await _in_thread(partial(execution.interpreter_for, job, store or Store.default()), None)
 
 
 async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None) -> Result:
     loop, turn = asyncio.get_running_loop(), asyncio.Lock()
-    deliveries: set[asyncio.Task[object] | None] = set()
+    deliveries: set[asyncio.Task[object]] = set()
 
     async def deliver(stream: str, data: bytes) -> None:
-        deliveries.add(task := asyncio.current_task())
+        task = asyncio.current_task()
+        assert task
+        deliveries.add(task)
         try:
             async with turn:
                 if on_output and not console.stop_signal:
@@ -60,7 +68,7 @@ async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | No
         return await asyncio.shield(running)
     except asyncio.CancelledError:
         console.stop(signal.SIGTERM)
-        for delivery in filter(None, deliveries):
+        for delivery in deliveries:
             delivery.cancel()
         # The thread ends the tree whether or not a second cancellation cuts this wait short.
         await asyncio.shield(asyncio.gather(running, return_exceptions=True))

@@ -7,10 +7,13 @@ import sys
 import time
 from collections.abc import Callable
 from threading import Thread
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.process.model import TIMED_OUT, Console, Launch, Outcome
+from gcontext_ls.runner.process.model import TIMED_OUT, Console, ExitStatus, Launch
+
+if TYPE_CHECKING:  # The supervisor is started before anything slow is imported.
+    from gcontext_ls.secrecy.redactor import OutputFilter
 
 if sys.platform == "win32":
     from gcontext_ls.runner.process import windows as system
@@ -29,15 +32,12 @@ _GATHER_SECONDS = 0.002
 _DELIVERY_SECONDS = 1.0
 
 
-class Filter(Protocol):
-    def feed(self, data: bytes, /) -> bytes: ...
-    def close(self) -> bytes: ...
-
-
 class _Pump(Thread):
     """Carries one stream from its pipe, through the scrubber, to the console."""
 
-    def __init__(self, stream: str, descriptor: int, tree: system.Tree, scrubber: Filter, console: Console) -> None:
+    def __init__(
+        self, stream: str, descriptor: int, tree: system.Tree, scrubber: "OutputFilter", console: Console
+    ) -> None:
         super().__init__(name=stream, daemon=True)
         self._descriptor, self._tree, self._scrubber, self._console = descriptor, tree, scrubber, console
         self.failure: BaseException | None = None
@@ -62,7 +62,9 @@ class _Pump(Thread):
             self._console.sink(self.name, data)
 
 
-def run_child(launch: Launch, console: Console, new_scrubber: Callable[[], Filter], timeout: float) -> Outcome:
+def run_child(
+    launch: Launch, console: Console, new_scrubber: Callable[[], "OutputFilter"], timeout: float
+) -> ExitStatus:
     """Returns only when no process of the command's tree is left."""
     if any("\0" in text for text in (*launch.command, *launch.variables.values())):
         raise UserError("The command or a stored value holds a NUL character, which no process can be given.")
@@ -96,6 +98,8 @@ def _start(launch: Launch, console: Console) -> tuple[system.Tree, dict[str, int
             their_ends.callback(os.close, feed)
             Thread(target=_feed, args=(feeder, launch.feed), daemon=True).start()
             stdin = 0 if console.attached else nothing
+            if launch.feeds_stdin:
+                stdin, feed = feed, nothing
             stdout, stderr = pipes["stdout"][1], pipes.get("stderr", pipes["stdout"])[1]
             tree = system.Tree(launch, (stdin, stdout, stderr, feed), attached=console.attached)
         except OSError as error:
@@ -109,16 +113,16 @@ def _feed(descriptor: int, data: bytes) -> None:
         pipe.write(data)
 
 
-def _wait(tree: system.Tree, console: Console, deadline: float) -> Outcome:
+def _wait(tree: system.Tree, console: Console, deadline: float) -> ExitStatus:
     while not console.stop_signal and (remaining := deadline - time.monotonic()) > 0:
         if (exit_code := tree.wait(min(remaining, POLL_SECONDS))) is not None:
-            return Outcome(exit_code)
+            return ExitStatus(exit_code)
     stop_signal = console.stop_signal
     tree.end(interrupt=stop_signal == signal.SIGINT)
     while (exit_code := tree.wait(POLL_SECONDS)) is None:
         pass
     if not stop_signal:
-        return Outcome(TIMED_OUT, timed_out=True)
+        return ExitStatus(TIMED_OUT, timed_out=True)
     # A script that handles Ctrl-C chooses its own exit code.
     handled = stop_signal == signal.SIGINT and exit_code < 128
-    return Outcome(exit_code if handled else 128 + stop_signal)
+    return ExitStatus(exit_code if handled else 128 + stop_signal)

@@ -18,12 +18,13 @@ class Launch(NamedTuple):
     variables: Mapping[str, str]
     cwd: Path
     feed: bytes = b""  # Sent through a pipe, for what must stay off the command line and the disk.
+    feeds_stdin: bool = False  # The feed arrives on standard input, and not on a descriptor of its own.
 
     def __repr__(self) -> str:
         return f"Launch({self.command[0]!r})"  # The rest holds values.
 
 
-class Outcome(NamedTuple):
+class ExitStatus(NamedTuple):
     exit_code: int
     timed_out: bool = False
 

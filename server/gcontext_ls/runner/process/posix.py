@@ -36,7 +36,7 @@ class _Supervisor:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         self.channel.close()
         self._process.kill()  # It has no family by now, and this is quicker than Python's own exit.
         self._process.wait()
@@ -52,18 +52,18 @@ def prepare() -> None:
         _idle.append(_Supervisor())
 
 
-def _hire() -> _Supervisor:
+def _idle_or_new_supervisor() -> _Supervisor:
     with contextlib.suppress(IndexError):
         while not (kept := _idle.pop()).is_alive():
-            kept.dismiss()
+            kept.close()
         return kept
     return _Supervisor()
 
 
 @atexit.register
-def _dismiss_idle() -> None:
+def _close_idle() -> None:
     while _idle:
-        _idle.pop().dismiss()
+        _idle.pop().close()
 
 
 def _has_terminal() -> bool:
@@ -95,11 +95,11 @@ class Tree:
             "command": list(launch.command),
             "variables": dict(launch.variables),
             "cwd": str(launch.cwd.absolute()),
-            "feed_variable": [FEED_VARIABLE] if launch.feed else [],
+            "feed_variable": [FEED_VARIABLE] if launch.feed and not launch.feeds_stdin else [],
             # Only the terminal's own process group may read it, and gets its Ctrl-C and Ctrl-Z.
             "group": os.getpgrp() if attached and _has_terminal() else None,
         }
-        self._supervisor = _hire()
+        self._supervisor = _idle_or_new_supervisor()
         self._reusable = False
         self._ended = self._asked_to_end = False
         try:
@@ -108,7 +108,7 @@ class Tree:
         except (EOFError, OSError):
             answer = "its supervisor failed"
         if isinstance(answer, str):
-            self._supervisor.dismiss()
+            self._supervisor.close()
             raise UserError(f"Cannot start {launch.command[0]}: {answer}.")
         self._leader: int = answer
 
@@ -151,4 +151,4 @@ class Tree:
         if self._reusable and not _idle:
             _idle.append(self._supervisor)
         else:
-            self._supervisor.dismiss()
+            self._supervisor.close()

@@ -1,0 +1,85 @@
+"""The two sets of values in a run: those to inject, and those to hide in its output."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Set
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gcontext_ls.disk import read_text
+from gcontext_ls.errors import UserError
+from gcontext_ls.runner.job import Preference
+from gcontext_ls.store.account import TOKEN_VARIABLE
+from gcontext_ls.store.store import Store
+
+if TYPE_CHECKING:
+    from gcontext_ls.runner.plan import RunPlan
+    from gcontext_ls.secrecy.redactor import Redactor
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
+_SHELL_WORD = re.compile(r"""[^\s;|&<>()"'`]+""")
+
+
+class RunValues:
+    """`.env` files count below `root`, and in and above `folders`."""
+
+    def __init__(self, store: Store, root: Path | None, folders: Iterable[Path]) -> None:
+        self.stored = store.values()
+        self._store, self._root, self._folders = store, root, folders
+
+    @cached_property
+    def redactor(self) -> "Redactor":
+        """It reads the disk, so a run first asks for it once its child is starting."""
+        from gcontext_ls.secrecy.redactor import Redactor
+        from gcontext_ls.workspace.known_values import redactor_for
+
+        known = redactor_for(self.stored, self._root, self._folders).values
+        # A name that has a secret in the store may well have another one outside it.
+        return Redactor([*known, *((name, os.environ[name]) for name in self.differing())])
+
+    def differing(self) -> list[str]:
+        """The stored names that our own environment gives another value."""
+        names = (name for name, value in self.stored.items() if os.environ.get(name, value) != value)
+        return sorted(name for name in names if name != TOKEN_VARIABLE)
+
+    def to_inject(self, prefer: Preference | None, needed_names: Callable[[], Set[str]]) -> dict[str, str]:
+        """Stops the run if a needed value is in doubt. `needed_names` is slow, so it is called only when one is."""
+        from_environment = os.environ.keys() if prefer == "env" else set[str]()
+        differing = self.differing() if prefer is None else []
+        broken = self._store.broken_lines().keys() - from_environment
+        if differing or broken:
+            needed = needed_names()
+            self._store.require_intact(sorted(broken & needed))
+            if undecided := [name for name in differing if name in needed]:
+                raise UserError(
+                    f"Your environment and the secret store differ on {', '.join(undecided)}, so nothing ran. "
+                    "Choose with `--prefer env` or `--prefer store`."
+                )
+        return {name: value for name, value in self.stored.items() if name not in from_environment}
+
+
+def names_in_script(plan: "RunPlan") -> set[str]:
+    """What the script reads from its environment, and what its modules declare."""
+    from gcontext_ls.db.project import Project
+    from gcontext_ls.db.sources import parse_python
+    from gcontext_ls.semantic.environ import env_reads
+
+    text = plan.code if isinstance(plan.code, str) else plan.code.decode(errors="surrogateescape")
+    names = {read.name for read in env_reads(parse_python(plan.name, text, Project()))}
+    return names | set(plan.declared_secrets)
+
+
+def names_in_command(command: str, cwd: Path) -> set[str]:
+    """Nobody can say what a program reads, so this is each word of the command and of the text files that it names.
+
+    A variable that the command itself sets, and does not also expand, is left out.
+    """
+    names = set(re.findall(_NAME, command))
+    for word in set(_SHELL_WORD.findall(command)):
+        with suppress(UserError, ValueError):  # Most words name no file.
+            names.update(re.findall(_NAME, read_text(cwd / word)))
+    assigned = set(re.findall(rf"\b({_NAME})=", command))
+    expanded = set(re.findall(rf"(?:\$\{{?|%)({_NAME})", command))
+    return names - (assigned - expanded)
