@@ -43,7 +43,7 @@ function commandTable({ server, overview, runner, form, cloud }: Parts): Record<
     runWithArguments: trusted((target) => runner.run(target, { withArguments: true }), fileTarget),
     runSelection: trusted((target) => runner.run(target), selectionTarget),
     runRefreshed: trusted((target) => runner.run({ ...target, refresh: true }), fileTarget),
-    runAnyway: { act: () => runner.waive?.() },
+    runAnyway: { act: (target) => runner.waive(target), target: async (link?: Target) => link ?? {} },
     stop: { act: (target) => server.execute("stop", target) },
     prepareInterpreter: trusted((target) => offerInterpreter(server, target), fileTarget),
     saveAsScript: { act: (target) => saveAsScript(server, target, runner.memory), target: selectionTarget },

@@ -6,7 +6,6 @@ import subprocess
 import httpx
 import pytest
 
-from gcontext_ls.store import store
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 
@@ -19,7 +18,7 @@ def secrets(tmp_path):
     return lambda *arguments, **options: gcontext("secrets", *arguments, cwd=tmp_path, **options)
 
 
-def test_a_name_from_registering_to_unregistering(secrets, tmp_path):
+def test_a_name_from_registering_to_unregistering(store, secrets, tmp_path):
     def listing():
         return json.loads(secrets("list", "--format", "json").stdout)
 
@@ -31,15 +30,18 @@ def test_a_name_from_registering_to_unregistering(secrets, tmp_path):
     assert listing() == {"all_set": True, "secrets": [row | {"present": True}]}
     assert secrets("list").stdout == "set      JIRA_TOKEN  Scope: read\n"
     secrets("unregister", "JIRA_TOKEN")
-    assert (listing()["secrets"], store.read_values()) == ([], {"JIRA_TOKEN": "typed-value"})
+    assert (listing()["secrets"], store.values()) == ([], {"JIRA_TOKEN": "typed-value"})
     assert secrets("unset", "JIRA_TOKEN").returncode == 0
-    assert store.read_values() == {}
+    assert store.values() == {}
 
 
-@pytest.mark.parametrize(("piped", "value"), [(" a ", " a "), ("a\r\n", "a"), ("a\r\nb\n\n", "a\r\nb\n")])
-def test_set_drops_one_final_newline_and_needs_no_workspace(home, piped, value):
+@pytest.mark.parametrize(
+    ("piped", "value"),
+    [(" a ", " a "), ("a\r\n", "a"), ("a\r\nb\n\n", "a\r\nb\n"), ("\ufeffa\r\n", "a"), ("\ufeff\ufeffa", "a")],
+)
+def test_set_drops_a_bom_and_one_final_newline_and_needs_no_workspace(store, home, piped, value):
     assert gcontext("secrets", "set", "A_TOKEN", stdin=piped, cwd=home).returncode == 0
-    assert store.read_values() == {"A_TOKEN": value}
+    assert store.values() == {"A_TOKEN": value}
 
 
 @pytest.mark.parametrize(
@@ -52,12 +54,12 @@ def test_set_drops_one_final_newline_and_needs_no_workspace(home, piped, value):
         ["register", "A_TOKEN", "--description", "VALUE"],
     ],
 )
-def test_a_value_as_an_argument_is_refused_and_not_repeated(secrets, arguments):
+def test_a_value_as_an_argument_is_refused_and_not_repeated(store, secrets, arguments):
     value = fill("sk_live_<<an:24>>")
     result = secrets(*[each.replace("VALUE", value) for each in arguments], stdin="piped")
     assert result.returncode == 2
     assert value not in result.stdout + result.stderr
-    assert store.read_values() == {}
+    assert store.values() == {}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,7 @@ def test_a_value_as_an_argument_is_refused_and_not_repeated(secrets, arguments):
     ],
     ids=["typed", "pasted-lines", "long"],
 )
-def test_the_prompt_is_hidden_and_takes_a_whole_paste(keys, value):
+def test_the_prompt_is_hidden_and_takes_a_whole_paste(store, keys, value):
     ours, theirs = pty.openpty()
     with subprocess.Popen([*EXECUTABLE, "secrets", "set", "A_TOKEN"], stdin=theirs, stdout=theirs, stderr=theirs):
         shown = b""
@@ -79,7 +81,7 @@ def test_the_prompt_is_hidden_and_takes_a_whole_paste(keys, value):
     shown += os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
-    assert store.read_values() == {"A_TOKEN": value}
+    assert store.values() == {"A_TOKEN": value}
     assert value[-8:].encode() not in shown
 
 
@@ -90,24 +92,36 @@ def test_list_points_at_a_broken_line(secrets, home):
     assert "typed-value" not in result.stdout + result.stderr
 
 
-def test_save_form(secrets):
-    assert secrets("save-form", stdin='{"values": {"A_TOKEN": "é"}}').returncode == 0
-    assert store.read_values() == {"A_TOKEN": "é"}
+def test_list_says_nothing_of_a_line_that_is_silenced(secrets, home):
+    write_files(home, {".gcontext/.env": "A=1\n# gcontext: ignore[env-expanded-value]\nB='${A}'\n"})
+    assert secrets("list").stderr == ""
+
+
+def test_set_says_when_it_replaces_a_value(secrets):
+    said = [secrets("set", "A_TOKEN", stdin=value).stdout.partition(" in ")[0] for value in ("1", "1", "2")]
+    assert said == ["Stored A_TOKEN", "Stored A_TOKEN", "Replaced the old value of A_TOKEN"]
+
+
+def test_save_form(store, secrets):
+    assert secrets("save-form", stdin='\ufeff{"values": {"A_TOKEN": "é"}}').returncode == 0
+    assert store.values() == {"A_TOKEN": "é"}
     refused = secrets("save-form", stdin="{")
     assert (refused.returncode, "nothing was saved" in refused.stderr) == (2, True)
+    taken = secrets("save-form", "--format", "json", stdin='{"values": {"A_TOKEN": "1"}, "replace": []}')
+    assert json.loads(taken.stdout).items() >= {"ok": False, "taken": ["A_TOKEN"]}.items()
 
 
-def test_setup_serves_the_form_until_it_is_saved(home):
+def test_setup_serves_the_form_until_it_is_saved(store, home):
     with subprocess.Popen([*EXECUTABLE, "secrets", "setup", "--no-browser"], stdout=-1, text=True, cwd=home) as setup:
         url = setup.stdout.readline().strip()
         headers = {"Origin": url.partition("/?")[0]}
         assert httpx.post(url, json={"values": {"A_TOKEN": "1"}}, headers=headers, trust_env=False).json()["ok"]
         assert (setup.wait(), setup.stdout.read()) == (0, "Saved.\n")
-    assert store.read_values() == {"A_TOKEN": "1"}
+    assert store.values() == {"A_TOKEN": "1"}
 
 
-def test_a_missing_keychain_is_a_clear_error(secrets):
-    store.set_values({"A_TOKEN": "1"})
+def test_a_missing_keychain_is_a_clear_error(store, secrets):
+    store.set({"A_TOKEN": "1"})
     result = secrets("backend", "keychain", env={"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"})
     assert (result.returncode, "No keychain is available" in result.stderr) == (2, True)
     assert secrets("backend").stdout == "env\n"

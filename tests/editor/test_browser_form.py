@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from gcontext_ls.store import store
+from gcontext_ls.store.form.messages import FormState
 from gcontext_ls.store.form.page import render_page
 from gcontext_ls.store.status import SecretStatus
 from tests.support.fakes import fill
@@ -43,8 +43,8 @@ def page(chromium):
 
 
 @pytest.fixture
-def setup(page, tmp_path):
-    store.set_values(STORED)
+def setup(store, page, tmp_path):
+    store.set(STORED)
     command = [*EXECUTABLE, "secrets", "setup", "--no-browser"]
     with subprocess.Popen(command, cwd=write_files(tmp_path, WORKSPACE), stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -58,7 +58,7 @@ def setup(page, tmp_path):
 def webview(page):
     statuses = [SecretStatus("A_TOKEN", "", (), True), SecretStatus("B_TOKEN", "", (), False)]
     page.evaluate(f"() => {{ {EDITOR_API} }}")
-    page.set_content(render_page(statuses, focus="UNDECLARED_TOKEN", webview=True))
+    page.set_content(render_page(FormState(statuses, ["A_TOKEN"], focus="B_TOKEN"), webview=True))
     return page
 
 
@@ -70,7 +70,7 @@ def test_it_lists_missing_names_first_and_holds_no_value(page, setup):
     assert "stored-" not in page.content()
 
 
-def test_a_key_of_many_lines_is_masked_and_saved_by_keyboard(page, setup):
+def test_a_key_of_many_lines_is_masked_and_saved_by_keyboard(store, page, setup):
     key, entry = fill("<<pem>>\n"), page.get_by_label("STRIPE_API_KEY", exact=True)
     expect(entry).to_be_focused()
     page.keyboard.insert_text(key)
@@ -82,18 +82,18 @@ def test_a_key_of_many_lines_is_masked_and_saved_by_keyboard(page, setup):
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("heading")).to_have_text("Saved")
     assert setup.wait() == 0
-    assert store.read_values() == STORED | {"STRIPE_API_KEY": key}
+    assert store.values() == STORED | {"STRIPE_API_KEY": key}
     assert page.evaluate("[localStorage.length, sessionStorage.length, document.cookie]") == [0, 0, ""]
 
 
-def test_removal_is_explicit_and_can_be_undone(page, setup):
+def test_removal_is_explicit_and_can_be_undone(store, page, setup):
     for action in ("Remove GITHUB_TOKEN", "Remove JIRA_TOKEN", "Keep JIRA_TOKEN", "Save"):
         page.get_by_role("button", name=action).click()
     assert setup.wait() == 0
-    assert store.read_values() == {"JIRA_TOKEN": STORED["JIRA_TOKEN"]}
+    assert store.values() == {"JIRA_TOKEN": STORED["JIRA_TOKEN"]}
 
 
-def test_a_name_is_added_after_its_faults_are_shown(page, setup, tmp_path):
+def test_a_name_is_added_after_its_faults_are_shown(store, page, setup, tmp_path):
     page.get_by_role("button", name="Add a secret").click()
     row = page.locator(".secret").last
     row.get_by_label("New secret", exact=True).fill("typed-value")
@@ -102,22 +102,62 @@ def test_a_name_is_added_after_its_faults_are_shown(page, setup, tmp_path):
         ("JIRA_TOKEN", "", "already in the list"),
         ("SLACK_TOKEN", "typed-value", "holds its value"),
     ]:
-        row.get_by_label("Name").fill(name)
+        row.get_by_label("Name", exact=True).fill(name)
         row.get_by_label("Description").fill(description)
         page.click("#save")
         expect(page.get_by_role("alert")).to_contain_text(fault)
     row.get_by_label("Description").fill("Can post")
     page.click("#save")
     assert setup.wait() == 0
-    assert store.read_values()["SLACK_TOKEN"] == "typed-value"
+    assert store.values()["SLACK_TOKEN"] == "typed-value"
     assert (tmp_path / "_secret-names.yaml").read_text().endswith("SLACK_TOKEN: Can post\n")
 
 
-def test_closing_saves_nothing(page, setup):
+def test_adding_a_name_that_another_project_stored_asks_first(store, page, setup):
+    store.set({"SLACK_TOKEN": "theirs"})
+    page.reload()
+    page.get_by_role("button", name="Add a secret").click()
+    row = page.locator(".secret").last
+    expect(row.locator(".state")).to_have_text("New")
+    row.get_by_label("Name", exact=True).fill("SLACK_TOKEN")
+    row.get_by_label("New secret", exact=True).fill("ours")
+    expect(row.locator(".state")).to_have_text("Set")
+    page.click("#save")
+    expect(page.get_by_role("alert")).to_contain_text("SLACK_TOKEN already has a different value")
+    assert store.values()["SLACK_TOKEN"] == "theirs"
+    row.get_by_role("checkbox", name="Replace").check()
+    expect(row.locator(".state")).to_have_text("To be replaced")
+    page.click("#save")
+    expect(page.locator("#details")).to_have_text("Replaced the old value of SLACK_TOKEN.")
+    assert "Replaced the old value of SLACK_TOKEN." in setup.communicate()[0]
+    assert store.values()["SLACK_TOKEN"] == "ours"
+
+
+def test_a_row_that_says_missing_replaces_no_value_that_was_stored_since(store, page, setup):
     page.keyboard.type("typed-value")
+    store.set({"STRIPE_API_KEY": "stored since"})
+    page.click("#save")
+    expect(page.get_by_role("checkbox", name="Replace")).to_be_focused()
+    assert store.values()["STRIPE_API_KEY"] == "stored since"
+    page.keyboard.press("Space")
+    page.keyboard.press("Control+Enter")
+    assert setup.wait() == 0
+    assert store.values()["STRIPE_API_KEY"] == "typed-value"
+
+
+def test_closing_asks_before_it_drops_what_is_typed(store, page, setup):
+    page.keyboard.type("typed-value")
+    with page.expect_event("dialog") as leaving:
+        page.close(run_before_unload=True)
+    assert leaving.value.type == "beforeunload"
+    leaving.value.dismiss()
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.click("#close")
+    expect(page.locator("#value-STRIPE_API_KEY")).to_have_value("typed-value")
+    page.once("dialog", lambda dialog: dialog.accept())
     page.click("#close")
     assert setup.wait() == 0
-    assert store.read_values() == STORED
+    assert store.values() == STORED
 
 
 def test_a_form_whose_server_is_gone_says_so(page, setup):
@@ -137,18 +177,17 @@ def test_it_follows_the_system_and_the_editor_theme(page, setup):
 
 
 def test_a_webview_posts_what_was_typed_and_keeps_no_state(webview):
-    webview.keyboard.type("typed-value")
+    webview.keyboard.insert_text("typed-value")
     webview.click("#save")
-    [message] = webview.evaluate("posted")
-    assert (message["type"], json.loads(message["payload"])["values"]) == ("save", {"UNDECLARED_TOKEN": "typed-value"})
-    webview.evaluate("postMessage({type: 'result', ok: false, message: 'Locked.'}, '*')")
+    assert json.loads(webview.evaluate("posted")[-1]["payload"])["values"] == {"B_TOKEN": "typed-value"}
+    webview.evaluate("postMessage({type: 'answer', answer: {ok: false, message: 'Locked.'}}, '*')")
     expect(webview.get_by_role("alert")).to_have_text("Locked.")
-    expect(webview.locator("#value-UNDECLARED_TOKEN")).to_have_value("typed-value")
+    expect(webview.locator("#value-B_TOKEN")).to_have_value("typed-value")
     webview.click("#save")
-    webview.evaluate("postMessage({type: 'result', ok: true, message: ''}, '*')")
-    expect(webview.locator("#value-UNDECLARED_TOKEN")).to_have_value("")
+    webview.evaluate("postMessage({type: 'answer', answer: {ok: true, message: 'Saved.'}}, '*')")
+    expect(webview.locator("#value-B_TOKEN")).to_have_value("")
     webview.click("#close")
-    assert [each["type"] for each in webview.evaluate("posted")] == ["save", "save", "close"]
+    assert [each["type"] for each in webview.evaluate("posted")] == ["ready", "draft", "save", "save", "draft", "close"]
 
 
 def test_the_policy_runs_no_other_script(webview):

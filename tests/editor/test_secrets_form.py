@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.cloud import Reply, recording_cloud
 from tests.support.fakes import fill
 from tests.support.runs import header, write_project
 from tests.support.scratch import write_files
@@ -25,7 +26,7 @@ def files_holding(folder, value):
     return [path for path in files if any(form in path.read_bytes() for form in forms)]
 
 
-def test_a_typed_value_is_used_by_a_run_and_is_then_in_the_store_alone(own_editor, folder, tmp_path):
+def test_a_typed_value_survives_closing_the_tab_and_is_then_in_the_store_alone(own_editor, folder, tmp_path):
     value, record = fill("<<an:40>>", seed=4), tmp_path / "build environment"
     spy = write_project(tmp_path / "spy", f"open({str(record)!r}, 'w').write(repr(os.environ))")
     editor = own_editor(traced=True)
@@ -35,7 +36,9 @@ def test_a_typed_value_is_used_by_a_run_and_is_then_in_the_store_alone(own_edito
         expect(window.notification("The run needs CRM_ACCESS_TOKEN")).to_be_visible()
         expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_focused()
         window.keyboard.type(value)
-        window.keyboard.press("Control+Enter")
+        close_tab(window, "Keep Editing")
+        expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_have_value(value)
+        close_tab(window, "Save")
         expect(window.output).to_contain_text("token «CRM_ACCESS_TOKEN» of length 40")
         expect(window.notification("The run needs")).to_be_hidden()
         assert not [line for line in editor.command_lines().values() if value in line]
@@ -113,3 +116,58 @@ def test_a_failed_save_says_why_and_keeps_what_was_typed(window):
     store.rmdir()
     aside.rename(store)
     expect(field).to_have_value("typed once")
+    close_tab(window, "Discard")
+
+
+def close_tab(window, answer):
+    window.page.locator(".tab", has_text="Secrets (unsaved)").locator(".codicon-close").click()
+    window.dialog.get_by_role("button", name=answer).click()
+    expect(window.dialog).to_be_hidden()
+
+
+def test_a_run_waits_for_all_its_names_whatever_is_clicked_meanwhile(window):
+    window.open("two.py", 'import os\n\nprint("got", len(os.environ["ONE_TOKEN"]), len(os.environ["TWO_TOKEN"]))\n')
+    window.lens("Run").click()
+    names = ["ONE_TOKEN", "TWO_TOKEN", "CRM_ACCESS_TOKEN", "BILLING_API_KEY"]
+    expect(window.form.locator("li.secret .name")).to_have_text(names)
+    window.form.locator("#value-ONE_TOKEN").fill("12345")
+    window.status.click()
+    window.put_cursor("_secret-names.yaml", "CRM_ACCESS_TOKEN")
+    window.quick_fix("Set ")
+    expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_focused()
+    expect(window.form.locator("li.secret .name")).to_have_text(names)
+    expect(window.form.locator("#value-ONE_TOKEN")).to_have_value("12345")
+    window.form.locator("#save").click()
+    expect(window.form.locator("#tally")).to_have_text("2 of 4 missing")
+    window.set_secret("TWO_TOKEN", "1234567")
+    expect(window.output).to_contain_text("got 5 7")
+    expect(window.page.locator(".tab", has_text="Secrets")).to_have_count(0)
+
+
+def test_running_anyway_keeps_what_is_typed(window):
+    window.open("later.py", 'import os\n\nlen(os.environ["LATER_TOKEN"])\n')
+    window.lens("Run").click()
+    window.form.locator("#value-LATER_TOKEN").fill("half")
+    expect(window.tab).to_contain_text("unsaved")
+    window.notification("The run needs").get_by_text("Run anyway").click()
+    expect(window.output).to_contain_text("KeyError")
+    expect(window.form.locator("#value-LATER_TOKEN")).to_have_value("half")
+    close_tab(window, "Discard")
+    window.status.click()
+    expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_visible()
+    expect(window.form.locator("#value-LATER_TOKEN")).to_have_count(0)
+
+
+def test_a_name_that_the_cloud_refuses_is_reported(own_editor, folder):
+    with recording_cloud() as cloud:
+        cloud.fail("register_secret", Reply(200, b'{"error": "Plan limit reached"}'))
+        with own_editor(settings={"gcontext.apiUrl": cloud.origin}, variables=cloud.environment).window(
+            folder
+        ) as window:
+            window.wait_for_server()
+            window.status.click()
+            window.form.locator("#add").click()
+            window.form.locator(".new-name:visible").fill("SLACK_BOT_TOKEN")
+            window.form.locator("#save").click()
+            expect(window.form.locator("#message.warning")).to_contain_text("Plan limit reached")
+            expect(window.notification("The cloud did not take the name SLACK_BOT_TOKEN")).to_be_visible()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from gcontext_ls.store import store
 from tests.interop.secret_service import secret_service
 from tests.support.scratch import TOOLS, gcontext, write_files
 from tests.support.values import AWKWARD_VALUES
@@ -39,43 +38,43 @@ def collection(monkeypatch):
         yield default
 
 
-def test_the_connector_reads_what_we_write_even_after_its_own_write():
-    store.set_values(AWKWARD_VALUES)
+def test_the_connector_reads_what_we_write_even_after_its_own_write(store):
+    store.set(AWKWARD_VALUES)
     assert connector("env_pairs()") == AWKWARD_VALUES
     connector("write_env_values(given)", {"OTHER": "1"})
-    assert connector("env_pairs()") == store.read_values() == AWKWARD_VALUES | {"OTHER": "1"}
+    assert connector("env_pairs()") == store.values() == AWKWARD_VALUES | {"OTHER": "1"}
 
 
-def test_we_read_what_the_connector_writes():
+def test_we_read_what_the_connector_writes(store):
     connector("write_env_values(given)", WRITABLE_BY_CONNECTOR)
-    assert store.read_values() == WRITABLE_BY_CONNECTOR
+    assert store.values() == WRITABLE_BY_CONNECTOR
 
 
-def test_values_move_to_a_real_keychain_where_the_connector_finds_them(collection):
-    store.set_values(AWKWARD_VALUES)
+def test_values_move_to_a_real_keychain_where_the_connector_finds_them(store, collection):
+    store.set(AWKWARD_VALUES)
     assert gcontext("secrets", "backend", "keychain").returncode == 0
     assert gcontext("secrets", "set", "OTHER", stdin="1\n").returncode == 0
     expected = AWKWARD_VALUES | {"OTHER": "1"}
     assert (connector("env_pairs()"), connector("env_pairs()", env=KEYCHAIN)) == ({}, expected)
     assert present() == set(expected)
     assert gcontext("secrets", "backend", "env").returncode == 0
-    assert (store.read_values(), list(collection.get_all_items())) == (expected, [])
+    assert (store.values(), list(collection.get_all_items())) == (expected, [])
 
 
-def test_what_the_connector_left_in_the_keychain_moves_only_by_choice(collection):
+def test_what_the_connector_left_in_the_keychain_moves_only_by_choice(store, collection):
     connector("write_env_values(given)", {"A_TOKEN": "1"}, KEYCHAIN)
     assert present(KEYCHAIN) == {"A_TOKEN"}
     assert "connector may be using them" in gcontext("secrets", "list").stderr
-    assert store.read_values() == {}
+    assert store.values() == {}
     assert present({"GCONTEXT_SECRET_BACKEND": "env"}) == {"A_TOKEN"}
-    assert (store.read_values(), list(collection.get_all_items())) == ({"A_TOKEN": "1"}, [])
+    assert (store.values(), list(collection.get_all_items())) == ({"A_TOKEN": "1"}, [])
 
 
-def test_a_locked_keychain_is_an_error_but_checking_goes_on(collection, tmp_path):
+def test_a_locked_keychain_is_an_error_but_checking_goes_on(store, collection, tmp_path):
     gcontext("secrets", "set", "A_TOKEN", stdin="1", env=KEYCHAIN)
     collection.lock()
     refused = gcontext("secrets", "set", "B_TOKEN", stdin="2", env=KEYCHAIN)
     assert (refused.returncode, "locked" in refused.stderr) == (2, True)
-    assert store.store_path().read_text() == "A_TOKEN=''\n"
+    assert store.path.read_text() == "A_TOKEN=''\n"
     write_files(tmp_path, {"_secret-names.yaml": "A_TOKEN: Read-only\n"})
     assert json.loads(gcontext("check", "--format", "json", cwd=tmp_path, env=KEYCHAIN).stdout) == []

@@ -1,11 +1,11 @@
 import httpx
 import pytest
 
-from gcontext_ls.errors import UserError
-from gcontext_ls.store.form.server import serve_form
+from gcontext_ls.store.form.messages import Answer, FormState
+from gcontext_ls.store.form.server import FormServer
 from gcontext_ls.store.status import SecretStatus
 
-STATUSES = [SecretStatus("A_TOKEN", "Read-only", (), False)]
+STATE = FormState([SecretStatus("A_TOKEN", "Read-only", (), False)])
 
 
 @pytest.fixture
@@ -17,10 +17,11 @@ def saved():
 def form(saved):
     def save(payload):
         if payload == "bad":
-            raise UserError("Refused.")
+            return Answer(False, "Refused.")
         saved.append(payload)
+        return Answer(True, "Saved.")
 
-    server = serve_form(lambda: STATUSES, save)
+    server = FormServer(lambda: STATE, save)
     yield server
     server.close()
 
@@ -56,7 +57,7 @@ def test_a_wrong_token_host_or_origin_is_refused(form, saved, method):
 
 
 def test_a_refused_save_can_be_tried_again_and_a_good_one_ends_it(form, saved):
-    assert send(form, content="bad").json() == {"ok": False, "message": "Refused."}
+    assert send(form, content="bad").json().items() >= {"ok": False, "message": "Refused."}.items()
     assert send(form, content=iter([])).status_code == 413
     assert send(form).json()["ok"]
     assert form.wait()
@@ -65,5 +66,5 @@ def test_a_refused_save_can_be_tried_again_and_a_good_one_ends_it(form, saved):
 
 def test_it_ends_when_it_is_closed_or_its_time_is_up(form, saved):
     send(form, "DELETE", content=None)
-    timed = serve_form(lambda: STATUSES, saved.append, timeout=0)
-    assert (form.wait(), timed.wait(), timed.socket.fileno()) == (False, False, -1)
+    timed = FormServer(lambda: STATE, saved.append, timeout=0)
+    assert (form.wait(), timed.wait(), timed.socket.fileno()) == (None, None, -1)

@@ -2,9 +2,9 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Description, RunRequest } from "../server/protocol";
+import type { Description, RunRequest, Target } from "../server/protocol";
 import type { Server } from "../server/server";
-import type { SecretsForm } from "../views/secretsForm";
+import type { FormTab, SecretsForm } from "../views/secretsForm";
 import { ask, pickModules } from "./prompts";
 import { isUntitled } from "./targets";
 
@@ -13,8 +13,9 @@ type Wait = "saved" | "waived" | "abandoned";
 const isCommandFile = ({ uri = "" }: RunRequest) => uri.endsWith(".md");
 
 export class Runner {
-  /** Starts the run that is waiting for secrets, without them. */
-  waive?: () => void;
+  /** The runs that wait for secrets. */
+  private readonly waiting = new Map<number, { uri?: string; end: (outcome: Wait) => void }>();
+  private lastWaitId = 0;
 
   constructor(
     private readonly server: Server,
@@ -32,6 +33,11 @@ export class Runner {
     const needsArguments = isCommandFile(request) ? about.takesInput : withArguments;
     const args = request.args ?? (needsArguments ? await this.askArguments(request, about) : undefined);
     await this.start(needsArguments ? "runWithArguments" : "run", { ...request, modules, args });
+  }
+
+  /** Starts a run that is waiting for secrets, without them. */
+  waive({ waitId = this.lastWaitId }: Target & { waitId?: number }): void {
+    this.waiting.get(waitId)?.end("waived");
   }
 
   private async askArguments(request: RunRequest, about: Description): Promise<string> {
@@ -52,25 +58,37 @@ export class Runner {
     if (!missingSecrets) {
       return;
     }
-    const { submitted } = await this.form.show({ uri: request.uri, name: missingSecrets[0] });
-    const outcome = await this.waitFor(missingSecrets, submitted);
+    const tab = await this.form.show({ uri: request.uri, names: missingSecrets });
+    const outcome = await this.waitFor(missingSecrets, tab, request);
     if (outcome !== "abandoned") {
-      this.form.dispose();
+      tab.closeIfIdle();
       await this.start(command, { ...request, allowMissing: outcome === "waived" });
     }
   }
 
   /** Says why the form opened. Only a progress notification can be taken down again. */
-  private waitFor(names: string[], submitted: Promise<boolean>): Thenable<Wait> {
-    const title = `The run needs ${names.join(", ")}, and starts once you save. [Run anyway](command:gcontext.runAnyway)`;
-    return vscode.window.withProgress(
+  private async waitFor(names: string[], tab: FormTab, { uri }: RunRequest): Promise<Wait> {
+    // Clicking Run twice must not start the script twice.
+    for (const run of this.waiting.values()) {
+      if (run.uri === uri) {
+        run.end("abandoned");
+      }
+    }
+    const waitId = ++this.lastWaitId;
+    const link = `command:gcontext.runAnyway?${encodeURIComponent(JSON.stringify([{ waitId }]))}`;
+    const title = `The run needs ${names.join(", ")}, and starts once you save. [Run anyway](${link})`;
+    let subscription: vscode.Disposable | undefined;
+    const outcome = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title, cancellable: true },
       (_progress, cancellation) =>
-        new Promise<Wait>((resolve) => {
-          this.waive = () => resolve("waived");
-          cancellation.onCancellationRequested(() => resolve("abandoned"));
-          void submitted.then((saved) => resolve(saved ? "saved" : "abandoned"));
+        new Promise<Wait>((end) => {
+          this.waiting.set(waitId, { uri, end });
+          cancellation.onCancellationRequested(() => end("abandoned"));
+          subscription = tab.waitFor(names, (saved) => end(saved ? "saved" : "abandoned"));
         }),
     );
+    subscription?.dispose();
+    this.waiting.delete(waitId);
+    return outcome;
   }
 }

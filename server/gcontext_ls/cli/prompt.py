@@ -7,27 +7,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES
+from gcontext_ls.text import BOM
 
 # A paste arrives in one burst, so a pause this long after a line end means that Enter was pressed.
 _PASTE_PAUSE_SECONDS = 0.1
+_ROOM_FOR_BOM_AND_LINE_END = 16
 _END_OF_INPUT, _ERASE_LINE, _ERASE = "\x04", "\x15", "\x7f\b"
 
 
 def read_piped(limit: int) -> str:
-    """Enough to tell that the input is over the limit, if it is."""
-    return sys.stdin.buffer.read(limit + 3).decode(errors="surrogateescape") if sys.stdin else ""
+    """Enough to tell that the input is over the limit, if it is. PowerShell puts a BOM first, or even two."""
+    piped = sys.stdin.buffer.read(limit + _ROOM_FOR_BOM_AND_LINE_END)
+    return piped.decode(errors="surrogateescape").lstrip(BOM)
 
 
 def read_value(prompt: str) -> str:
-    """One final newline is dropped, and nothing else."""
-    if not (sys.stdin and sys.stdin.isatty()):
+    """A BOM and one final newline are dropped, and nothing else."""
+    if not sys.stdin.isatty():
         value = read_piped(MAX_VALUE_BYTES)
         return value[:-2] if value.endswith("\r\n") else value.removesuffix("\n")
     if sys.platform == "win32":
-        return getpass.getpass(prompt)
+        return getpass.getpass(prompt).lstrip(BOM)
     with _unechoed(sys.stdin.fileno()):
         print(prompt, end="", file=sys.stderr, flush=True)
-        return _edited(_keystrokes(sys.stdin.fileno())).removesuffix("\n")
+        return _edited(_keystrokes(sys.stdin.fileno())).lstrip(BOM).removesuffix("\n")
 
 
 @contextmanager

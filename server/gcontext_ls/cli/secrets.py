@@ -5,18 +5,20 @@ import json
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gcontext_ls.cli.prompt import read_piped, read_value
 from gcontext_ls.cloud import names as cloud
-from gcontext_ls.rules.env.faults import faults_in_store
-from gcontext_ls.store import backend, envfile, store
+from gcontext_ls.cloud.form import open_form, save_form
+from gcontext_ls.errors import UserError
+from gcontext_ls.semantic.dotenv.faults import find_faults
+from gcontext_ls.store.backend import change_backend, settle_at_start
 from gcontext_ls.store.choice import Backend
-from gcontext_ls.store.form.submission import MAX_PAYLOAD_BYTES
+from gcontext_ls.store.form.messages import MAX_PAYLOAD_BYTES
 from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.store.store import Store
+from gcontext_ls.store.validation import check_name
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace
@@ -38,7 +40,7 @@ class _QuietParser(argparse.ArgumentParser):
 def declare_secrets(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True, parser_class=_QuietParser)
 
-    def action(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
+    def action(name: str, run: Callable[[argparse.Namespace, Store], None], summary: str) -> argparse.ArgumentParser:
         added = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         added.set_defaults(action=run)
         if run in (_register, _unregister, _set, _unset):
@@ -58,87 +60,87 @@ def declare_secrets(parser: argparse.ArgumentParser) -> None:
     choosing.add_argument("backend", nargs="?", choices=[each.value for each in Backend])
     form = action("save-form", _save_form, "store what an editor's form sends on standard input")
     form.add_argument("--no-cloud", action="store_true", help="report neither new names nor presence")
+    form.add_argument(
+        "--format", choices=["text", "json"], default="text", help="json also gives a refusal, with exit 0"
+    )
 
 
 def secrets(options: argparse.Namespace) -> int:
-    options.action(options)
+    options.action(options, Store.default())
     return 0
 
 
-def _list(options: argparse.Namespace) -> None:
-    if question := backend.settle_at_start():
+def _list(options: argparse.Namespace, store: Store) -> None:
+    if question := settle_at_start(store):
         _note(f"{question} Answer with `gcontext-ls secrets backend env` (move) or `keychain` (use them there).")
     cloud.report_presence()  # It also brings the cloud's names up to date.
-    statuses = registry.current_statuses(_workspace())
+    statuses = registry.current_statuses(_workspace(), store)
     print(json.dumps(registry.as_listing(statuses), indent=2) if options.format == "json" else _table(statuses))
-    _note_faults_in_store()
+    _note_faults(store)
 
 
-def _register(options: argparse.Namespace) -> None:
+def _register(options: argparse.Namespace, store: Store) -> None:
     print(cloud.register_name(_workspace(), options.name, options.description))
 
 
-def _unregister(options: argparse.Namespace) -> None:
+def _unregister(options: argparse.Namespace, store: Store) -> None:
     print(cloud.unregister_name(_workspace(), options.name))
 
 
-def _set(options: argparse.Namespace) -> None:
-    store.check_name(options.name)
-    store.set_values({options.name: read_value(f"Value of {options.name} (hidden): ")})
-    print(f"Stored {options.name} in {Store.default().location()}.")
+def _set(options: argparse.Namespace, store: Store) -> None:
+    name = options.name
+    check_name(name)
+    prompt = f"New value of {name}, to replace the stored one" if name in store.peek() else f"Value of {name}"
+    replaced = store.set({name: read_value(f"{prompt} (hidden): ")})
+    print(f"{'Replaced the old value of' if replaced else 'Stored'} {name} in {store.location()}.")
     cloud.report_presence()
-    _note_faults_in_store()
+    _note_faults(store)
 
 
-def _unset(options: argparse.Namespace) -> None:
-    store.check_name(options.name)
-    had_value = options.name in store.read_values()
-    store.set_values({}, remove=[options.name])
+def _unset(options: argparse.Namespace, store: Store) -> None:
+    check_name(options.name)
+    had_value = store.set({}, remove=[options.name])
     print(f"Removed the value of {options.name}." if had_value else f"{options.name} had no value.")
     cloud.report_presence()
 
 
-def _setup(options: argparse.Namespace) -> None:
+def _setup(options: argparse.Namespace, store: Store) -> None:
     import threading
     import webbrowser
 
-    from gcontext_ls.store.form.server import TIMEOUT_SECONDS, serve_form
+    from gcontext_ls.store.form.server import TIMEOUT_SECONDS
 
     workspace = _workspace()
     cloud.refresh_names()
-    statuses = partial(registry.current_statuses, workspace)
-    statuses()  # A store that cannot be read is reported here, before anything is typed.
-    form = serve_form(statuses, partial(_save, workspace))
+    form = open_form(workspace.root if workspace else None, store)
     try:
         print(form.url, flush=True)
         _note(f"Open that address on this machine. It is good for one save, within {TIMEOUT_SECONDS / 60:.0f} minutes.")
         if not options.no_browser:
             # A browser in the terminal returns only when it is closed.
             threading.Thread(target=webbrowser.open, args=(form.url,), daemon=True).start()
-        saved = form.wait()
+        answer = form.wait()
     finally:
         form.close()
-    print("Saved." if saved else "The form closed, and nothing was saved.")
+    print(answer.message if answer else "The form closed, and nothing was saved.")
 
 
-def _backend(options: argparse.Namespace) -> None:
-    print(
-        backend.change_backend(Store.default(), Backend(options.backend))
-        if options.backend
-        else Store.default().chosen_backend() or Backend.ENV
-    )
-    _note_faults_in_store()  # A line that cannot be read is not moved either.
+def _backend(options: argparse.Namespace, store: Store) -> None:
+    if options.backend:
+        print(change_backend(store, Backend(options.backend)))
+    else:
+        print(store.chosen_backend() or Backend.ENV)
+    _note_faults(store)  # A line that cannot be read is not moved either.
 
 
-def _save_form(options: argparse.Namespace) -> None:
-    save = registry.save_form if options.no_cloud else _save
-    save(_workspace(), read_piped(MAX_PAYLOAD_BYTES))
-    print("Saved.")
-
-
-def _save(workspace: Workspace | None, payload: str) -> None:
-    if warning := cloud.submit_form(workspace, payload):
-        _note(warning)
+def _save_form(options: argparse.Namespace, store: Store) -> None:
+    answer = save_form(_workspace(), store, read_piped(MAX_PAYLOAD_BYTES), use_cloud=not options.no_cloud)
+    if options.format == "json":
+        print(json.dumps(answer._asdict()))
+    elif answer.ok:
+        print(answer.message)
+    else:
+        raise UserError(answer.message)
 
 
 def _workspace() -> Workspace | None:
@@ -157,11 +159,17 @@ def _table(statuses: list[SecretStatus]) -> str:
     return "\n".join(lines)
 
 
-def _note_faults_in_store() -> None:
-    text = envfile.read_file().text
-    lines = LineIndex(text)
-    for fault in faults_in_store(text):
-        _note(f"{store.store_path()}:{lines.position(fault.span.start)[0] + 1}: {fault.message}")
+def _note_faults(store: Store) -> None:
+    dotenv = store.file.read()
+    if not find_faults(dotenv):
+        return  # The usual case, which need not wait for the rules to be imported.
+    from gcontext_ls.rules.model import Severity
+    from gcontext_ls.workspace.checker import Checker
+
+    lines = LineIndex(dotenv.text)
+    for finding in Checker(store).check(store.path).findings:
+        if finding.severity is not Severity.INFO:
+            _note(f"{store.path}:{lines.position(finding.span.start)[0] + 1}: {finding.message}")
 
 
 def _note(text: str) -> None:

@@ -20,7 +20,7 @@ class NameTaken(UserError):
     """A write would have replaced values that the caller did not mean to replace."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__(f"The store already holds a different value for {', '.join(names)}, so nothing was stored.")
+        super().__init__(f"Nothing was stored: {', '.join(names)} already has a different value, and it was kept.")
         self.names = names
 
 
@@ -78,17 +78,16 @@ class Store:
         return sorted({entry.name for entry in self.file.read().entries})
 
     def broken_lines(self) -> dict[str, str]:
-        """The names whose value a hand-edited line loses, each with a sentence that points at that line."""
-        from gcontext_ls.semantic.dotenv.faults import lost_values
+        """The names whose value a line plainly loses, each with a sentence that points at that line."""
+        from gcontext_ls.semantic.dotenv.faults import lost_values  # Checks never need it.
 
         dotenv = self.file.read()
         lost = lost_values(dotenv, self.environment)
-        in_keychain = self._in_keychain(lost.keys() & {entry.name for entry in dotenv.entries})
-        lines = LineIndex(dotenv.text)
+        for name in self._in_keychain(lost.keys() & {entry.name for entry in dotenv.entries}):
+            del lost[name]  # Its line is not used.
+        line_of = LineIndex(dotenv.text).position
         return {
-            name: f"{self.path}:{lines.position(fault.span.start)[0] + 1}: {fault.message}"
-            for name, fault in lost.items()
-            if name not in in_keychain
+            name: f"{self.path}:{line_of(fault.span.start)[0] + 1}: {fault.message}" for name, fault in lost.items()
         }
 
     def require_intact(self, names: Iterable[str]) -> None:

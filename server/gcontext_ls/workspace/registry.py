@@ -1,7 +1,7 @@
-"""The names of a workspace's secrets: listing and editing them, and saving the form."""
+"""The names of a workspace's secrets: listing and editing them."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +11,10 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.formats.registry.edits import declaration_edits, removal_edits
 from gcontext_ls.formats.registry.parser import Registry, parse_registry
-from gcontext_ls.rules.discretion import is_safe
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names
-from gcontext_ls.store.form.submission import parse_submission
+from gcontext_ls.store.form.messages import FormState, parse_submission
 from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.store.store import Store
@@ -32,20 +31,31 @@ if TYPE_CHECKING:
 def list_secrets(project: Project) -> list[SecretStatus]:
     """Each declared name, missing ones first. Outside a workspace, the stored names too."""
     names = {*project.declared, *(() if project.is_workspace else project.stored)}
-    statuses = [
-        SecretStatus(name, project.description_of(name), _modules_of(name, project), name in project.stored)
-        for name in names
-        if _is_showable(project, name)
-    ]
+    statuses = [_status(project, name) for name in names if _is_showable(project, name)]
     return sorted(statuses, key=lambda status: (status.present, status.name))
 
 
-def current_statuses(workspace: Workspace | None, store: Store | None = None) -> list[SecretStatus]:
-    """For someone who asked. Unlike checking it may open the keychain, and fails where it would list too little."""
+def complete_project(workspace: Workspace | None, store: Store) -> Project:
+    """Unlike the project of a check, it may open the keychain, and fails if a file of names cannot be read."""
     if workspace:
         workspace.refresh()
         require_readable(workspace, [REGISTRY_NAME, *workspace.project.manifests])
-    return list_secrets(_project(workspace, (store or Store.default()).values()))
+    project = DiskProject(workspace.root, is_workspace=True) if workspace else Project()
+    project.set_secrets(store.values(), cloud_names())
+    return project
+
+
+def current_statuses(workspace: Workspace | None, store: Store | None = None) -> list[SecretStatus]:
+    return list_secrets(complete_project(workspace, store or Store.default()))
+
+
+def form_state(project: Project, asked_for: Sequence[str] = ()) -> FormState:
+    """The names in `asked_for` come first, and get a row even if nothing declares them."""
+    first = [name for name in dict.fromkeys(asked_for) if _is_showable(project, name)]
+    secrets = [_status(project, name) for name in first]
+    secrets += [status for status in list_secrets(project) if status.name not in first]
+    stored = [name for name in project.stored if _is_showable(project, name)]
+    return FormState(secrets, stored, first[0] if first else None)
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
@@ -57,8 +67,8 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str] = (), store: 
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
     from gcontext_ls.semantic.environ import env_reads
 
-    facts = source.project
-    listed = {name.value for path in facts.manifests_of(source.path, modules) for name in facts.manifests[path].secrets}
+    manifests = source.project.manifests_of(source.path, modules).values()
+    listed = {name.value for manifest in manifests for name in manifest.secrets}
     needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
     missing = [name for name in needed if name not in source.project.stored and name not in os.environ]
     with suppress(UserError):  # The run reports it.
@@ -71,7 +81,7 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str] = (), store: 
 
 def _is_showable(project: Project, name: str) -> bool:
     """A value may have been typed where a name belongs."""
-    return is_storable_name(name) and is_safe(project, name)
+    return is_storable_name(name) and not project.redactor.quotes_value(name)
 
 
 def check_registration(name: str, description: str | None, store: Store | None = None) -> None:
@@ -96,42 +106,9 @@ def unregister(workspace: Workspace, name: str) -> bool:
     return _change_registry(workspace, lambda registry: removal_edits(registry, name))
 
 
-def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None]:
-    """Store what was typed, then register the new names. Returns those, each with any description."""
-    form = parse_submission(payload)
-    declared = _project(workspace, {}).declared
-    new: dict[str, str | None] = {name: None for name in form.values if name not in declared and is_well_spelt(name)}
-    new |= {name: description.strip() or None for name, description in form.add.items()}
-    for name, description in new.items():
-        check_registration(name, description)
-        if description and holds_value(name, description, form.values.get(name)):
-            raise UserError(f"The description of {name} holds its value, so nothing was saved. Take the value out.")
-    if form.values or form.remove:
-        Store.default().set(form.values, form.remove)
-    _register_all(workspace, new, form.values)
-    return new
-
-
-def _register_all(workspace: Workspace | None, new: Mapping[str, str | None], stored: Mapping[str, str]) -> None:
-    if workspace is None:
-        if blank := [name for name in new if name not in stored]:
-            Store.default().add_blank_lines(blank)
-        return
-    try:
-        for name, description in new.items():
-            register(workspace, name, description)
-    except UserError as error:
-        raise UserError(f"Any values were saved, but a name was not registered. {error}") from None
-
-
-def _project(workspace: Workspace | None, values: Mapping[str, str]) -> Project:
-    project = DiskProject(workspace.root, is_workspace=True) if workspace else Project()
-    project.set_secrets(values, cloud_names())
-    return project
-
-
-def _modules_of(name: str, project: Project) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.module for each in project.declared.get(name, ()) if each.module))
+def _status(project: Project, name: str) -> SecretStatus:
+    modules = dict.fromkeys(each.module for each in project.declared.get(name, ()) if each.module)
+    return SecretStatus(name, project.description_of(name), tuple(modules), name in project.stored)
 
 
 def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Edit, ...] | None]) -> bool:
@@ -150,3 +127,10 @@ def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Ed
             disk.write_text(path, apply_edits(text, edits))
     workspace.refresh()
     return bool(edits)
+
+
+# Superseded by `cloud.form.save_form`.
+def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None]:
+    form = parse_submission(payload)
+    Store.default().set(form.values, form.remove, keep=form.values.keys() - form.replace)
+    return {name: description or None for name, description in form.add.items()}

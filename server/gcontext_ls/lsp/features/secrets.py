@@ -4,6 +4,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from lsprotocol.types import MessageType
+
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp import edits
 from gcontext_ls.lsp.browser import open_in_browser
@@ -17,10 +19,7 @@ from gcontext_ls.rules.model import Action
 from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
 from gcontext_ls.store.choice import Backend
-from gcontext_ls.store.store import Store, store_new
 from gcontext_ls.workspace import registry
-from gcontext_ls.workspace.checker import current_project
-from gcontext_ls.workspace.folder import Workspace
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."
 
@@ -32,24 +31,27 @@ def secrets_form(params: Any) -> Result:
     server.files.follow_disk()
     arguments = Arguments.parse(params)
     workspace = server.workspace_for(arguments.uri)
-    page = render_page(
-        registry.list_secrets(server.checker.project(workspace)), focus=arguments.text("name"), webview=True
-    )
-    return {"html": page, "cwd": str(workspace.root if workspace else server.folder_at(arguments.uri))}
+    state = registry.form_state(server.checker.project(workspace), _asked_for(arguments))
+    folder = workspace.root if workspace else server.folder_at(arguments.uri)
+    return {"html": render_page(state, webview=True), "state": state.as_json(), "cwd": str(folder)}
 
 
 @server.executes(Action.SET_SECRET)
 async def set_secrets(arguments: Arguments) -> Result:
-    from gcontext_ls.cloud.names import submit_form
-    from gcontext_ls.store.form.server import serve_form
+    from gcontext_ls.cloud.form import open_form
 
-    shared = server.workspace_for(arguments.uri)
-    workspace = Workspace(shared.root) if shared else None  # The form's threads get one of their own.
-
-    save = partial(submit_form if server.options.trusted else registry.save_form, workspace)
-    form = serve_form(lambda: registry.list_secrets(current_project(workspace)), save, focus=arguments.text("name"))
+    workspace = server.workspace_for(arguments.uri)
+    root = workspace.root if workspace else None
+    form = await on_thread(
+        partial(open_form, root, server.checker.store, _asked_for(arguments), use_cloud=server.options.trusted)
+    )
     open_in_browser(form.url)
     return {"url": form.url, "message": f"The secrets form is at {form.url}"}
+
+
+def _asked_for(arguments: Arguments) -> tuple[str, ...]:
+    name = arguments.text("name")
+    return (name,) if name else arguments.texts("names")
 
 
 @server.executes(Action.MOVE_TO_STORE)
@@ -61,12 +63,18 @@ async def move_to_store(arguments: Arguments) -> Result:
         raise UserError("That value could not be read from the code. Set it in the secrets form.")
     rewrite = edits.workspace_edit([(document, fix.edits)])
     version = document.version
-    await on_thread(partial(store_new, fix.secret, value))
+    await on_thread(partial(server.checker.store.set, {fix.secret: value}, keep=[fix.secret]))
     await _declare(fix.secret, document)
     if document.version != version:
         raise UserError(f"{fix.secret} is stored, but the file changed meanwhile. Choose the fix again.")
     await edits.send_edit(rewrite, fix.title)
-    server.tell(f"The value is now in the secret store as {fix.secret}. {_ROTATE}")
+    stored = f"The value is now in the secret store as {fix.secret}."
+    if any(edit.text.startswith("$") for edit in fix.edits):  # It was in a comment or a docstring.
+        server.tell(f"{stored} {_ROTATE}")
+    else:
+        needs = f"Start this program with `gcontext-ls run`, or set {fix.secret} for it, or it stops with KeyError."
+        in_workspace = server.checker.workspace_of(document.path)
+        server.tell(f"{stored} {needs} {_ROTATE}", MessageType.Info if in_workspace else MessageType.Warning)
     return {}
 
 
@@ -80,9 +88,9 @@ async def _declare(name: str, script: Document) -> None:
 
 async def settle_backend() -> None:
     """Moves values that are left in the keychain, if that was chosen, or asks once."""
-    question = await on_thread(backend.settle_at_start)
+    question = await on_thread(partial(backend.settle_at_start, server.checker.store))
     answer = await server.ask(question, "Leave them", "Move them") if question else None
     if answer == "Move them":
-        server.tell(await on_thread(partial(backend.change_backend, Store.default(), Backend.ENV)))
+        server.tell(await on_thread(partial(backend.change_backend, server.checker.store, Backend.ENV)))
     elif answer:
-        await on_thread(partial(backend.leave_in_keychain, Store.default()))
+        await on_thread(partial(backend.leave_in_keychain, server.checker.store))

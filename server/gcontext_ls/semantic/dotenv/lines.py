@@ -1,7 +1,6 @@
 """Faults in the structure of a `.env` file: quotes that do not pair up, and lines that are not `NAME=value`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.formats.dotenv.edits import commenting_out, doubling_backslashes, quoting
@@ -12,7 +11,7 @@ from gcontext_ls.text import Edit, LineIndex, Span, line_at
 _PLAUSIBLE_NAME = re.compile(r"[\w.-]+")
 # `NAME=` at the start of a line. The last line of base64 also ends in `=`, so a name needs an underscore or a value.
 _ASSIGNMENT = re.compile(
-    r"(?<=[\r\n])[ \t]*+(?:export[ \t]++)?([A-Z][A-Z0-9]*+(?:_[A-Z0-9_]*+(?= *=)|(?= *=[^=\s'\"])))"
+    r"(?<=[\r\n])[ \t]*+(?:export[ \t]++)?([A-Za-z][A-Za-z0-9]*+(?:_\w*+(?= *=)|(?= *= *['\"]?[^=\s'\"])))"
 )
 # How the text of a settings file begins: with a line break, a comment, a section or `NAME=`.
 _SETTINGS_FILE = re.compile(r"[\n#\[]|(?:export )?[A-Z][A-Z0-9_]*+=")
@@ -85,7 +84,7 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
     first = statement.first
     line = Span(first.span.start, line_at(text, first.span.start).end)
     cause = first.cause if isinstance(first, Dropped) else None
-    swallowed = list(_swallowed_assignments(text, first))
+    swallowed = _swallowed_assignments(text, first)
     if swallowed or cause is Cause.UNCLOSED_QUOTE:
         effect, end = "The value is dropped.", statement.end
         if swallowed:
@@ -114,12 +113,14 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
     return None
 
 
-def _swallowed_assignments(text: str, line: Entry | Dropped) -> Iterator[re.Match[str]]:
+def _swallowed_assignments(text: str, line: Entry | Dropped) -> list[re.Match[str]]:
     """The later lines that a quote took in, because only a quote of theirs closed it."""
     if isinstance(line, Dropped):
-        yield from _ASSIGNMENT.finditer(text, line.span.start + 1, line.span.end) if line.name else ()
-    elif not _SETTINGS_FILE.match(line.value):
-        yield from _ASSIGNMENT.finditer(text, *line.value_span)
+        return list(_ASSIGNMENT.finditer(text, line.span.start + 1, line.span.end))
+    # The quotes do pair up, so this may be a value of several lines. That takes better evidence.
+    if _SETTINGS_FILE.match(line.value):
+        return []
+    return [found for found in _ASSIGNMENT.finditer(text, *line.value_span) if found[1].isupper()]
 
 
 def _not_an_assignment(text: str, line: Span, end: int) -> LineFault:

@@ -1,21 +1,32 @@
-// A typed value lives in its input and nowhere else: not in the webview's state, in storage or in the address.
-const byId = (id) => document.getElementById(id);
-const { secrets, focus, webview } = JSON.parse(byId("data").textContent);
+// A typed value is kept in memory only: never in the webview's state, in storage or in the address.
 const UPPER_SNAKE_CASE = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$/;
-const STATES = { missing: "Missing", set: "Set", typed: "To be saved", removed: "To be removed" };
+const { state: firstState, webview } = JSON.parse(byId("data").textContent);
+const host = webview ? editorHost() : browserHost();
+let rows = [];
+let saving = false;
 
-/** Each host can `save(payload)`, which resolves to `{ok, message}`, and `close()`, and says what follows a save. */
+/** A host has `save(payload)`, which resolves to an `Answer` of messages.py, `saved(answer)`, `changed()` and `close()`. */
 function editorHost() {
   const editor = acquireVsCodeApi();
-  let answer = () => {};
-  window.addEventListener("message", ({ data }) => data?.type === "result" && answer(data));
+  let answered = () => {};
+  window.addEventListener("message", ({ data }) => {
+    if (data?.type === "answer") answered(data.answer);
+    if (data?.type === "show") show(data.state);
+    if (data?.type === "restore") restore(JSON.parse(data.draft), data.save);
+  });
+  editor.postMessage({ type: "ready" });
   return {
     save(payload) {
       editor.postMessage({ type: "save", payload });
-      return new Promise((resolve) => (answer = resolve));
+      return new Promise((resolve) => (answered = resolve));
+    },
+    saved: ({ message, warning }) => say(message, warning ? "warning" : ""),
+    // A tab cannot refuse to close, so the extension holds a draft and asks afterwards.
+    changed() {
+      const edits = rows.filter((row) => row.edited).map((row) => row.snapshot());
+      editor.postMessage({ type: "draft", draft: edits.length ? JSON.stringify(edits) : "" });
     },
     close: () => editor.postMessage({ type: "close" }),
-    saved: () => say("Saved."),
   };
 }
 
@@ -28,166 +39,141 @@ function browserHost() {
     fetch(location.href, { method, body, headers: { "Content-Type": "application/json" } })
       .then((response) => response.json())
       .catch(() => gone);
-  const end = (title) => {
+  const end = (title, details) => {
+    rows = [];
     byId("form").remove();
     byId("ended").hidden = false;
     byId("ended").querySelector("h1").textContent = title;
+    byId("details").textContent = details;
     byId("ended").focus();
   };
+  const isEdited = () => rows.some((row) => row.edited);
+  window.addEventListener("beforeunload", (event) => isEdited() && event.preventDefault());
+  window.addEventListener("pagehide", clearRows);
   return {
     save: (payload) => request("POST", payload),
-    close: () => request("DELETE").then(() => end("Closed without saving")),
-    saved: () => end("Saved"),
+    saved: ({ message, warning }) => end(warning ? "Saved in part" : "Saved", message.replace(/^Saved\. ?/, "")),
+    changed() {},
+    async close() {
+      if (isEdited() && !confirm("Close the form and discard what you typed?")) return;
+      await request("DELETE");
+      end("Closed without saving", "");
+    },
   };
 }
 
-/** One secret. With no `status`, it is one that the user is adding. */
-class Row {
-  removed = false;
-  revealed = false;
-
-  constructor(status) {
-    this.status = status;
-    this.item = byId("secret").content.firstElementChild.cloneNode(true);
-    this.input = this.part("textarea");
-    this.input.id = `value-${status?.name ?? ++added}`;
-    this.input.addEventListener("input", () => this.draw());
-    this.part(".name").htmlFor = this.input.id;
-    this.part(".name").textContent = status?.name ?? "New secret";
-    this.part(".description").id = `about-${this.input.id}`;
-    this.part(".description").textContent = status?.description ?? "";
-    this.input.setAttribute("aria-describedby", this.part(".description").id);
-    for (const module of status?.modules ?? []) {
-      this.part(".modules").append(Object.assign(document.createElement("span"), { textContent: module }));
-    }
-    this.part(".naming").hidden = Boolean(status);
-    this.part(".reveal").addEventListener("click", () => this.toggle("revealed"));
-    this.part(".remove").addEventListener("click", () => (status ? this.toggle("removed") : this.discard()));
-    this.draw();
-    byId("secrets").append(this.item);
-    rows.add(this);
-  }
-
-  part(selector) {
-    return this.item.querySelector(selector);
-  }
-
-  get name() {
-    return this.status?.name ?? this.part(".new-name").value.trim();
-  }
-
-  get typed() {
-    return !this.removed && this.input.value.trim() !== "";
-  }
-
-  toggle(flag) {
-    this[flag] = !this[flag];
-    this.draw();
-  }
-
-  discard() {
-    rows.delete(this);
-    this.item.remove();
-    byId("add").focus();
-  }
-
-  clear() {
-    this.input.value = "";
-    this.revealed = false;
-    this.draw();
-  }
-
-  draw() {
-    const present = this.status?.present;
-    const state = this.removed ? "removed" : this.typed ? "typed" : present ? "set" : "missing";
-    this.item.dataset.state = state;
-    this.part(".state").textContent = STATES[state];
-    this.input.disabled = this.removed;
-    this.input.classList.toggle("revealed", this.revealed);
-    this.input.placeholder = this.removed ? "" : present ? "Type to replace the stored value" : "Paste the value";
-    this.drawButton(".reveal", this.revealed ? "Hide" : "Show", this.typed);
-    this.drawButton(".remove", this.removed ? "Keep" : this.status ? "Remove" : "Discard", present || !this.status);
-    this.part(".note").textContent = this.typed ? remarksOn(this.input.value) : "";
-  }
-
-  drawButton(selector, text, shown) {
-    const button = this.part(selector);
-    button.textContent = text;
-    button.hidden = !shown;
-    button.setAttribute("aria-label", `${text} ${this.status?.name ?? "the new secret"}`);
-  }
+function addRow(name) {
+  const row = new Row(name, changed);
+  rows.push(row);
+  return row;
 }
 
-/** What masking would hide: the usual ways for a paste to go wrong. */
-function remarksOn(value) {
-  const lines = value.trim().split("\n").length;
-  const remarks = [];
-  if (lines > 1) remarks.push(`${lines} lines.`);
-  if (/^[ \t]|[ \t]\n?$/.test(value)) remarks.push("It starts or ends with a space, which will be kept.");
-  if (/^(["']).*\1$/s.test(value.trim())) remarks.push("It is in quotes, which will be kept.");
-  return remarks.join(" ");
+function rowFor(name) {
+  return rows.find((row) => row.listedName === name) ?? addRow(name);
 }
 
-function say(text, failed = false) {
+function changed() {
+  rows = rows.filter((row) => row.item.isConnected);
+  host.changed();
+}
+
+/** Brings the list up to date with a `FormState` of messages.py, and keeps whatever is typed. */
+function show({ secrets, stored: names, focus }) {
+  stored.clear();
+  for (const name of names) stored.add(name);
+  for (const status of secrets) rowFor(status.name).describe(status);
+  for (const row of rows) row.draw();
+  byId("tally").textContent = tally();
+  if (focus) rowFor(focus).input.focus();
+}
+
+function tally() {
+  const listed = rows.filter((row) => row.listedName);
+  const missing = listed.filter((row) => !stored.has(row.name)).length;
+  if (listed.length === 0) return "None declared yet";
+  return missing ? `${missing} of ${listed.length} missing` : "All set";
+}
+
+function restore(edits, thenSave) {
+  clearRows();
+  for (const edit of edits) (edit.listedName ? rowFor(edit.listedName) : addRow()).restore(edit);
+  rows.find((row) => row.edited)?.input.focus();
+  changed();
+  if (thenSave) save();
+}
+
+function clearRows() {
+  for (const row of rows) {
+    row.restore({});
+    if (!row.listedName) row.item.remove();
+  }
+  changed();
+}
+
+function say(text, tone = "") {
   byId("message").textContent = text;
-  byId("message").classList.toggle("failed", failed);
+  byId("message").className = tone;
 }
 
 function faultInName(row) {
   if (!UPPER_SNAKE_CASE.test(row.name)) return "Write the name in capitals and underscores, as in STRIPE_API_KEY.";
-  const taken = [...rows].some((other) => other !== row && other.name === row.name);
-  return taken ? `${row.name} is already in the list. Type its value there.` : "";
+  const isListed = rows.some((other) => other !== row && other.name === row.name);
+  return isListed ? `${row.name} is already in the list. Type its value there.` : "";
 }
 
-/** The changes to send, or null after pointing at a name that cannot be added. */
-function collect() {
-  const changes = { values: Object.create(null), remove: [], add: {} };
-  for (const row of rows) {
-    if (!row.status && (row.name || row.typed)) {
-      const fault = faultInName(row);
-      row.part(".new-name").setAttribute("aria-invalid", Boolean(fault));
-      if (fault) {
-        say(fault, true);
-        row.part(".new-name").focus();
-        return null;
-      }
-      changes.add[row.name] = row.part(".new-description").value;
-    }
+/** Says what stops this row from being saved, if anything does, and moves the focus there. */
+function pointAtFault(row) {
+  const fault = row.listedName ? "" : faultInName(row);
+  row.part(".new-name").setAttribute("aria-invalid", Boolean(fault));
+  if (fault) {
+    say(fault, "failed");
+    row.part(".new-name").focus();
+  }
+  return Boolean(fault);
+}
+
+/** A `Submission` of messages.py. */
+function submission(edited) {
+  const changes = { values: Object.create(null), remove: [], add: {}, replace: [] };
+  for (const row of edited) {
+    if (!row.listedName) changes.add[row.name] = row.description;
     if (row.removed) changes.remove.push(row.name);
     if (row.typed) changes.values[row.name] = row.input.value;
+    if (row.typed && row.mayReplace) changes.replace.push(row.name);
   }
-  return changes;
+  return JSON.stringify(changes);
 }
 
 async function save() {
-  const changes = saving ? null : collect();
-  if (!changes) return;
-  if (Object.values(changes).every((part) => Object.keys(part).length === 0)) return say("Nothing has changed yet.");
-  saving = true;
+  const edited = rows.filter((row) => row.edited);
+  if (saving || edited.some(pointAtFault)) return;
+  if (edited.length === 0) return say("Nothing has changed yet.");
+  const focused = document.activeElement;
   say("Saving…");
-  const { ok, message } = await host.save(JSON.stringify(changes));
-  saving = false;
-  if (!ok) return say(message, true);
-  rows.forEach((row) => row.clear());
-  host.saved();
+  // Inert, because a save ends by clearing the rows, and would clear what was typed meanwhile.
+  saving = byId("secrets").inert = true;
+  const answer = await host.save(submission(edited));
+  saving = byId("secrets").inert = false;
+  focused.focus();
+  if (answer.ok) {
+    clearRows();
+    host.saved(answer);
+  } else {
+    say(answer.message, "failed");
+    askConsent(answer.taken ?? []);
+  }
 }
 
-function tally() {
-  const missing = secrets.filter((secret) => !secret.present).length;
-  if (secrets.length === 0) return "None declared yet";
-  return missing ? `${missing} of ${secrets.length} missing` : "All set";
+/** The server refused to replace these values, which may have been stored since the page was drawn. */
+function askConsent(taken) {
+  for (const name of taken) stored.add(name);
+  for (const row of rows) row.draw();
+  rows.find((row) => taken.includes(row.name))?.consent.focus();
 }
 
-const host = webview ? editorHost() : browserHost();
-const rows = new Set();
-let added = 0;
-let saving = false;
-const addRow = () => new Row().part(".new-name").focus();
-
-const listed = secrets.map((status) => new Row(status));
-byId("tally").textContent = tally();
+const addNewSecret = () => addRow().part(".new-name").focus();
 if (navigator.platform.startsWith("Mac")) byId("modifier").textContent = "⌘";
-byId("add").addEventListener("click", addRow);
+byId("add").addEventListener("click", addNewSecret);
 byId("save").addEventListener("click", save);
 byId("close").addEventListener("click", host.close);
 byId("form").addEventListener("keydown", (event) => {
@@ -196,8 +182,7 @@ byId("form").addEventListener("keydown", (event) => {
     save();
   }
 });
-window.addEventListener("pagehide", () => rows.forEach((row) => row.clear()));
 
-const first = listed.find((row) => row.name === focus) ?? listed[0];
-if (first) first.input.focus();
-else addRow();
+show(firstState);
+if (rows.length === 0) addNewSecret();
+else if (!firstState.focus) rows[0].input.focus();

@@ -4,13 +4,13 @@ import json
 import secrets
 import socketserver
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.store.form.messages import MAX_PAYLOAD_BYTES, Answer, FormState
 from gcontext_ls.store.form.page import render_page
-from gcontext_ls.store.form.submission import MAX_PAYLOAD_BYTES
 from gcontext_ls.store.status import SecretStatus
 
 TIMEOUT_SECONDS = 600.0
@@ -31,21 +31,26 @@ class FormServer(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, page: Callable[[], str], save: Callable[[str], object], timeout: float) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.page, self.save = page, save
+    def __init__(
+        self, state: Callable[[], FormState], save: Callable[[str], Answer], timeout: float = TIMEOUT_SECONDS
+    ) -> None:
+        try:
+            super().__init__(("127.0.0.1", 0), _Handler)
+        except OSError as error:
+            raise UserError(f"Cannot serve the form: {error.strerror}. Use `gcontext-ls secrets set NAME`.") from None
+        self.state, self.save = state, save
         self.address = f"/?token={secrets.token_urlsafe(32)}"
         self.hosts = [f"{host}:{self.server_address[1]}" for host in ("127.0.0.1", "localhost")]
         self.url = f"http://{self.hosts[0]}{self.address}"
-        self.saved = False
+        self.saved: Answer | None = None
         self.saving = threading.Lock()
         self.ended = threading.Event()
         self._closer = threading.Thread(target=self._close_when_ended, args=(timeout,), daemon=True)
         threading.Thread(target=self.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
         self._closer.start()
 
-    def wait(self) -> bool:
-        """Blocks until the form ends. Returns whether it was saved."""
+    def wait(self) -> Answer | None:
+        """Blocks until the form ends. Returns the answer to its save, if there was one."""
         while self._closer.is_alive():
             self._closer.join(0.5)  # On Windows, Ctrl+C interrupts no wait that is endless.
         return self.saved
@@ -65,19 +70,6 @@ class FormServer(socketserver.ThreadingTCPServer):
         self.server_close()
 
 
-def serve_form(
-    statuses: Callable[[], Sequence[SecretStatus]],
-    save: Callable[[str], object],
-    *,
-    focus: str | None = None,
-    timeout: float = TIMEOUT_SECONDS,
-) -> FormServer:
-    try:
-        return FormServer(lambda: render_page(statuses(), focus=focus, webview=False), save, timeout)
-    except OSError as error:
-        raise UserError(f"Cannot serve the form: {error.strerror}. Use `gcontext-ls secrets set NAME`.") from None
-
-
 class _Handler(BaseHTTPRequestHandler):
     server: FormServer
     timeout = 30
@@ -85,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if self._admit(changes=False):
             try:
-                self._reply(HTTPStatus.OK, self.server.page(), "text/html")
+                self._reply(HTTPStatus.OK, render_page(self.server.state(), webview=False), "text/html")
             except UserError as error:
                 self._reply(HTTPStatus.SERVICE_UNAVAILABLE, str(error), "text/plain")
 
@@ -98,30 +90,31 @@ class _Handler(BaseHTTPRequestHandler):
             if not self._admit(changes=True):
                 return
             if payload is None:
-                self._answer(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The form is too large. Save less at once.")
+                self._answer(
+                    HTTPStatus.REQUEST_ENTITY_TOO_LARGE, Answer(False, "The form is too large. Save less at once.")
+                )
                 return
-            try:
-                self.server.save(payload)
-            except UserError as error:
-                self._answer(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
-                return
-            self.server.saved = True
-            self._end("Saved.")
+            answer = self.server.save(payload)
+            if answer.ok:
+                self.server.saved = answer
+                self._end(answer)
+            else:
+                self._answer(HTTPStatus.UNPROCESSABLE_ENTITY, answer)
 
     def do_DELETE(self) -> None:
         with self.server.saving:
             if self._admit(changes=True):
-                self._end("Closed.")
+                self._end(Answer(True, "Closed."))
 
     def log_message(self, format: str, *args: object) -> None:
         """The request line holds the token."""
 
-    def _end(self, message: str) -> None:
+    def _end(self, answer: Answer) -> None:
         self.server.ended.set()
-        self._answer(HTTPStatus.OK, message)
+        self._answer(HTTPStatus.OK, answer)
 
     def _admit(self, *, changes: bool) -> bool:
-        """The Host stops a site whose name resolves to this machine, and the Origin one that merely knows the port."""
+        """Checking the Host stops DNS rebinding, and checking the Origin stops requests from other sites."""
         host = self.headers.get("Host")
         origins = [f"http://{host}"] if changes else [f"http://{host}", None]
         if (
@@ -135,8 +128,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(HTTPStatus.FORBIDDEN, refusal, "text/plain")
         return False
 
-    def _answer(self, status: HTTPStatus, message: str) -> None:
-        self._reply(status, json.dumps({"ok": status is HTTPStatus.OK, "message": message}), "application/json")
+    def _answer(self, status: HTTPStatus, answer: Answer) -> None:
+        self._reply(status, json.dumps(answer._asdict()), "application/json")
 
     def _reply(self, status: HTTPStatus, text: str, kind: str) -> None:
         body = text.encode(errors="replace")
@@ -145,3 +138,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+
+# Superseded by `cloud.form.open_form`.
+def serve_form(statuses: Callable[[], list[SecretStatus]], save: Callable[[str], object]) -> FormServer:
+    def answer(payload: str) -> Answer:
+        try:
+            save(payload)
+        except UserError as error:
+            return Answer(False, str(error))
+        return Answer(True, "Saved.")
+
+    return FormServer(lambda: FormState(statuses(), [each.name for each in statuses() if each.present]), answer)

@@ -1,0 +1,81 @@
+"""Saving the secrets form: values go to the store, and new names to the workspace and the cloud."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gcontext_ls.cloud.names import register_name, report_presence
+from gcontext_ls.errors import UserError
+from gcontext_ls.secrecy.descriptions import holds_value
+from gcontext_ls.secrecy.names import is_well_spelt
+from gcontext_ls.store.account import cloud_names, current_account
+from gcontext_ls.store.form.messages import Answer, FormState, Submission, parse_submission
+from gcontext_ls.store.store import NameTaken, Store
+from gcontext_ls.workspace import registry
+from gcontext_ls.workspace.folder import Workspace
+
+if TYPE_CHECKING:
+    from gcontext_ls.store.form.server import FormServer
+
+
+def open_form(root: Path | None, store: Store, names: Sequence[str] = (), *, use_cloud: bool = True) -> "FormServer":
+    """Serve the form to a browser. Each request has its own thread, and so reads the workspace for itself."""
+    from gcontext_ls.store.form.server import FormServer
+
+    def state() -> FormState:
+        return registry.form_state(registry.complete_project(Workspace(root) if root else None, store), names)
+
+    def save(payload: str) -> Answer:
+        return save_form(Workspace(root) if root else None, store, payload, use_cloud=use_cloud)
+
+    state()  # A store that cannot be read is reported now, before anything is typed.
+    return FormServer(state, save)
+
+
+def save_form(workspace: Workspace | None, store: Store, payload: str, *, use_cloud: bool = True) -> Answer:
+    try:
+        form = parse_submission(payload)
+        new_names = _new_names(workspace, store, form)
+        keep = form.values.keys() - form.replace
+        lost = store.set(form.values, form.remove, keep=keep) if form.values or form.remove else []
+        if workspace is None:
+            store.add_blank_lines(new_names)  # With no registry, a line in the store is what lists a name.
+    except NameTaken as error:
+        return Answer(False, f"{error} Choose to replace it, or use another name.", taken=error.names)
+    except UserError as error:
+        return Answer(False, str(error))
+
+    failures = list(_register(workspace, store, new_names, use_cloud)) if workspace else []
+    if use_cloud:
+        report_presence()
+    sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
+    if replaced := [name for name in lost if name in form.values]:
+        sentences.append(f"Replaced the old value of {', '.join(replaced)}.")
+    return Answer(True, " ".join(sentences), warning=bool(failures))
+
+
+def _new_names(workspace: Workspace | None, store: Store, form: Submission) -> dict[str, str | None]:
+    """The names to register, each with any description. They are checked before anything is saved."""
+    declared = {*cloud_names(), *(each.name for each in (workspace.project.declarations if workspace else ()))}
+    new: dict[str, str | None] = {name: None for name in form.values if name not in declared and is_well_spelt(name)}
+    new |= {name: description.strip() or None for name, description in form.add.items()}
+    for name, description in new.items():
+        registry.check_registration(name, description, store)
+        if description and holds_value(name, description, form.values.get(name)):
+            raise UserError(f"The description of {name} holds its value, so nothing was saved. Take the value out.")
+    return new
+
+
+def _register(workspace: Workspace, store: Store, names: Mapping[str, str | None], use_cloud: bool) -> Iterator[str]:
+    """Yields a sentence for each name that fails. The values are stored by now, so a failure does not undo the save."""
+    for name, description in names.items():
+        try:
+            registry.register(workspace, name, description, store)
+        except UserError as error:
+            yield f"{name} was not registered. {error}"
+            continue
+        try:
+            if use_cloud and current_account():
+                register_name(None, name, description)  # With no workspace, it goes to the cloud alone.
+        except UserError as error:
+            yield f"The cloud did not take the name {name}. {error}"
