@@ -1,16 +1,190 @@
-"""What a file imports, and the names that its imports bind."""
+"""What a file imports: from the standard library, from a package, or from a file of its project."""
 
 import ast
-from collections.abc import Mapping
+import posixpath
+import re
+import sys
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.db.sources import PythonSource, source_of
+from gcontext_ls.formats.layout import MANIFEST_NAME
 from gcontext_ls.python.block import Block
+from gcontext_ls.semantic import packages
+from gcontext_ls.semantic.bindings import imported_names, scope_at
+from gcontext_ls.semantic.declared import declared_packages
+from gcontext_ls.semantic.syntax import SortedNodes, catches, gives_up, start_of, suppressed_suites
+from gcontext_ls.semantic.syntax import dotted_name as dotted_name
 from gcontext_ls.text import Edit, Span, content_start, newline_of
+
+# The script may run on another Python than ours, so modules that came or went since 3.11 count too.
+_STANDARD = sys.stdlib_module_names | {
+    *("__main__", "annotationlib", "compression", "profiling", "test", "aifc", "asynchat", "asyncore", "audioop"),
+    *("cgi", "cgitb", "crypt", "distutils", "imghdr", "imp", "lib2to3", "nntplib", "pipes", "smtpd", "telnetlib"),
+}
+# What is taken from one of these may come from several distributions.
+_NAMESPACES = ("google", "google.cloud", "azure")
+# An import under an `if` that tests one of these is not needed everywhere.
+_CONDITIONS = ("TYPE_CHECKING", "version_info", "platform", "os.name", "find_spec")
+_MODULE_NAME = re.compile(r"(?:from\b[\s\\]*+)?([\w.]*)")
 
 
 class Import(NamedTuple):
+    name: str  # Dotted, with what `from` takes; a relative one starts with a dot.
+    span: Span  # Of the module's name.
+    optional: bool  # The script goes on without it.
+    in_function: bool
+
+    @property
+    def top_level(self) -> str:
+        return self.name.partition(".")[0]
+
+
+@query
+def imported_modules(source: PythonSource) -> frozenset[str]:
+    """The top-level modules that are imported anywhere in the file: a cheap gate for a rule about one library."""
+    return frozenset(each.top_level for _, found in source.collect(_imports_in) for each in found)
+
+
+@query
+def nonstandard_imports(source: PythonSource) -> list[Import]:
+    return [
+        each._replace(span=source.locate(index, each.span))
+        for index, found in source.collect(_nonstandard_in)
+        for each in found
+    ]
+
+
+def third_party_imports(source: PythonSource) -> list[Import]:
+    """The imports that the script cannot do without, and that a package must provide."""
+    return [each for each in nonstandard_imports(source) if not each.optional and each.name not in local_names(source)]
+
+
+def local_imports(source: PythonSource) -> list[Import]:
+    """The imports that the script cannot do without, and that only a file of its project can provide."""
+    local = local_names(source)
+    return [each for each in nonstandard_imports(source) if not each.optional and each.name in local] if local else []
+
+
+@query
+def nonstandard_names(source: PythonSource) -> Mapping[str, bool]:
+    """The name of each of the `nonstandard_imports`, and whether it is required. Unlike a span, it seldom changes."""
+    required: dict[str, bool] = {}
+    for _, found in source.collect(_nonstandard_in):
+        for each in found:
+            required[each.name] = required.get(each.name, False) or not each.optional
+    return required
+
+
+@query
+def local_names(source: PythonSource) -> frozenset[str]:
+    """Those of the `nonstandard_names` that stand for files of the project."""
+    return frozenset(name for name in nonstandard_names(source) if _is_local(source, name))
+
+
+def imported_file(source: PythonSource, name: str) -> str | None:
+    """The project's file that holds a dotted name, as Python finds it when this file is run as a script."""
+    parts = name.lstrip(".").split(".")
+    folder = posixpath.dirname(source.file.path)
+    for _ in range(len(name) - len(name.lstrip(".")) - 1):
+        folder = posixpath.dirname(folder)
+    for length in range(len(parts), 0, -1):
+        module = posixpath.join(folder, *parts[:length])
+        for path in (f"{module}/__init__.py", f"{module}.py"):
+            if path != source.file.path and source.project.has_file(path):
+                return path
+    return None
+
+
+def is_imported(source: PythonSource) -> bool:
+    """Whether a file in the same folder imports this one."""
+    folder, name = posixpath.split(source.file.path)
+    return name.removesuffix(".py") in _imported_in_folder(source.project, folder)
+
+
+@query
+def _imported_in_folder(project: Project, folder: str) -> frozenset[str]:
+    paths = (path for path in project.files if path.endswith(".py") and posixpath.dirname(path) == folder)
+    sources = (source_of(project.file(path)) for path in paths)
+    return frozenset(name for each in sources if isinstance(each, PythonSource) for name in imported_modules(each))
+
+
+def _is_local(source: PythonSource, name: str) -> bool:
+    if name.startswith("."):
+        return True
+    if not imported_file(source, name) and not _may_be_on_path(source, name):
+        return False
+    # `stripe/stripe.py` must not turn every `import stripe` into an import of itself.
+    return not any(packages.may_provide(each, name) for each in declared_packages(source))
+
+
+def _may_be_on_path(source: PythonSource, name: str) -> bool:
+    """Whether a change to `sys.path` could find it in the project."""
+    top_level, _, rest = name.partition(".")
+    files = source.project.files
+    places = _importable(source.project).get(top_level, set()) - {source.path}
+    # A module's folder is often named after its package, so it counts only when a file in it is imported.
+    members = {f"{place}/{rest.partition('.')[0]}.py" for place in places} - {source.path}
+    if not members.isdisjoint(files):
+        return True
+    return any(f"{place}/{MANIFEST_NAME}" not in files for place in places) and not packages.distribution_of(name)
+
+
+@query
+def _importable(project: Project) -> dict[str, set[str]]:
+    """Each name that could be imported from somewhere, and the files and folders that have it."""
+    found: dict[str, set[str]] = {}
+    for path in project.files:
+        if path.endswith(".py"):
+            found.setdefault(posixpath.basename(path).removesuffix(".py"), set()).add(path)
+            while path := posixpath.dirname(path):
+                found.setdefault(posixpath.basename(path), set()).add(path)
+    return found
+
+
+def _nonstandard_in(block: Block) -> list[Import]:
+    return [each for each in _imports_in(block) if each.top_level not in _STANDARD]
+
+
+@query
+def _imports_in(block: Block) -> list[Import]:
+    if "import" not in block.text:
+        return []
+    statements: SortedNodes[ast.Import | ast.ImportFrom]
+    statements = SortedNodes([*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)])
+    optional = {each for suite in _optional_suites(block) for each in statements.within(suite)}
+    found = []
+    for statement in statements.nodes:
+        if isinstance(statement, ast.Import):
+            names = [(alias.name, block.span(alias)) for alias in statement.names]
+        else:
+            names = [(target, block.span(statement)) for _, target in imported_names(statement)]
+            names = names if statement.module in _NAMESPACES else names[:1]
+        in_function = scope_at(block, start_of(statement)) is not None
+        for name, span in names:
+            written = _MODULE_NAME.match(block.text, *span)
+            found.append(Import(name, Span(*written.span(1)) if written else span, statement in optional, in_function))
+    return found
+
+
+def _optional_suites(block: Block) -> Iterator[list[ast.stmt]]:
+    for attempt in block.nodes(ast.Try):
+        fallbacks = [each.body for each in attempt.handlers if catches(each, "ImportError", "ModuleNotFoundError")]
+        if not all(gives_up(each) for each in fallbacks):
+            yield from (attempt.body, attempt.orelse, *fallbacks)
+    for branch in block.nodes(ast.If):
+        test = block.span(branch.test).of(block.text)
+        if any(condition in test for condition in _CONDITIONS) or test.lower().startswith(("has_", "have_")):
+            yield from (branch.body, branch.orelse)
+    yield from suppressed_suites(block)
+
+
+# Replaced by names.py and import_edits.py.
+
+
+class _Imported(NamedTuple):
     module: str  # As written; a relative import starts with a dot.
     bound: str  # The name that it binds, or "*".
     target: str  # The dotted name that `bound` stands for.
@@ -19,7 +193,7 @@ class Import(NamedTuple):
 
 
 @query
-def block_imports(block: Block) -> tuple[Import, ...]:
+def block_imports(block: Block) -> tuple[_Imported, ...]:
     if "import" not in block.text:
         return ()
     found = []
@@ -27,11 +201,11 @@ def block_imports(block: Block) -> tuple[Import, ...]:
     for plain in block.nodes(ast.Import):
         for alias in plain.names:
             target = alias.name if alias.asname else alias.name.partition(".")[0]
-            found.append(Import(alias.name, alias.asname or target, target, block.span(plain), plain in top_level))
+            found.append(_Imported(alias.name, alias.asname or target, target, block.span(plain), plain in top_level))
     for node in block.nodes(ast.ImportFrom):
         module = "." * node.level + (node.module or "")
         found += [
-            Import(module, alias.asname or alias.name, f"{module}.{alias.name}", block.span(node), node in top_level)
+            _Imported(module, alias.asname or alias.name, f"{module}.{alias.name}", block.span(node), node in top_level)
             for alias in node.names
         ]
     return tuple(found)
@@ -49,15 +223,6 @@ def _bindings(block: Block) -> tuple[tuple[str, str], ...]:
 
 def _link_aliases(bindings: list[tuple[tuple[str, str], ...]]) -> Mapping[str, str]:
     return {bound: target for pairs in bindings for bound, target in pairs}
-
-
-def dotted_name(node: ast.expr) -> str | None:
-    """`a.b.c` for that expression; None for anything but a name and its attributes."""
-    parts = []
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
 
 
 def resolve(name: str, known: Mapping[str, str]) -> str:

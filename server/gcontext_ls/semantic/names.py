@@ -1,0 +1,178 @@
+"""What an expression refers to: its qualified name, and the value that is bound to it.
+
+A qualified name follows imports, aliases and assignments, and `()` in it marks the result of a call:
+
+    s = requests.Session()      s.post          is  requests.Session().post
+    from os import environ      environ.get     is  os.environ.get
+    args = sys.argv[1:]         args            is  sys.argv[1:]
+    class Api: ...              self.fetch      is  Api().fetch
+
+A built-in, and a function or class of the file's own, stands for itself. A name is found in two steps, so that a fact
+about a block need not depend on the rest of the file: `local_name` follows the block's own bindings, and `resolve`
+then applies the file's `module_names`.
+"""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.python.block import Block
+from gcontext_ls.semantic.bindings import Binding, binding_of, bindings, visible_bindings
+
+# What the file's globals and its objects' attributes stand for. After `from os import *`, "*" stands for "os.*".
+ModuleNames = Mapping[str, str]
+
+_MAX_STEPS = 30  # Attributes, calls and assignments that are followed for one name.
+_MAX_LENGTH = 300
+_STEP_START = re.compile(r"(?=[.(\[])")
+
+
+class Expression(NamedTuple):
+    """An expression, and the block that it is written in."""
+
+    block: Block
+    node: ast.expr
+
+
+def qualified_name(block: Block, node: ast.expr, names: ModuleNames) -> str | None:
+    """None for an expression that has no name, such as a literal or a parameter with no annotation."""
+    name = local_name(block, node)
+    return name and resolve(name, names)
+
+
+def local_name(block: Block, node: ast.expr, steps: int = _MAX_STEPS) -> str | None:
+    """The qualified name, as far as the block can tell: it may start with a global that is bound elsewhere."""
+    suffix = ""
+    for remaining in reversed(range(steps)):
+        match node:
+            case ast.Name():
+                binding = binding_of(block, node)
+                name = _name_bound_by(block, binding, remaining) if binding else node.id
+                return name and name + suffix
+            case ast.Attribute(value=owner, attr=attribute):
+                node, suffix = owner, f".{attribute}{suffix}"
+            case ast.Call(function):
+                node, suffix = function, f"(){suffix}"
+            case ast.Subscript(sequence, ast.Slice(ast.Constant(int(start)), None, None)):
+                node, suffix = sequence, f"[{start}:]{suffix}"
+            case ast.Await(value) | ast.NamedExpr(_, value):
+                node = value
+            case _:
+                break
+    return None
+
+
+def resolve(name: str, names: ModuleNames) -> str:
+    """A `local_name`, with what it starts with replaced by what that stands for in the file."""
+    resolved = ""
+    for step in _STEP_START.split(name):
+        resolved = names.get(resolved + step, resolved + step)
+    return resolved
+
+
+def root_of(name: str) -> str:
+    """The first word of a qualified name: for what comes from a library, its top-level module."""
+    return _STEP_START.split(name, maxsplit=1)[0]
+
+
+@query
+def callees(block: Block) -> Mapping[ast.Call, str]:
+    """The `local_name` of what each call calls, where it has one."""
+    if "(" not in block.text:
+        return {}
+    return {call: name for call in block.nodes(ast.Call) if (name := local_name(block, call.func))}
+
+
+@query
+def module_names(source: PythonSource) -> ModuleNames:
+    """Only what comes from an import, or is an instance of a class. Of several such bindings, the last counts."""
+    exported = [each for _, found in source.collect(_exported_names) for each in found]
+    names = {each.name: each.stands_for for each in exported if each.is_import}
+    modules = {root_of(target) for target in names.values()}
+    for each in dict.fromkeys(exported):
+        if not each.is_import:
+            target = resolve(each.stands_for, names)
+            is_instance = target[0].isupper() and target == f"{root_of(target)}()"
+            if (is_instance or each.is_imported_locally or root_of(target) in modules) and len(target) <= _MAX_LENGTH:
+                names[each.name] = target
+    return names
+
+
+def value_of(source: PythonSource, block: Block, node: ast.expr) -> Expression:
+    """The expression that a variable stands for, if it is assigned only once; otherwise the node itself."""
+    for _ in range(_MAX_STEPS):
+        if not isinstance(node, ast.Name):
+            break
+        found = [(block, binding) for binding in visible_bindings(block, node)]
+        if not found or found[0][1].scope is None:
+            found = list(global_bindings(source).get(node.id, ()))
+        if len(found) != 1 or found[0][1].value is None:
+            break
+        block, node = found[0][0], found[0][1].value
+    return Expression(block, node)
+
+
+@query
+def global_bindings(source: PythonSource) -> Mapping[str, Sequence[tuple[Block, Binding]]]:
+    """All that the module binds, and so what another file can import from it."""
+    found: dict[str, list[tuple[Block, Binding]]] = {}
+    for block in source.blocks:
+        for binding in _globals_of(block):
+            found.setdefault(binding.name, []).append((block, binding))
+    return found
+
+
+@query
+def _globals_of(block: Block) -> Sequence[Binding]:
+    declared = {name for node in block.nodes(ast.Global) for name in node.names} if "global" in block.text else set()
+    if block.owner and not declared:
+        return ()
+    found = (each for same_name in bindings(block).values() for each in same_name if each.scope is None)
+    return [each for each in found if "." not in each.name and (not block.owner or each.name in declared)]
+
+
+class _Exported(NamedTuple):
+    name: str
+    stands_for: str
+    is_import: bool
+    is_imported_locally: bool  # Its value comes from an import in the same function.
+
+
+def _exported_names(block: Block) -> list[_Exported]:
+    """The names that a block gives to other blocks: globals, and attributes of a class or of `self`."""
+    text = block.text
+    is_function = text.lstrip().startswith(("def ", "async def ", "@"))
+    if is_function and "global " not in text and not (block.owner and "self." in text):
+        return []  # This spares the parsing of most blocks.
+    own = [binding for same_name in bindings(block).values() for binding in same_name]
+    modules = {root_of(binding.imported) for binding in own if binding.imported}
+    found = []
+    for binding in own:
+        if block.owner and binding.name.startswith("self."):
+            name = f"{block.owner}(){binding.name.removeprefix('self')}"
+        elif binding.scope or "." in binding.name:
+            continue
+        elif block.owner and binding not in _globals_of(block):
+            name = f"{block.owner}().{binding.name}"
+        else:
+            name = binding.name
+        target = _name_bound_by(block, binding, _MAX_STEPS)
+        if (target and target != binding.name) or binding.imported:
+            found.append(_Exported(name, target or "", bool(binding.imported), root_of(target or "") in modules))
+    return found
+
+
+def _name_bound_by(block: Block, binding: Binding, steps: int) -> str | None:
+    if binding.imported:
+        return binding.imported
+    if binding.value and (name := local_name(block, binding.value, steps)):
+        return name
+    if binding.annotation and (name := local_name(block, binding.annotation, steps)):
+        return f"{name}()"
+    if block.owner and binding.name == "self":
+        return f"{block.owner}()"
+    is_definition = isinstance(binding.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return binding.name if is_definition and binding.scope is None else None
