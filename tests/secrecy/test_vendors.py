@@ -6,31 +6,34 @@ import string
 
 import pytest
 
-from gcontext_ls.secrecy.formats import FORMATS
+from gcontext_ls.secrecy.data import load_table
+from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.secrecy.formats import SHAPE_PART, shapes_of
 from gcontext_ls.secrecy.names import Holds, is_vague, is_well_spelt
-from gcontext_ls.secrecy.shapes import ALPHABETS, PART, shapes_of
 from gcontext_ls.secrecy.values import is_secret_value
-from gcontext_ls.secrecy.vendors import find_credentials
 from tests.support.fakes import fill
 
+VENDORS = load_table("vendors")
+FORMATS = [row for row in VENDORS["formats"] if not row.get("shared")]
 SHAPES = [(row, shape) for row in FORMATS for shape in shapes_of(row)]
-every_shape = pytest.mark.parametrize(("row", "shape"), SHAPES, ids=[row.name for row, _ in SHAPES])
+every_shape = pytest.mark.parametrize(("row", "shape"), SHAPES, ids=[row["name"] for row, _ in SHAPES])
 
 
 def sample(shape, draw, rng):
     def filled(part):
         if part["alphabet"]:
-            alphabet = re.findall(f"[{ALPHABETS[part['alphabet']]}]", string.printable)
+            alphabet = re.findall(f"[{VENDORS['alphabets'][part['alphabet']]}]", string.printable)
             # A final dot would be read as the end of a sentence.
             return draw(alphabet, int(part["least"])).replace(".", "a")
         return part["text"] or rng.choice(part["choices"].split(","))
 
-    return PART.sub(filled, shape)
+    return SHAPE_PART.sub(filled, shape)
 
 
 def test_the_table_covers_over_a_hundred_services_with_sources_and_good_names():
-    assert len({row.service for row in FORMATS}) > 100
-    assert [row for row in FORMATS if not row.source or not is_well_spelt(row.name) or is_vague(row.name)] == []
+    assert len({row["is"] for row in FORMATS}) > 100
+    assert [row for row in FORMATS if not is_well_spelt(row["name"]) or is_vague(row["name"])] == []
+    assert {row["source"] for row in VENDORS["formats"]} == set(VENDORS["sources"])
 
 
 @every_shape
@@ -38,9 +41,9 @@ def test_each_shape_is_found_and_named(row, shape):
     rng = random.Random(shape)
     for seed in range(5):
         token = sample(shape, lambda alphabet, count: "".join(rng.choices(alphabet, k=count)), rng)
-        token = token[:-36] + fill("<<crc>>", seed) if row.is_valid else token
+        token = token[:-36] + fill("<<crc>>", seed) if row.get("check") else token
         text = f"Use ({token})."
-        assert [(each.span.of(text), each.name) for each in find_credentials(text)] == [(token, row.name)]
+        assert [(each.span.of(text), each.name) for each in find_credentials(text)] == [(token, row["name"])]
 
 
 @every_shape

@@ -53,10 +53,13 @@ def _parsed(line: str) -> Block | None:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """For any number of whole logical lines, and for one."""
+    """For any number of whole logical lines, and for one.
+
+    A logical line is any blank lines and comments, then code up to a line end that is in no string or bracket.
+    """
     token = rf"{STRING}|{COMMENT}|\\(?:\r\n|.)"
     brackets = ""
-    for _ in range(_DEEPEST_BRACKETS):
+    for _ in range(_DEEPEST_BRACKETS):  # A regular expression cannot recurse, so each level is written out.
         brackets = rf"""|[(\[{{](?:[^"'#\\()\[\]{{}}]++|{token}{brackets})*+[)\]}}]"""
     line = rf"""(?:[ \t\f]*+(?:{COMMENT})?{_NEWLINE})*+(?:[^"'#\\()\[\]{{}}\r\n]++|{token}{brackets})*+"""
     return re.compile(f"(?:{line}{_NEWLINE})*+", re.DOTALL), re.compile(rf"{line}(?:{_NEWLINE}|\Z)", re.DOTALL)

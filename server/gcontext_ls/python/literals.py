@@ -12,8 +12,10 @@ from gcontext_ls.python.boundaries import COMMENT, STRING
 from gcontext_ls.text import Span
 
 GAP = "\0"  # Stands for a replacement field of an f-string.
+# The escapes of Python's grammar: those that bytes and strings share, and those of strings alone.
 _BYTES_ESCAPE = r"\\(?:\r\n|[\r\n\\'\"abfnrtv]|x[0-9a-fA-F]{2}|[0-3]?[0-7]{1,2})"
 _TEXT_ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|N\{[\w -]{1,90}\})"
+# In an f-string: a doubled brace, or a field, which may have fields one level deep in its format.
 _FIELD = r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}?"
 
 
@@ -32,7 +34,8 @@ class Piece(NamedTuple):
 class Literal:
     """Strings that are adjacent, or joined by `+` or `"".join`. Offsets count from the start of the block."""
 
-    def __init__(self, text: str, pieces: list[Piece], node: ast.expr | None) -> None:
+    def __init__(self, block: Block, pieces: list[Piece], node: ast.expr | None) -> None:
+        self.block = block
         self.pieces = pieces
         self.node = node  # The expression that is this literal and nothing else, if there is one.
         self.is_bytes = "b" in pieces[0].prefix
@@ -40,7 +43,7 @@ class Literal:
         self._sources: list[Span] = []
         parts, length = [], 0
         for piece in pieces:
-            for part, source in _decoded(text, piece):
+            for part, source in _decoded(block.text, piece):
                 if part:
                     parts.append(part)
                     self._starts.append(length)
@@ -73,7 +76,7 @@ def block_texts(block: Block) -> Texts:
             quote = token["string"][:3] if token["string"].startswith(('"""', "'''")) else token["string"][0]
             pieces.append(Piece(Span(*token.span()), (token["prefix"] or "").lower(), quote))
     runs = _join_sums(block, _join_calls(block, _pieces_by_node(block, pieces)))
-    return Texts([Literal(block.text, run.pieces, run.node) for run in runs], comments)
+    return Texts([Literal(block, run.pieces, run.node) for run in runs], comments)
 
 
 def literal_value(written: str) -> str | None:
@@ -154,10 +157,13 @@ def _meaning(special: str) -> str:
 
 @cache
 def _special_pattern(prefix: str) -> re.Pattern[str]:
+    """For what does not stand for itself in a string with this prefix."""
     kinds = [r"\r\n?"]
     if "r" not in prefix:
         kinds += [_BYTES_ESCAPE] if "b" in prefix else [_BYTES_ESCAPE, _TEXT_ESCAPE]
-    return re.compile("|".join(kinds + [_FIELD] * ("f" in prefix)))
+    if "f" in prefix:
+        kinds.append(_FIELD)
+    return re.compile("|".join(kinds))
 
 
 @cache

@@ -2,15 +2,12 @@
 
 import re
 
+from gcontext_ls.secrecy.data import word_list
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_setting_name, words
-from gcontext_ls.secrecy.randomness import looks_random
-from gcontext_ls.secrecy.vendors import find_credentials
-from gcontext_ls.secrecy.vocabulary import word_set
+from gcontext_ls.secrecy.randomness import random_runs
 
-_LONG_RUN = re.compile(r"[A-Za-z0-9+_-]{20,}")
-# An id or a host is often random, and opens nothing.
-_RANDOM_BUT_PUBLIC = word_set("account arn bucket host hostname id ids project sha tenant")
-_USER_AND_PASSWORD = re.compile(r"://[^/@:\s]*+:[^/@\s]++@")
+_USER_AND_PASSWORD = re.compile(r"://[^/@:\s]*+:[^/@\s]++@")  # In a URL, however weak the password.
 
 
 def is_secret(name: str, value: str | None) -> bool:
@@ -24,4 +21,4 @@ def is_secret(name: str, value: str | None) -> bool:
         return False
     if _USER_AND_PASSWORD.search(value) or find_credentials(value):
         return True
-    return _RANDOM_BUT_PUBLIC.isdisjoint(words(name)[-1:]) and any(map(looks_random, _LONG_RUN.findall(value)))
+    return word_list("public_ids").isdisjoint(words(name)[-1:]) and bool(random_runs(value))

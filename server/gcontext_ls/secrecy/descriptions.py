@@ -3,12 +3,12 @@
 import re
 
 from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_credential_name
-from gcontext_ls.secrecy.randomness import looks_random
-from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.secrecy.randomness import random_runs
 
-_RUN = re.compile(r"[A-Za-z0-9+_-]{20,}")
 _ADDRESS = re.compile(r"https?://\S++")
+# `://user:password@`, unless the password is a slot such as `<password>` or that very word.
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^/@:\s]*+:(?![<{$*]|pass(?:word)?@)[^/@\s]++@", re.IGNORECASE)
 # One word, with a digit that has a letter or a sign after it. `read-only`, `v2` and `OAuth2` are descriptions.
 _PASSWORD = re.compile(r"(?=\S*?\d[A-Za-z!#$%&*@^])(?=\S*?[A-Za-z])\S{8,200}")
@@ -24,7 +24,7 @@ def holds_value(name: str, description: str, stored: str | None = None) -> bool:
         return True
     # A link to where the key is managed often has a random id in it.
     prose = _ADDRESS.sub(" ", description).strip()
-    runs = [run for run in _RUN.findall(prose) if looks_random(run)]
+    runs = random_runs(prose)
     if runs and is_secret(name, prose):
         # In a sentence, a UUID is that of an account or a tenant.
         return " " not in prose or any(run.count("-") != 4 for run in runs)

@@ -1,226 +1,124 @@
-"""The formats of vendors' credentials, and where each was read. `shapes.py` explains the notation.
+"""Finds the credentials that their shape alone gives away. `data/vendors.toml` lists the shapes."""
 
-Where a prefix is distinctive, lengths are looser than in the source: vendors lengthen their keys without notice.
-The first row that matches names the credential.
-"""
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
-from gcontext_ls.secrecy.shapes import Format
-from gcontext_ls.secrecy.structure import has_checksum
+from gcontext_ls.secrecy.credential import Confidence, Credential, without_overlaps
+from gcontext_ls.secrecy.data import load_table
+from gcontext_ls.secrecy.randomness import looks_random, surprise
+from gcontext_ls.secrecy.structure import has_checksum, is_live_jwt
+from gcontext_ls.secrecy.values import is_placeholder
+from gcontext_ls.secrecy.word_scan import unusual_words
+from gcontext_ls.text import Span
 
-BETTERLEAKS = "The Betterleaks and Veles rules, as Kingfisher 2.14.0 lists them (`kingfisher rules list`)"
-CREDSWEEPER = "CredSweeper 1.19.5, credsweeper/rules/config.yaml"
-DETECT_SECRETS = "https://github.com/Yelp/detect-secrets, detect_secrets/plugins/"
-GITHUB = "https://github.blog/2021-04-05-behind-githubs-new-authentication-token-formats/"
-GITLEAKS = "https://github.com/gitleaks/gitleaks, cmd/generate/config/rules/"
-KINGFISHER = "https://github.com/mongodb/kingfisher, crates/kingfisher-rules/data/rules/"
-TRUFFLEHOG = "https://github.com/trufflesecurity/trufflehog, pkg/detectors/"
-
-FORMATS = (
-    # AI
-    Format("Anthropic", "ANTHROPIC_API_KEY", "sk-ant-<url:32+>", BETTERLEAKS),
-    Format("OpenAI", "OPENAI_API_KEY", "sk-{proj,svcacct,admin}-<url:32+> sk-<an:20>T3BlbkFJ<an:20>", BETTERLEAKS),
-    Format("OpenRouter", "OPENROUTER_API_KEY", "sk-or-v1-<hex:32+>", BETTERLEAKS),
-    Format("Google Gemini", "GEMINI_API_KEY", "AQ.Ab8RN6<url:40+>", BETTERLEAKS),
-    Format("Amazon Bedrock", "BEDROCK_API_KEY", "ABSK<b64:109+> bedrock-api-key-<b64:28+>", BETTERLEAKS),
-    Format("Browserbase", "BROWSERBASE_API_KEY", "bb_{live,test}_<url:27+>", KINGFISHER),
-    Format("Cartesia", "CARTESIA_API_KEY", "sk_car_<url:20+>", BETTERLEAKS),
-    Format("Cerebras", "CEREBRAS_API_KEY", "csk-<an:40+>", BETTERLEAKS),
-    Format("DeepSeek", "DEEPSEEK_API_KEY", "sk-<hex:32>", CREDSWEEPER),
-    Format("Devin", "DEVIN_API_KEY", "apk_{user_,}<b64:80+> cog_<low:52>", BETTERLEAKS),
-    Format("Firecrawl", "FIRECRAWL_API_KEY", "fc-<hex:32>", KINGFISHER),
-    Format("Fireworks AI", "FIREWORKS_API_KEY", "fw_<an:22-32>", KINGFISHER),
-    Format("Groq", "GROQ_API_KEY", "gsk_<an:32+>", BETTERLEAKS),
-    Format("Hugging Face", "HF_TOKEN", "hf_<an:30-40> api_org_<an:32+>", BETTERLEAKS),
-    Format("Jina", "JINA_API_KEY", "jina_<url:32+>", KINGFISHER),
-    Format("Langfuse", "LANGFUSE_SECRET_KEY", "sk-lf-<uuid>", BETTERLEAKS),
-    Format("LangSmith", "LANGSMITH_API_KEY", "lsv2_{pt,sk}_<hex:32>_<hex:10>", BETTERLEAKS),
-    Format("LlamaCloud", "LLAMA_CLOUD_API_KEY", "llx-<an:44-52>", BETTERLEAKS),
-    Format("MiniMax", "MINIMAX_API_KEY", "sk-api-<url:32+>", BETTERLEAKS),
-    Format("NVIDIA", "NVIDIA_API_KEY", "nvapi-<url:40+>", BETTERLEAKS),
-    Format("Perplexity", "PERPLEXITY_API_KEY", "pplx-<an:40+>", CREDSWEEPER),
-    Format("Pinecone", "PINECONE_API_KEY", "pcsk_<url:50+>", BETTERLEAKS),
-    Format("Replicate", "REPLICATE_API_TOKEN", "r8_<an:32-40>", BETTERLEAKS),
-    Format("RunPod", "RUNPOD_API_KEY", "rpa_<an:40+>", BETTERLEAKS),
-    Format("Tavily", "TAVILY_API_KEY", "tvly-<url:32+>", CREDSWEEPER),
-    Format("Together AI", "TOGETHER_API_KEY", "tgp_v1_<url:32+>", BETTERLEAKS),
-    Format("Voyage AI", "VOYAGE_API_KEY", "pa-<url:43>", BETTERLEAKS),
-    Format("Weights & Biases", "WANDB_API_KEY", "wandb_v1_<url:32+>", BETTERLEAKS),
-    Format("xAI", "XAI_API_KEY", "xai-<url:70+> xai-<an:40-69>", BETTERLEAKS),
-    # Payments and commerce
-    Format(
-        "Stripe", "STRIPE_API_KEY", "{sk,rk}_live_<an:16+> {sk,rk}_test_<an:16+> {sk,rk}_prod_<an:16+>", BETTERLEAKS
-    ),
-    Format("Stripe", "STRIPE_WEBHOOK_SECRET", "whsec_<b64:24+>", CREDSWEEPER),
-    Format("Asaas", "ASAAS_API_KEY", "$aact_{prod,hmlg}_<url:20+>", BETTERLEAKS),
-    Format("Braintree", "BRAINTREE_ACCESS_TOKEN", "access_token$production$<low:16>$<low:32>", CREDSWEEPER),
-    Format("Duffel", "DUFFEL_ACCESS_TOKEN", "duffel_{test,live}_<url:32+>", BETTERLEAKS),
-    Format("EasyPost", "EASYPOST_API_KEY", "EZ{AK,TK}<an:54>", BETTERLEAKS),
-    Format("Flutterwave", "FLUTTERWAVE_SECRET_KEY", "FLWSECK{_TEST,}-<an:32>-X", BETTERLEAKS),
-    Format("Mercury", "MERCURY_API_TOKEN", "mercury_production_<url:50+>", BETTERLEAKS),
-    Format("Paddle", "PADDLE_API_KEY", "pdl_live_apikey_<url:50+>", BETTERLEAKS),
-    Format("Plaid", "PLAID_ACCESS_TOKEN", "access-production-<uuid> access-{development,sandbox}-<uuid>", GITLEAKS),
-    Format("Polar", "POLAR_ACCESS_TOKEN", "polar_{at,oat,pat}_<url:20+>", BETTERLEAKS),
-    Format("Ramp", "RAMP_CLIENT_SECRET", "ramp_sec_<an:32+>", BETTERLEAKS),
-    Format("Shippo", "SHIPPO_API_TOKEN", "shippo_{live,test}_<hex:32+>", BETTERLEAKS),
-    Format("Shopify", "SHOPIFY_ACCESS_TOKEN", "shp{at,ca,pa,ss}_<hex:32+>", BETTERLEAKS),
-    Format("Square", "SQUARE_ACCESS_TOKEN", "EAAA<url:60> sq0{atp,csp}-<url:22+>", CREDSWEEPER),
-    Format("WooCommerce", "WOOCOMMERCE_CONSUMER_SECRET", "cs_<hex:40>", BETTERLEAKS),
-    Format("Xendit", "XENDIT_API_KEY", "xnd_production_<an:56+>", BETTERLEAKS),
-    # Chat and social
-    Format("Slack", "SLACK_BOT_TOKEN", "xoxb-<d:8+>-<url:18+>", BETTERLEAKS),
-    Format(
-        "Slack", "SLACK_TOKEN", "xox{a,c,e,o,p,r,s}-<url:24+> xoxe.xox{b,p}-<url:100+> xoxd-<any:100+>", BETTERLEAKS
-    ),
-    Format("Slack", "SLACK_APP_TOKEN", "xapp-<d:1>-<url:30+>", BETTERLEAKS),
-    Format(
-        "Slack", "SLACK_WEBHOOK_URL", "{https://,}hooks.slack.com/{services,workflows,triggers}/<b64:40+>", BETTERLEAKS
-    ),
-    Format("Discord", "DISCORD_BOT_TOKEN", "{M,N,O}<url:23-27>.<url:6>.<url:27-40>", CREDSWEEPER),
-    Format(
-        "Discord",
-        "DISCORD_WEBHOOK_URL",
-        "{https://,}{discord,discordapp}.com/api/webhooks/<d:16-22>/<url:40+>",
-        CREDSWEEPER,
-    ),
-    Format(
-        "Microsoft Teams",
-        "TEAMS_WEBHOOK_URL",
-        "https://<url:1+>.webhook.office.com/webhookb2/<uuid>@<any:60+>",
-        BETTERLEAKS,
-    ),
-    Format("Telegram", "TELEGRAM_BOT_TOKEN", "<d:8-10>:<url:35> <d:8-10>:AA<url:32-35>", CREDSWEEPER),
-    Format("Facebook", "FACEBOOK_ACCESS_TOKEN", "EAA<an:80+> <d:15-16>|<url:27-40>", CREDSWEEPER),
-    Format("Instagram", "INSTAGRAM_ACCESS_TOKEN", "IGQVJ<url:100+>", CREDSWEEPER),
-    Format("Pinterest", "PINTEREST_ACCESS_TOKEN", "pina_<url:20+>", BETTERLEAKS),
-    Format("Twitter", "TWITTER_BEARER_TOKEN", f"{'A' * 21}<any:80+>", CREDSWEEPER),
-    Format("Twilio", "TWILIO_API_KEY", "SK<hex:32>", BETTERLEAKS),
-    Format("OneSignal", "ONESIGNAL_API_KEY", "os_v2_{app,org}_<low:32+>", BETTERLEAKS),
-    # Source hosting, packages and builds
-    Format("GitHub", "GITHUB_TOKEN", "gh{p,o,u,s,r}_<an:36>", GITHUB, has_checksum),
-    Format("GitHub", "GITHUB_TOKEN", "github_pat_<url:70+>", BETTERLEAKS),
-    Format(
-        "GitLab",
-        "GITLAB_TOKEN",
-        "gl{pat,dt,ft,rt,ptt,cbt,imt,oas,soat,ffct,agent}-<dot:20+> GR1348941<url:20>",
-        BETTERLEAKS,
-    ),
-    Format("Bitbucket", "BITBUCKET_TOKEN", "ATBB<an:28-36> ATCTT3xFfGN0<any:80+> BBDC-<any:32+>", CREDSWEEPER),
-    Format("Buildkite", "BUILDKITE_API_TOKEN", "bk{ua,aa,aj,ar,ct,pt,pat,ps}_<url:40+>", BETTERLEAKS),
-    Format("CircleCI", "CIRCLECI_TOKEN", "CCI{PAT,PRJ}_<an:22>_<low:40>", BETTERLEAKS),
-    Format("Clojars", "CLOJARS_TOKEN", "CLOJARS_<low:32+>", BETTERLEAKS),
-    Format("Cloudsmith", "CLOUDSMITH_API_KEY", "csa_<an:36>", BETTERLEAKS),
-    Format("Docker Hub", "DOCKER_TOKEN", "dckr_{pat,oat}_<url:27+>", BETTERLEAKS),
-    Format("Docker Swarm", "DOCKER_SWARM_TOKEN", "SWMTKN-1-<url:70+>", BETTERLEAKS),
-    Format("Harness", "HARNESS_API_KEY", "{pat,sat}.<url:22>.<hex:24>.<an:20>", BETTERLEAKS),
-    Format("Ionic", "IONIC_TOKEN", "ion_<an:42>", BETTERLEAKS),
-    Format("JFrog", "JFROG_ACCESS_TOKEN", "AKCp<an:68-70> cmVmd<an:59>", BETTERLEAKS),
-    Format("Mergify", "MERGIFY_TOKEN", "mergify_application_key_<url:40+>", BETTERLEAKS),
-    Format("npm", "NPM_TOKEN", "npm_<an:36>", CREDSWEEPER, has_checksum),
-    Format("NuGet", "NUGET_API_KEY", "oy2<low:43>", CREDSWEEPER),
-    Format("Octopus Deploy", "OCTOPUS_API_KEY", "API-<up:26>", BETTERLEAKS),
-    Format("Packagist", "PACKAGIST_SECRET", "packagist_acs_<hex:64+>", BETTERLEAKS),
-    Format("PyPI", "PYPI_TOKEN", "pypi-AgE<url:50+> pypi-<url:150+>", BETTERLEAKS),
-    Format("RubyGems", "RUBYGEMS_API_KEY", "rubygems_<hex:32+>", BETTERLEAKS),
-    Format("SonarQube", "SONAR_TOKEN", "sq{a,p,u}_<hex:32+>", CREDSWEEPER),
-    Format("Sourcegraph", "SOURCEGRAPH_ACCESS_TOKEN", "sgp_{local_,}<hex:40> sgp_<hex:16>_<hex:40>", BETTERLEAKS),
-    # Cloud and hosting
-    Format("AWS", "AWS_ACCESS_KEY_ID", "AKIA<up:16> ASIA<up:16>", BETTERLEAKS),
-    Format("AWS AppSync", "APPSYNC_API_KEY", "da2-<low:26>", CREDSWEEPER),
-    Format("Google", "GOOGLE_API_KEY", "AIza<url:35>", BETTERLEAKS),
-    Format("Google", "GOOGLE_CLIENT_SECRET", "GOCSPX-<url:24+>", CREDSWEEPER),
-    Format("Google", "GOOGLE_ACCESS_TOKEN", "ya29.<dot:22+>", CREDSWEEPER),
-    Format("Google", "GOOGLE_REFRESH_TOKEN", "1//0<url:80+>", CREDSWEEPER),
-    Format("Azure", "AZURE_CLIENT_SECRET", "<url:3><d:1>Q~<tilde:31-34>", BETTERLEAKS),
-    Format("Azure", "AZURE_API_KEY", "<an:52>JQQJ9<an:27+>", CREDSWEEPER),
-    Format("Alibaba Cloud", "ALIBABA_ACCESS_KEY_ID", "LTAI<an:17-21>", BETTERLEAKS),
-    Format("Cloudflare", "CLOUDFLARE_API_TOKEN", "cf{at,ut,k}_<an:32+> v1.0-<hex:24>-<hex:146>", CREDSWEEPER),
-    Format("Deno", "DENO_DEPLOY_TOKEN", "dd{p,o}_<an:32+>", BETTERLEAKS),
-    Format("DigitalOcean", "DIGITALOCEAN_TOKEN", "do{p,o,r}_v1_<hex:32+>", BETTERLEAKS),
-    Format("Fly.io", "FLY_API_TOKEN", "{fm1r,fm1a,fm2}_<any:100+> fo1_<url:43>", GITLEAKS),
-    Format("Heroku", "HEROKU_API_KEY", "HRKU-<url:36+>", CREDSWEEPER),
-    Format("Infracost", "INFRACOST_API_KEY", "ico-<an:32>", BETTERLEAKS),
-    Format("Netlify", "NETLIFY_AUTH_TOKEN", "nfp_<an:32+>", CREDSWEEPER),
-    Format("OpenShift", "OPENSHIFT_TOKEN", "sha256~<url:43>", BETTERLEAKS),
-    Format("Pulumi", "PULUMI_ACCESS_TOKEN", "pul-<hex:40>", BETTERLEAKS),
-    Format("Render", "RENDER_API_KEY", "rnd_<an:24-40>", BETTERLEAKS),
-    Format("Scalingo", "SCALINGO_API_TOKEN", "tk-us-<url:32+>", BETTERLEAKS),
-    Format("Tailscale", "TAILSCALE_API_KEY", "tskey-{api,auth,client,scim,webhook}-<url:20+>", CREDSWEEPER),
-    Format("Terraform", "TERRAFORM_TOKEN", "<an:14>.atlasv1.<url:60+>", BETTERLEAKS),
-    Format("UpCloud", "UPCLOUD_TOKEN", "ucat_<an:24+>", BETTERLEAKS),
-    Format("Val Town", "VAL_TOWN_API_KEY", "vtwn_<url:20+>", BETTERLEAKS),
-    Format("Vercel", "VERCEL_TOKEN", "vc{p,a,r,i,k}_<url:32+>", BETTERLEAKS),
-    # Databases and data
-    Format("Aiven", "AIVEN_PASSWORD", "AVNS_<url:16+>", DETECT_SECRETS),
-    Format("Airtable", "AIRTABLE_TOKEN", "pat<an:14>.<hex:64>", BETTERLEAKS),
-    Format("Apify", "APIFY_TOKEN", "apify_api_<an:34+>", BETTERLEAKS),
-    Format("CockroachDB", "COCKROACH_API_KEY", "CCDB1_<an:22>_<an:40>", BETTERLEAKS),
-    Format("Databricks", "DATABRICKS_TOKEN", "dapi<hex:32>{-2,-3,}", BETTERLEAKS),
-    Format("DataStax Astra", "ASTRA_DB_TOKEN", "AstraCS:<an:20+>:<hex:64>", BETTERLEAKS),
-    Format("Elastic Cloud", "ELASTIC_API_KEY", "essu_<any:60+>", BETTERLEAKS),
-    Format("MongoDB Atlas", "MONGODB_ATLAS_SECRET", "mdb_sa_sk_<url:32+>", BETTERLEAKS),
-    Format("Neon", "NEON_API_KEY", "napi_<an:32+>", BETTERLEAKS),
-    Format("PlanetScale", "PLANETSCALE_TOKEN", "pscale_{tkn,oauth,pw}_<dot:32+>", BETTERLEAKS),
-    Format("Prefect", "PREFECT_API_KEY", "pnu_<an:32+>", BETTERLEAKS),
-    Format("Supabase", "SUPABASE_ACCESS_TOKEN", "sbp_<url:40+>", BETTERLEAKS),
-    Format("Supabase", "SUPABASE_SECRET_KEY", "sb_secret_<url:31+>", BETTERLEAKS),
-    Format("Tableau", "TABLEAU_TOKEN", "<b64:24>:<an:32>", BETTERLEAKS),
-    # Mail and marketing
-    Format("Brevo", "BREVO_API_KEY", "xkeysib-<hex:64>-<an:16>", BETTERLEAKS),
-    Format("Klaviyo", "KLAVIYO_API_KEY", "pk_<an:34>", TRUFFLEHOG),
-    Format("Mailchimp", "MAILCHIMP_API_KEY", "<hex:32>-us<d:1-2>", CREDSWEEPER),
-    Format("MailerSend", "MAILERSEND_API_TOKEN", "mlsn.<an:30+>", BETTERLEAKS),
-    Format("Mailgun", "MAILGUN_API_KEY", "key-<low:32> <hex:32>-<hex:8>-<hex:8>", CREDSWEEPER),
-    Format("Nylas", "NYLAS_API_KEY", "nyk_<url:67>", CREDSWEEPER),
-    Format("Resend", "RESEND_API_KEY", "re_<an:8-9>_<an:20-28> re_<an:30-36>", BETTERLEAKS),
-    Format("SendGrid", "SENDGRID_API_KEY", "SG.<url:16-32>.<url:32-64>", CREDSWEEPER),
-    # CRM and work
-    Format("Adobe", "ADOBE_CLIENT_SECRET", "p8e-<url:32>", BETTERLEAKS),
-    Format("Asana", "ASANA_TOKEN", "1/<d:14-16>:<hex:32> 2/<d:16>/<d:16>:<hex:32>", KINGFISHER),
-    Format("Atlassian", "ATLASSIAN_API_TOKEN", "ATAT<any:100+>", BETTERLEAKS),
-    Format("Cal.com", "CAL_API_KEY", "cal_{live_,}<an:32>", KINGFISHER),
-    Format("Canva", "CANVA_CLIENT_SECRET", "cnvca<url:51>", BETTERLEAKS),
-    Format("ClickUp", "CLICKUP_API_TOKEN", "pk_<d:7-9>_<up:32>", KINGFISHER),
-    Format("Contentful", "CONTENTFUL_TOKEN", "CFPAT-<url:32+>", CREDSWEEPER),
-    Format("Dropbox", "DROPBOX_ACCESS_TOKEN", "sl.{u.,}<url:77+>", CREDSWEEPER),
-    Format("Figma", "FIGMA_TOKEN", "figd_<url:32+>", BETTERLEAKS),
-    Format("Frame.io", "FRAMEIO_TOKEN", "fio-u-<url:32+>", BETTERLEAKS),
-    Format("HubSpot", "HUBSPOT_ACCESS_TOKEN", "pat-<low:2-3>-<uuid>", KINGFISHER),
-    Format("Intercom", "INTERCOM_ACCESS_TOKEN", "dG9rO<b64:55>", KINGFISHER),
-    Format("Linear", "LINEAR_API_KEY", "lin_api_<an:32+>", BETTERLEAKS),
-    Format("Miro", "MIRO_ACCESS_TOKEN", "eyJtaXJv<url:31+>", BETTERLEAKS),
-    Format("Notion", "NOTION_TOKEN", "ntn_<an:40+>", BETTERLEAKS),
-    Format("Postman", "POSTMAN_API_KEY", "PMAK-<hex:24>-<hex:34> PMAT-<an:26+>", BETTERLEAKS),
-    Format("ReadMe", "README_API_KEY", "rdme_<low:32+>", BETTERLEAKS),
-    Format("Salesforce", "SALESFORCE_ACCESS_TOKEN", "00D<an:12>!<dot:80+>", BETTERLEAKS),
-    Format("Typeform", "TYPEFORM_TOKEN", "tfp_<url:40+>", CREDSWEEPER),
-    Format("Zapier", "ZAPIER_WEBHOOK_URL", "https://hooks.zapier.com/hooks/catch/<d:5+>/<an:6+>{/,}", TRUFFLEHOG),
-    Format("Zoho", "ZOHO_ACCESS_TOKEN", "1000.<hex:32>.<hex:32>", KINGFISHER),
-    # Monitoring and analytics
-    Format("Axiom", "AXIOM_TOKEN", "{xaat,xapt}-<uuid>", KINGFISHER),
-    Format("Dynatrace", "DYNATRACE_API_TOKEN", "dt0<low:3>.<an:24>.<an:64>", CREDSWEEPER),
-    Format("Grafana", "GRAFANA_TOKEN", "glsa_<an:32>_<hex:8> glc_<b64:32+> eyJrIjoi<b64:40+>", BETTERLEAKS),
-    Format("New Relic", "NEW_RELIC_API_KEY", "NRAK-<up:24+> NRII-<url:25+> <low:36>NRAL", CREDSWEEPER),
-    Format("PostHog", "POSTHOG_API_KEY", "phx_<url:32+>", BETTERLEAKS),
-    Format("Rootly", "ROOTLY_API_KEY", "rootly_<hex:32+>", BETTERLEAKS),
-    Format("Segment", "SEGMENT_API_TOKEN", "sgp_<an:64>", BETTERLEAKS),
-    Format("Sentry", "SENTRY_AUTH_TOKEN", "sntrys_<any:60+> sntryu_<hex:32+>", BETTERLEAKS),
-    Format("WakaTime", "WAKATIME_API_KEY", "waka_<uuid>", CREDSWEEPER),
-    # Secrets, identity and others
-    Format("1Password", "OP_SERVICE_ACCOUNT_TOKEN", "ops_eyJ<any:100+>", BETTERLEAKS),
-    Format("age", "AGE_SECRET_KEY", "AGE-SECRET-KEY-1<up:58>", BETTERLEAKS),
-    Format("Aikido", "AIKIDO_TOKEN", "AIK_{CI,SECRET}_<an:20+>", BETTERLEAKS),
-    Format("Brave Search", "BRAVE_API_KEY", "BSA<url:28>", BETTERLEAKS),
-    Format("Doppler", "DOPPLER_TOKEN", "dp.{pt,st,ct,sa,scim,audit}.<dot:40+>", CREDSWEEPER),
-    Format("HashiCorp Vault", "VAULT_TOKEN", "hv{s,b,r}.<url:24+>", CREDSWEEPER),
-    Format("Infura", "INFURA_URL", "{https,wss}://<url:1+>.infura.io/{ws/,}v3/<an:32>", KINGFISHER),
-    Format("LaunchDarkly", "LAUNCHDARKLY_ACCESS_TOKEN", "{api,sdk}-<uuid>", TRUFFLEHOG),
-    Format("Lichess", "LICHESS_TOKEN", "lip_<an:20+>", BETTERLEAKS),
-    Format("Mapbox", "MAPBOX_SECRET_TOKEN", "sk.eyJ<url:29+>.<url:20+>", KINGFISHER),
-    Format("MaxMind", "MAXMIND_LICENSE_KEY", "<an:6>_<an:29>_mmk", BETTERLEAKS),
-    Format("Onfido", "ONFIDO_API_TOKEN", "api_live{_us,_ca,}.<url:20+>", BETTERLEAKS),
-    Format("Persona", "PERSONA_API_KEY", "persona_production_<url:20+>", BETTERLEAKS),
-    Format("Riot Games", "RIOT_API_KEY", "RGAPI-<uuid>", CREDSWEEPER),
-    Format("Samsara", "SAMSARA_API_TOKEN", "samsara_api_<an:26+>", BETTERLEAKS),
-    Format("Unkey", "UNKEY_ROOT_KEY", "unkey_<an:20+>", BETTERLEAKS),
-    Format("Zuplo", "ZUPLO_API_KEY", "zpka_<low:32>_<hex:8>", BETTERLEAKS),
+SHAPE_PART = re.compile(
+    r"\{(?P<choices>[^}]*)\}"  # {live,test}
+    r"|<(?P<alphabet>\w+):(?P<least>\d+)(?:(?P<unbounded>\+)|-(?P<most>\d+))?>"  # <hex:32>, <an:20+>, <an:20-40>
+    r"|(?P<text>[^{<]+)"
 )
+_SHORTEST_FORMAT = 20
+_UUID = "<hex:8>-<hex:4>-<hex:4>-<hex:4>-<hex:12>"
+_CHECKS = {"checksum": has_checksum, "jwt": is_live_jwt}
+# A credential starts a word, or follows an escape such as `\n`, a colour code, Telegram's `/bot`, or a shell's `:-`.
+_START = r"(?:(?<![A-Za-z0-9_+-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=/bot)|(?<=:-))"
+
+# These are of no vendor that we know, but say what they are. The group is the random part.
+_SELF_DESCRIBED_KEY = r"""(?x)
+    (?<![\w+/-]) (?!(?:pk|cs|rzp|pub\w*)[_-]) [a-z]{2,12} [_-]                  # acme_, but no publishable key
+    (?: (?:sk|pat|secret|api|apikey|oauth) [_-] (?:(?:live|test|prod)[_-])?     # sk_ or sk_test_
+      | live_ )
+    ([A-Za-z0-9]{24,}+) (?![\w+/-])
+"""
+_WEBHOOK_URL = r"""(?x)
+    https:// (?!api\.) (?: hooks?\.[\w.-]{1,100}+ | [\w.:-]{1,100}+/(?:web)?hooks? )  # hooks.acme.io or acme.io/hooks
+    (?:/[\w-]{1,19}+){0,4} / ([\w-]{20,}+)
+"""
+# Between a key's lines there may be escapes, comment marks, or the quotes and commas of a list.
+_LINE_BREAK = r"""(?:[\s\#"',]|\\[rn])"""
+_PRIVATE_KEY = rf"""(?x)
+    -{{4,5}} [ ]? BEGIN [ ] [A-Z0-9 ]{{0,24}} PRIVATE[ ]KEY (?:[ ]BLOCK)? [ ]? -{{4,5}}
+    (?: [^-] | -(?!---) ){{0,200}}?                                                   # Headers, such as Proc-Type
+    (?P<body> [A-Za-z0-9+/]{{40,}}+ =*+ (?: {_LINE_BREAK}++ [A-Za-z0-9+/]{{40,}}+ =*+ )*+ )
+    (?: (?: {_LINE_BREAK}++ [A-Za-z0-9+/=]++ ){{0,2}}+                                # A short last line, a checksum
+        {_LINE_BREAK}*+ -{{4,5}} [ ]? END [ ] [A-Z0-9 ]{{1,48}} -{{4,5}} )?
+"""
+_SHORTEST_LONG_KEY = 340
+
+
+def find_formats(text: str) -> list[Credential]:
+    """Vendors' formats, private keys, JWTs and webhook URLs. In order of position."""
+    found = list(_private_keys(text)) if "PRIVATE KEY" in text else []
+    words = [word for word in unusual_words(text) if word.end - word.start >= _SHORTEST_FORMAT]
+    if words:
+        # Most shapes have an anchor that is in none of the words.
+        joined = " ".join([word.of(text) for word in words])
+        shapes = [each for each in _shapes() if each[0] in joined]
+        for word in words:
+            found += (each.shifted(word.start) for each in _in_word(word.of(text), shapes))
+    return without_overlaps(found)
+
+
+def shapes_of(row: dict[str, Any]) -> list[str]:
+    return str(row["shapes"]).replace("<uuid>", _UUID).split()
+
+
+def _private_keys(text: str) -> Iterator[Credential]:
+    for match in re.finditer(_PRIVATE_KEY, text):
+        body = match["body"]
+        # Documentation shows excerpts. They trail off, or start with `MII`, which encodes a length of 256 or more.
+        is_cut_short = body.startswith("MII") or text.startswith("..", match.end("body"))
+        if len(body) < _SHORTEST_LONG_KEY and is_cut_short:
+            continue
+        if looks_random(body[-200:]) and not is_placeholder(body[-200:]):
+            yield Credential(Span(*match.span()), "a private key", "PRIVATE_KEY", Confidence.SHAPED)
+
+
+def _in_word(word: str, shapes: list[tuple[str, str, dict[str, Any]]]) -> Iterator[Credential]:
+    for anchor, shape, row in shapes:
+        if anchor not in word:
+            continue
+        for match in _pattern(shape).finditer(word):
+            token, random_parts = match[0].rstrip("."), "".join(match.groups())
+            is_example = surprise(random_parts) <= -4 or is_placeholder(random_parts)
+            if not is_example and ("check" not in row or _CHECKS[row["check"]](token)):
+                confidence = Confidence.SHAPED if row.get("shared") else Confidence.VENDOR
+                yield Credential(Span(match.start(), match.start() + len(token)), row["is"], row["name"], confidence)
+    for pattern, description, name in (
+        (_SELF_DESCRIBED_KEY, "a secret key", "API_KEY"),
+        (_WEBHOOK_URL, "a webhook URL", "WEBHOOK_URL"),
+    ):
+        for match in re.finditer(pattern, word):
+            if looks_random(match[1]) and not is_placeholder(match[0]):
+                yield Credential(Span(*match.span()), description, name, Confidence.SHAPED)
+
+
+@cache
+def _shapes() -> list[tuple[str, str, dict[str, Any]]]:
+    """Each shape, after its anchor and before its row."""
+    return [(_anchor(shape), shape, row) for row in load_table("vendors")["formats"] for shape in shapes_of(row)]
+
+
+def _anchor(shape: str) -> str:
+    """The longest text that every match holds."""
+    return max((part["text"] or "" for part in SHAPE_PART.finditer(shape)), key=len)
+
+
+@cache
+def _pattern(shape: str) -> re.Pattern[str]:
+    """Each random run is a group. A match stands alone: it is no part of a longer word."""
+    body = "".join(_part_pattern(part) for part in SHAPE_PART.finditer(shape))
+    if _anchor(shape).isalnum():  # Such a prefix also turns up by chance inside base64.
+        return re.compile(rf"{_START}(?<!/){body}(?![A-Za-z0-9_+/=-])")
+    return re.compile(rf"{_START}{body}(?![A-Za-z0-9_])")
+
+
+def _part_pattern(part: re.Match[str]) -> str:
+    if part["text"]:
+        return re.escape(part["text"])
+    if part["alphabet"]:
+        most = "" if part["unbounded"] else part["most"] or part["least"]
+        return f"([{load_table('vendors')['alphabets'][part['alphabet']]}]{{{part['least']},{most}}}+)"
+    choices = [re.escape(choice) for choice in part["choices"].split(",")]
+    return f"(?:{'|'.join(choices)})"

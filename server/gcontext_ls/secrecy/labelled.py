@@ -1,65 +1,80 @@
 """Finds credentials that the text around them gives away: in a URL, a header, a command line or a `name=value`."""
 
 import re
+import string
 from collections.abc import Iterator
 
-from gcontext_ls.secrecy.found import Credential
-from gcontext_ls.secrecy.names import Holds, holds, respelt
-from gcontext_ls.secrecy.patterns import compiled
-from gcontext_ls.secrecy.randomness import looks_random
-from gcontext_ls.secrecy.sieve import has_random_run
+from gcontext_ls.secrecy.credential import Credential
+from gcontext_ls.secrecy.data import load_table
+from gcontext_ls.secrecy.names import Holds, holds, name_keywords, respelt
+from gcontext_ls.secrecy.randomness import has_random_run, looks_random
 from gcontext_ls.secrecy.structure import basic_password
 from gcontext_ls.secrecy.values import MAX_VALUE_LENGTH, is_mixed, is_secret_value
+from gcontext_ls.secrecy.word_scan import lower_case
 from gcontext_ls.text import Span
 
-SCHEME = r"(?i:bearer|basic|token|bot|api-?key|key|ssws|oauth|[a-z]{2,12}-(?:api-key|auth-key|oauthtoken)) +"
-_USER_INFO = (
-    r"(?<![a-z0-9+])([a-z][a-z0-9]{1,15})[a-z0-9+]{0,24}+://"
-    r"([^\s/:'\"]{0,200}+(?=:)|[\w-]{20,200}+)(?::([^\s/'\"]{1,400}))?@([^\s@'\"]{1,80})"
-)
-_LABEL = (
-    r"(?<![\w-])(?:(?P<flag>--?[\w-]{2,40}+) |(?P<name>[\w-]{2,60}+)(?:\\?[\"']\]?)?"
-    r"(?: is:? | was |[ \t]{0,20}+(?::=|=>|[:=](?!//|=))))"
-    rf"[ \t]{{0,20}}+(?P<quote>b?\\?[\"'`])?(?:{SCHEME}(?:token=)?)?"
-)
-_QUOTED_VALUE = re.compile(r"[^\s\"'`\\]*+")
-_BARE_VALUE = re.compile(r"[^\s\"'`\\&;,<>]*+")
-_FIELD_VALUE = re.compile(r"[^\s\"'`\\;]*+")
-_CODE = re.compile(r"[A-Za-z_]\w*+(?:[(\[]|(?:\.[A-Za-z_]\w*+)+(?:[(\[]|\W*$))|[a-z]+\d*(?:_[a-z]+\d*)*\W*$")
-_EXAMPLE = re.compile(r"(?i:example|e\.g\.|\bso|\blike)[:,]? \W?$")
-_ARGUMENT = r"([^\s\"'\\]{6,400})"
-# A phrase before the value, what the value is, and its name.
-_PHRASES = (
-    (r"(?<![\w-])(?i:bearer) +([\w.~+/=-]{10,4096})", Holds.TOKEN, "TOKEN"),
-    (r"(?<!\S)(?:-u ?|--user[ =])[\"']?[^\s:\"']{0,80}:" + _ARGUMENT, Holds.PASSWORD, "PASSWORD"),
-    (r"(?<!\S)(?:-u ?|--user[ =])[\"']?([\w-]{16,400}):(?![^\s\"'])", Holds.TOKEN, "API_KEY"),
-    (r"\bmysql\w{0,8} [^\n]{0,200}?(?<= )-p[\"']?" + _ARGUMENT, Holds.PASSWORD, "MYSQL_PASSWORD"),
-    (r"\b(?:sshpass|login) (?:[^\n]{0,200}? )??-p +[\"']?" + _ARGUMENT, Holds.PASSWORD, "PASSWORD"),
-    (r"\bredis-cli [^\n]{0,200}?(?<= )-a +[\"']?" + _ARGUMENT, Holds.PASSWORD, "REDIS_PASSWORD"),
-    (r"\b(?i:identified by|password) +'" + _ARGUMENT + "'", Holds.PASSWORD, "DATABASE_PASSWORD"),
-    (r"<[\w:]{0,20}?(?i:password|apikey|secret|token)>([^\s<]{6,400})</", Holds.TOKEN, "PASSWORD"),
-    (r"(?<![^\s\"'])\w{2,30}/([^\s/@]{10,100})@[\w.-]{1,80}:\d+/\w", Holds.TOKEN, "ORACLE_PASSWORD"),
-    (r"[?&]sig=([\w%+/=-]{40,200})", Holds.TOKEN, "SAS_TOKEN"),
-    (r"/(?:key|apikey|token)/([\w-]{20,200}+)(?![.\w-])", Holds.MAYBE_KEY, "API_KEY"),
-)
-_BASIC = r"\bBasic +([A-Za-z0-9+/]{12,1000}={0,2})"
+# What stands before the credential in an Authorization header.
+SCHEME = r"(?i:bearer|basic|token|bot|api-?key|key|ssws|oauth|[a-z]{2,12}-(?:api-key|auth-key|oauthtoken))[ ]+"
+_URL_WITH_LOGIN = r"""(?x)
+    (?<![a-z0-9+]) (?P<scheme>[a-z][a-z0-9]{1,15}) [a-z0-9+]{0,24}+ ://   # postgresql+psycopg://
+    (?P<user> [^\s/:'"]{0,200}+(?=:) | [\w-]{20,200}+ )                   # Alone, it may be a token
+    (?: :(?P<password>[^\s/'"]{1,400}) )? @ (?P<host>[^\s@'"]{1,80})
+"""
+# A name, and all that stands between it and its value.
+_LABEL = rf"""(?x)
+    (?<![\w-]) (?P<name>[\w-]{{2,60}}+)
+    (?:
+        # Source code, where the value is a whole string.
+        (?: :[ ]?[\w.\[\]| ]{{1,40}}? [ ]?=                               # NAME: str =
+          | ["']?\]? [ ]*+ (?:[=!]=|=)                                    # NAME ==, or NAME = before a bracket
+          | ["'] (?: ,(?:[ ]?default=)? | \)[ ]or )                       # getenv("NAME", or getenv("NAME") or
+        ) [ ]*+ (?: (?:SecretStr|Field)?\( \s{{0,40}}+ (?:default=)? )?
+        (?P<string>b?["']) (?=(?:{SCHEME})?[^\s"']{{1,{MAX_VALUE_LENGTH}}}+ ["'] [ ]*+ (?:[):\#\r\n]|$))
+      |
+        # Any other text.
+        (?: (?:\\?["']\]?)? (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?::=|=>|[:=](?!//|=)) )  # name: or "name" =
+          | (?P<option>[ ])                                               # --name value
+        ) [ \t]{{0,20}}+ (?P<quote>b?\\?["'`])?
+    )
+    (?: {SCHEME} (?:token=)? )?
+"""
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
+_LONGEST_NAME = 60
+_QUOTED_VALUE = re.compile(r"[^\s\"'`\\\x1b]*+")
+_BARE_VALUE = re.compile(r"[^\s\"'`\\\x1b&;,<>]*+")
+_CONNECTION_STRING_VALUE = re.compile(r"[^\s\"'`\\\x1b;]*+")
+_CODE = r"""(?x)
+    [A-Za-z_]\w*+ (?: [(\[] | (?:\.[A-Za-z_]\w*+)+ (?:[(\[]|\W*$) )   # A call, a subscript or an attribute
+    | [a-z]+\d* (?:_[a-z]+\d*)* \W*$                                  # A name in snake case
+"""
+_INTRODUCES_AN_EXAMPLE = r"(?i:example|e\.g\.|\bso|\blike)[:,]? \W?$"
+_BASIC_AUTHORIZATION = r"\bBasic +([A-Za-z0-9+/]{12,1000}={0,2})"
 
 
 def find_labelled(text: str) -> Iterator[Credential]:
-    if "://" in text:
-        yield from _in_user_info(text)
-    for found in compiled(_BASIC).finditer(text):
-        if is_secret_value(basic_password(found[1]) or "", Holds.PASSWORD):
-            yield Credential(Span(*found.span(1)), "a user name and password", "BASIC_AUTH")
-    yield from _after_labels(text)
-    for phrase, held, name in _PHRASES:
-        for found in compiled(phrase).finditer(text):
-            if is_secret_value(found[1], held):
-                yield Credential(Span(*found.span(1)), describe(held), name)
+    """They may overlap. Of two at the same place, the first is the better description."""
+    lowered = lower_case(text)
+    if "://" in text and "@" in text:
+        yield from _in_urls(text)
+    if "Basic " in text:
+        for match in re.finditer(_BASIC_AUTHORIZATION, text):
+            if is_secret_value(basic_password(match[1]) or "", Holds.PASSWORD):
+                yield Credential(Span(*match.span(1)), "a user name and password", "BASIC_AUTH")
+    yield from _after_labels(text, _name_starts(text, lowered))
+    for phrase in load_table("phrases")["phrases"]:
+        if phrase["keyword"] in lowered:
+            held = Holds[phrase["holds"].upper()]
+            for match in re.finditer(phrase["pattern"], text):
+                if is_secret_value(match[1], held):
+                    yield Credential(Span(*match.span(1)), _describe(held), phrase["name"])
 
 
-def describe(held: Holds) -> str:
-    return "a password" if held is Holds.PASSWORD else "a key or token"
+def under_name(name: str, held: Holds, text: str, span: Span) -> Credential | None:
+    """The credential at `span`, if that is what stands there under this name."""
+    value = span.of(text)
+    password = basic_password(value) if "auth" in name.lower() or "basic" in name.lower() else None
+    is_secret = is_secret_value(password, Holds.PASSWORD) if password else is_secret_value(value, held)
+    return Credential(span, _describe(held), name_for(name)) if is_secret else None
 
 
 def name_for(label: str) -> str:
@@ -67,46 +82,71 @@ def name_for(label: str) -> str:
     return "SECRET" if has_random_run(label) else respelt(label)
 
 
-def is_secret_under(label: str, value: str, held: Holds) -> bool:
-    """`is_secret_value`, for a value that may be that of a Basic authorization."""
-    password = basic_password(value) if re.search("auth|basic", label.lower()) else None
-    return is_secret_value(password, Holds.PASSWORD) if password else is_secret_value(value, held)
+def _describe(held: Holds) -> str:
+    return "a password" if held is Holds.PASSWORD else "a key or token"
 
 
-def _in_user_info(text: str) -> Iterator[Credential]:
-    for found in compiled(_USER_INFO).finditer(text):
-        scheme, user, password, host = found.groups()
-        service = "" if scheme.startswith("http") else f"{respelt(scheme.replace('rediss', 'redis'))}_"
+def _in_urls(text: str) -> Iterator[Credential]:
+    for url in re.finditer(_URL_WITH_LOGIN, text):
+        scheme, user, password, host = url.groups()
         if password and password != user and is_secret_value(password, Holds.PASSWORD):
+            service = "" if scheme.startswith("http") else f"{respelt(scheme.replace('rediss', 'redis'))}_"
             if "example" not in host or is_secret_value(password, Holds.TOKEN):
-                yield Credential(Span(*found.span(3)), "the password of a URL", f"{service}PASSWORD")
+                yield Credential(Span(*url.span("password")), "the password of a URL", f"{service}PASSWORD")
         # A Sentry DSN, which ends in a project's number, is public.
         elif "http" in scheme and is_secret_value(user, Holds.MAYBE_KEY) and not re.search(r"sentry|/\d+$", host):
-            yield Credential(Span(*found.span(2)), "a token in a URL", "TOKEN")
+            yield Credential(Span(*url.span("user")), "a token in a URL", "TOKEN")
 
 
-def _after_labels(text: str) -> Iterator[Credential]:
-    judged = 0
-    for label in compiled(_LABEL).finditer(text):
-        name, start = label["name"] or label["flag"], label.end()
-        before = text[label.start() - 1 : label.start()]
-        held = Holds.TOKEN if before in ("?", "&") and name.lower() == "key" else holds(name)
-        # As in an ARN or a list of ciphers.
-        is_field = before in (":", "!") and label[0].endswith(":")
-        if held is Holds.NOTHING or start < judged or is_field:
+def _name_starts(text: str, lowered: str) -> list[int]:
+    """Where each name starts that could be a credential's."""
+    starts = set()
+    for keyword in name_keywords():
+        position = lowered.find(keyword)
+        while position >= 0:
+            window = max(position - _LONGEST_NAME, 0)
+            starts.add(window + len(text[window:position].rstrip(_NAME_CHARACTERS)))
+            position = lowered.find(keyword, position + 1)
+    return sorted(starts)
+
+
+def _after_labels(text: str, name_starts: list[int]) -> Iterator[Credential]:
+    judged_up_to = 0
+    for name_start in name_starts:
+        label = re.compile(_LABEL).match(text, name_start)
+        held = _promise_of(label) if label else Holds.NOTHING
+        if not label or held is Holds.NOTHING or label.end() < judged_up_to:
             continue
-        if _EXAMPLE.search(text, max(label.start() - 12, 0), label.start()):
-            continue
-        pattern = _QUOTED_VALUE if label["quote"] else _FIELD_VALUE if before == ";" else _BARE_VALUE
-        written = pattern.match(text, start, start + MAX_VALUE_LENGTH + 1)
+        is_quoted = label["string"] or label["quote"]
+        follows_semicolon = text.endswith(";", 0, name_start)
+        pattern = _QUOTED_VALUE if is_quoted else _CONNECTION_STRING_VALUE if follows_semicolon else _BARE_VALUE
+        written = pattern.match(text, label.end(), label.end() + MAX_VALUE_LENGTH + 1)
         assert written
-        value, judged = written[0] if label["quote"] else written[0].rstrip(".)]}"), written.end()
-        if (label["quote"] or not _is_code_or_prose(value)) and is_secret_under(name, value, held):
-            yield Credential(Span(start, start + len(value)), describe(held), name_for(name))
+        judged_up_to = written.end()
+        value = written[0] if is_quoted else written[0].rstrip(".)]}")
+        if is_quoted or not _is_code_or_prose(value):
+            credential = under_name(label["name"], held, text, Span(label.end(), label.end() + len(value)))
+            if credential:
+                yield credential
+
+
+def _promise_of(label: re.Match[str]) -> Holds:
+    """What the name holds, given what stands around it."""
+    text, start, name = label.string, label.start(), label["name"]
+    before = text[start - 1 : start]
+    if label["option"] and not name.startswith("-"):
+        return Holds.NOTHING
+    if before in (":", "!") and label[0].endswith(":"):  # A field of an ARN, or of a list of ciphers.
+        return Holds.NOTHING
+    held = Holds.TOKEN if before in ("?", "&") and name.lower() == "key" else holds(name)
+    if held and re.search(_INTRODUCES_AN_EXAMPLE, text[max(start - 12, 0) : start]):
+        return Holds.NOTHING
+    return held
 
 
 def _is_code_or_prose(value: str) -> bool:
     """As in `password=self.password2` or `password: sha256`, where no quotes mark a value."""
-    if _CODE.match(value):
+    if re.match(_CODE, value):
         return "(" in value or "[" in value or len(value) < 12 or not looks_random(value)
-    return not (looks_random(value) or is_mixed(value) or re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w!*-]{8,}", value))
+    has_letters_and_digits = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w!*-]{8,}", value)
+    return not (has_letters_and_digits or is_mixed(value) or looks_random(value))

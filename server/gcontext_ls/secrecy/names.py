@@ -2,17 +2,23 @@
 
 import re
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from gcontext_ls.secrecy import vocabulary
+from gcontext_ls.secrecy.data import word_list
 
+# A plural such as `URLs`, capitals such as `API`, a word such as `Oauth2`, or a number.
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
+# Words that people run together. Each group is a word.
+_RUN_TOGETHER = (
+    r"(.*?)(api|access|secret|private|auth|app|master|license|signing|subscription|consumer)(keys?)"
+    r"|(.+?)(password|passwd|passphrase|secret|token)"
+    r"|(db|smtp|ftp|mail|admin|user|root|ssh|key|store|pg|sql|bind)(pass|pwd|pw)"
+)
 _WELL_SPELT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*")
-_DIGITS = "0123456789"
 # In code these often hold the name of a cookie, but in the environment they hold the cookie itself.
 _HOLDING_ENDINGS = ("session", "cookie"), ("auth", "cookie")
-# Nobody writes a longer name, and the caches below must stay small.
-MAX_NAME_LENGTH = 100
+# Nobody writes a longer name, and the cache of `_holds` must stay small.
+_MAX_NAME_LENGTH = 100
 
 
 class Holds(IntEnum):
@@ -30,15 +36,22 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def holds(name: str) -> Holds:
-    if name in vocabulary.PARAMETERS:
+    if name in word_list("key_parameters"):
         return Holds.MAYBE_KEY
-    return _holds(name) if len(name) <= MAX_NAME_LENGTH else Holds.NOTHING
+    return _holds(name) if len(name) <= _MAX_NAME_LENGTH else Holds.NOTHING
+
+
+@cache
+def name_keywords() -> tuple[str, ...]:
+    """In lower case, every name that `holds` something contains one of these."""
+    stems = {word.lower() for word in word_list("passwords", "tokens", "key_parameters")} | {"key"}
+    return tuple(sorted(stem for stem in stems if not any(other in stem for other in stems - {stem})))
 
 
 def is_credential_name(name: str) -> bool:
     """Whether the name of an environment variable is plainly that of a credential."""
     parts = _meaningful_words(name)
-    if parts in (("key",), ("keys",)) or "".join(parts) in vocabulary.SYSTEM_VARIABLES:
+    if parts in (("key",), ("keys",)) or "".join(parts) in word_list("system_variables"):
         return False
     return holds(name) > Holds.NOTHING or _is_secret_address(parts) or parts[-2:] in _HOLDING_ENDINGS
 
@@ -49,13 +62,13 @@ def is_setting_name(name: str) -> bool:
     if not parts or is_credential_name(name):
         return False
     if parts[-1] in ("key", "keys"):
-        return not vocabulary.PUBLIC.isdisjoint(parts) or (len(parts) > 1 and parts[-2] in vocabulary.LOOKUP_KEYS)
+        return not word_list("public").isdisjoint(parts) or (len(parts) > 1 and parts[-2] in word_list("lookup_keys"))
     if parts[-1] == "id" and len(parts) > 1 and parts[-2] in ("session", "secret"):
         return False
     return (
-        parts[-1] in vocabulary.SETTINGS
-        or parts[0] in vocabulary.SWITCHES
-        or "".join(parts) in vocabulary.SYSTEM_VARIABLES
+        parts[-1] in word_list("settings")
+        or parts[0] in word_list("switches")
+        or "".join(parts) in word_list("system_variables")
     )
 
 
@@ -74,26 +87,26 @@ def respelt(name: str) -> str:
 
 def is_vague(name: str) -> bool:
     """Whether a name, such as `API_KEY`, fails to say which service it is for."""
-    return all(word in vocabulary.GENERIC for word in _unglued(name))
+    return all(word in word_list("generic", "passwords", "tokens") for word in _separate_words(name))
 
 
-def _unglued(name: str) -> list[str]:
+def _separate_words(name: str) -> list[str]:
     """The words without their digits, with `apikey` and `pgpassword` taken apart."""
     found: list[str] = []
     for word in words(name):
-        word = word.rstrip(_DIGITS)
-        glued = vocabulary.GLUED.fullmatch(word)
-        found += filter(None, glued.groups() if glued else (word,))
+        word = word.rstrip("0123456789")
+        match = re.fullmatch(_RUN_TOGETHER, word)
+        found += [part for part in (match.groups() if match else [word]) if part]
     return found
 
 
 def _meaningful_words(name: str) -> tuple[str, ...]:
     """The words up to the one that says what the value is: `API_KEY_PROD` is a key, `API_KEY_PATH` a path."""
-    found = _unglued(name)
+    found = _separate_words(name)
     for joint in ("for", "of"):
         if joint in found[1:]:
             del found[found.index(joint, 1) :]
-    while len(found) > 1 and (found[-1] in vocabulary.VARIANTS or len(found[-1]) == 1):
+    while len(found) > 1 and (found[-1] in word_list("variants") or len(found[-1]) == 1):
         found.pop()
     return tuple(found)
 
@@ -101,26 +114,26 @@ def _meaningful_words(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _holds(name: str) -> Holds:
     parts = _meaningful_words(name)
-    if not parts or not (vocabulary.PUBLIC.isdisjoint(parts) and vocabulary.SEALED.isdisjoint(parts)):
+    if not parts or not word_list("public", "protected").isdisjoint(parts):
         return Holds.NOTHING
-    if len(parts) > 1 and parts[0] in vocabulary.SWITCHES:
+    if len(parts) > 1 and parts[0] in word_list("switches"):
         return Holds.NOTHING
     head, before = parts[-1], parts[-2] if len(parts) > 1 else ""
-    if head in vocabulary.PASSWORDS:
-        return Holds.NOTHING if before in vocabulary.OTHER_PASSES else Holds.PASSWORD
+    if head in word_list("passwords"):
+        return Holds.NOTHING if before in word_list("other_passes") else Holds.PASSWORD
     if head in ("key", "keys"):
-        if before in vocabulary.LOOKUP_KEYS:
+        if before in word_list("lookup_keys"):
             return Holds.NOTHING
-        return Holds.TOKEN if before in vocabulary.SECRET_KEYS else Holds.MAYBE_KEY
-    if head in vocabulary.TOKENS:
-        return Holds.NOTHING if before in vocabulary.OTHER_TOKENS else Holds.TOKEN
+        return Holds.TOKEN if before in word_list("secret_keys") else Holds.MAYBE_KEY
+    if head in word_list("tokens"):
+        return Holds.NOTHING if before in word_list("other_tokens") else Holds.TOKEN
     return _holds_before_suffix(parts)
 
 
 def _holds_before_suffix(parts: tuple[str, ...]) -> Holds:
     """`API_KEY_STRIPE` and `TOKEN_EMEA` end in an unknown word, which may as well say something about the key."""
     spellings = {parts[-1], parts[-1].removesuffix("s")}
-    if spellings & vocabulary.SETTINGS or spellings & vocabulary.ABOUT_SECRETS:
+    if spellings & word_list("settings", "about_secrets"):
         return Holds.NOTHING
     return Holds.MAYBE_KEY if len(parts) > 1 and _holds("_".join(parts[:-1])) >= Holds.TOKEN else Holds.NOTHING
 
@@ -129,4 +142,4 @@ def _is_secret_address(parts: tuple[str, ...]) -> bool:
     """An address that usually has a password or a token in it."""
     if parts[-1:] in (("dsn",), ("webhook",)) or parts[-2:] in (("connection", "string"), ("conn", "str")):
         return True
-    return parts[-1:] in (("url",), ("uri",)) and not vocabulary.SECRET_ADDRESSES.isdisjoint(parts)
+    return parts[-1:] in (("url",), ("uri",)) and not word_list("secret_addresses").isdisjoint(parts)

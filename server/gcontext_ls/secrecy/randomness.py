@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import pairwise, product, repeat
+from itertools import pairwise, product
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 # The letters that commonly follow each letter: 95% of the pairs in the words of Python's standard library, and 40% of
@@ -19,6 +19,7 @@ _ENOUGH_SURPRISE = 5
 # The verdict on a long value is settled well before its end.
 _SAMPLE = 200
 _HEX = re.compile(r"[0-9a-f]{16,}|[0-9A-F]{16,}")
+# A few characters that are written three or more times over.
 _PERIODIC = re.compile(r"(.{1,10}?)\1{2,}")
 _IN_ORDER = "01234567890abcdef", ascii_lowercase, "9876543210", "qwertyuiop", "asdfghjkl", "a1b2c3d4e5f6g7h8i9j0"
 
@@ -36,7 +37,22 @@ def surprise(text: str) -> int:
     Random letters and digits gain about one a character, and words lose about as much.
     """
     sample = text[:_SAMPLE]
-    return sum(map(_pair_weights(sample.isupper()).get, pairwise(sample), repeat(0)))
+    weights = _pair_weights(sample.isupper())
+    return sum([weights.get(pair, 0) for pair in pairwise(sample)])
+
+
+def random_runs(text: str) -> list[str]:
+    """The random stretches of 20 or more characters."""
+    return [run for run in re.findall(r"[A-Za-z0-9+_-]{20,}", text) if looks_random(run)]
+
+
+def has_random_run(word: str) -> bool:
+    """A looser test than `looks_random`, for a word of which only a part may be random."""
+    for run in re.findall(r"[A-Za-z0-9_+/-]{16,}", word):
+        # A prefix is often made of words, which would hide a short random part after it.
+        if any(surprise(part) > -3 for part in {run, run[-20:], *re.findall(r"[A-Za-z0-9]{12,}", run)}):
+            return True
+    return False
 
 
 def is_filler(text: str) -> bool:

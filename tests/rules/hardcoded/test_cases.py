@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gcontext_ls.secrecy.vocabulary import PASSWORDS, TOKENS
+from gcontext_ls.secrecy.data import word_list
 from tests.support.fakes import fill
 from tests.support.rules import findings
 
@@ -30,7 +30,7 @@ def test_case(case):
     assert [is_reported(fill(case["text"], seed)) for seed in SEEDS] == [expected] * len(SEEDS)
 
 
-@pytest.mark.parametrize("word", sorted(PASSWORDS | TOKENS))
+@pytest.mark.parametrize("word", sorted(word_list("passwords", "tokens")))
 def test_every_credential_word_gets_its_block_parsed(word):
     assert is_reported(fill(f'wifi_{word} = "<<an:7>>7!<<an:6>>"'))
 

@@ -1,15 +1,21 @@
 import pytest
 
 from gcontext_ls.python.literals import literal_value
+from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.rules.model import Action
 from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
-from tests.support.rules import findings, fixed
+from tests.support.rules import findings
 
 KEY = fill("sk_live_<<an:24>>")
 PLAIN = fill("<<an:32>>")
 STORED = {"SHOP_KEY": KEY}
 READ = 'os.environ["SHOP_KEY"]'
+
+
+def fixed(text, **options):
+    """In a workspace, where runs are given the store."""
+    return fix_text(text, lambda current: findings(current, files={}, only="hardcoded-secret", **options))
 
 
 def fixes(text, path="script.py", files=None, stored=None):
@@ -140,12 +146,14 @@ def test_the_import_goes_after_the_header_and_the_docstring():
     ],
 )
 def test_the_name_is_specific(text, path, name):
-    move, read = fixes(text.replace("@", PLAIN, 1), path, {})
-    assert move.secret == name
-    assert read.title == f'Read os.environ["{name}"]'
-    assert not read.automatic
+    [move] = fixes(text.replace("@", PLAIN, 1), path, {})
+    assert (move.secret, move.title) == (name, f"Move to secret store as {name}")
 
 
 def test_moving_never_takes_a_name_that_holds_another_value():
-    move, read = fixes(f'x = "{KEY}"', stored={"STRIPE_API_KEY": PLAIN})
-    assert (move.secret, read.title) == ("STRIPE_API_KEY_2", 'Read os.environ["STRIPE_API_KEY"]')
+    assert [fix.secret for fix in fixes(f'x = "{KEY}"', stored={"STRIPE_API_KEY": PLAIN})] == ["STRIPE_API_KEY_2"]
+
+
+def test_a_name_in_the_keychain_is_offered_beside_an_unused_one():
+    offered = fixes(f'x = "{KEY}"', stored={"STRIPE_API_KEY": None})
+    assert [fix.secret for fix in offered] == ["STRIPE_API_KEY", "STRIPE_API_KEY_2"]

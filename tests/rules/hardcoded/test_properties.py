@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.python.literals import literal_value
-from gcontext_ls.rules.hardcoded.leaks import MAX_PER_LINE
-from gcontext_ls.rules.hardcoded.rule import hardcoded_secret
+from gcontext_ls.rules.hardcoded.rule import MAX_PER_LINE, hardcoded_secret
 from gcontext_ls.text import apply_edits
 from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill

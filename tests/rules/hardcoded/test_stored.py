@@ -64,7 +64,10 @@ def test_of_two_names_for_one_value_the_code_chooses():
 def test_a_stored_key_is_found_whatever_the_line_ends():
     key = fill("<<pem>>")
     text = f'import os\n\nx = """{key}"""\n'.replace("\n", "\r\n")
-    assert fixed(text, stored={"APP_KEY": key}) == 'import os\r\n\r\nx = os.environ["APP_KEY"]\r\n'
+    assert (
+        fixed(text, files={}, only="hardcoded-secret", stored={"APP_KEY": key})
+        == 'import os\r\n\r\nx = os.environ["APP_KEY"]\r\n'
+    )
 
 
 @pytest.mark.parametrize("path", ["shop/info.md", "_commands/find.md", "shop/module.yaml", "_secret-names.yaml"])

@@ -1,88 +1,120 @@
-"""The fixes of `hardcoded-secret`. None destroys the only copy of a secret unless a person asks for it."""
+"""The fixes of `hardcoded-secret`. None drops the only copy of a secret, and an automatic one changes no behaviour."""
 
-import ast
 import re
-from functools import cached_property
+from collections.abc import Iterator
 
-from gcontext_ls.db.sources import PythonSource, Source
-from gcontext_ls.python.block import Block
-from gcontext_ls.rules.hardcoded.leaks import Leak
-from gcontext_ls.rules.hardcoded.naming import suggested_name, unused_name
-from gcontext_ls.rules.hardcoded.places import Place
+from gcontext_ls.db.sources import CommandSource, MarkdownSource, PythonSource, Source
+from gcontext_ls.python.literals import is_verbatim
+from gcontext_ls.rules.hardcoded.naming import free_names, suggested_name
+from gcontext_ls.rules.hardcoded.rewriting import (
+    Rewrite,
+    can_rewrite,
+    has_comment,
+    leave_to_environment,
+    replace_literal,
+    replace_part,
+)
 from gcontext_ls.rules.model import Action, Fix
-from gcontext_ls.semantic.imports import aliases, import_edits
+from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.secrecy.names import Holds, is_credential_name, respelt
+from gcontext_ls.secrecy.randomness import random_runs
+from gcontext_ls.secrecy.values import is_secret_value
+from gcontext_ls.semantic.hardcoded.environment import may_change, variable_supplied_by
+from gcontext_ls.semantic.hardcoded.passages import Occurrence, Role
+from gcontext_ls.semantic.import_edits import import_edits
 from gcontext_ls.text import Edit
 
-# Loose, so that only a block that may bind the name is parsed.
-_OS_AS_A_VARIABLE = re.compile(r"os(?<![\w.]os)(?<!import os)(?![\w.\"'])")
+# The start of a URL or of a Markdown link's target, with no space after it.
+_IN_A_LINK = r"(?:/|\]\()\S*\Z"
+_LONGEST_LINK = 300
+_NEEDS_THE_STORE = " (then start this with gcontext-ls run)"
 
 
-class Fixer:
-    """Makes the fixes for one version of a file."""
-
-    def __init__(self, source: Source, first_offset: int) -> None:
-        self._source = source
-        self._first_offset = first_offset
-
-    def for_stored(self, leak: Leak, offset: int) -> tuple[Fix, ...]:
-        place = self._usable(leak, offset)
-        return (self._read(place, leak.name, offset, automatic=True),) if place and place.exact else ()
-
-    def for_unstored(self, leak: Leak, offset: int) -> tuple[Fix, ...]:
-        place = self._usable(leak, offset)
-        if not place:
-            return ()
-        name = suggested_name(self._source, leak, offset)
-        read = (self._read(place, name, offset, automatic=False),) if place.is_code else ()
-        moved = place if place.value_at else place.wider
-        if not moved or not moved.value_at:
-            return read
-        name = unused_name(name, self._source)
-        move = Fix(
-            f"Move to secret store as {name}",
-            self._edits(moved, name, offset),
-            automatic=False,
-            action=Action.MOVE_TO_STORE,
-            secret=name,
-            value_at=moved.value_at.shifted(offset),
-        )
-        return (move, *read)
-
-    def _usable(self, leak: Leak, offset: int) -> Place | None:
-        source = self._source
-        if not leak.place or not isinstance(source, PythonSource):
-            return leak.place
-        if leak.place.is_code:
-            return None if self._os_is_taken else leak.place
-        # uv reads the header, so it is no mere comment.
-        in_header = source.header.span and source.header.span.touches(leak.span.shifted(offset))
-        return None if in_header else leak.place
-
-    def _read(self, place: Place, name: str, offset: int, automatic: bool) -> Fix:
-        edits = self._edits(place, name, offset)
-        title = f'Read os.environ["{name}"]' if place.is_code else f"Replace the value with ${name}"
-        if place.is_code and not any("os.environ" in edit.text for edit in edits):
-            title = f"Remove this, and leave {name} to the environment"
-        return Fix(title, edits, automatic=automatic)
-
-    def _edits(self, place: Place, name: str, offset: int) -> tuple[Edit, ...]:
-        edits = place.edits_for(name, offset)
-        return (*self._import, *edits) if any("os.environ" in edit.text for edit in edits) else edits
-
-    @cached_property
-    def _import(self) -> tuple[Edit, ...]:
-        assert isinstance(self._source, PythonSource)
-        return import_edits(self._source, "os", self._first_offset)
-
-    @cached_property
-    def _os_is_taken(self) -> bool:
-        assert isinstance(self._source, PythonSource)
-        python = self._source
-        return aliases(python).get("os", "os") != "os" or any(python.facts(_binds_os))
+def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:
+    name = found.credential.name
+    rewrite = _rewrite(source, found, name, whole_literal=False)
+    if rewrite is None:
+        return
+    if found.passage.role is not Role.STRING:
+        yield Fix(f"Replace the value with ${name}", rewrite.edits, automatic=_is_only_mentioned(source, found))
+        return
+    assert isinstance(source, PythonSource)
+    reads = any("os.environ" in edit.text for edit in rewrite.edits)
+    title = f'Read os.environ["{name}"]' if reads else f"Remove this, and leave {name} to the environment"
+    # Tests, and programs outside a workspace, are started by tools that do not inject the store.
+    is_injected = source.project.is_workspace and not is_test
+    automatic = is_injected and _is_surely_that_secret(found) and not may_change(source, name, except_at=found.span)
+    yield Fix(title if is_injected else title + _NEEDS_THE_STORE, rewrite.edits, automatic=automatic)
 
 
-def _binds_os(block: Block) -> bool:
-    if block.opens_class or not _OS_AS_A_VARIABLE.search(block.text):
+def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:
+    is_injected = source.project.is_workspace and not is_test
+    warning = _NEEDS_THE_STORE if found.passage.role is Role.STRING and not is_injected else ""
+    for name in free_names(source, suggested_name(source, found)):
+        rewrite = _rewrite(source, found, name, whole_literal=False)
+        if not rewrite or not rewrite.removed:  # As with a private key inside a JSON string.
+            rewrite = _rewrite(source, found, name, whole_literal=True)
+        if rewrite:
+            yield Fix(
+                f"Move to secret store as {name}{warning}",
+                rewrite.edits,
+                automatic=False,
+                action=Action.MOVE_TO_STORE,
+                secret=name,
+                value_at=rewrite.removed,
+            )
+
+
+def _is_surely_that_secret(found: Occurrence) -> bool:
+    """Two unrelated passwords may both be `postgres`. Only a random value, or the code's own name, ties them."""
+    value, label = found.credential.span.of(found.passage.text), found.passage.label
+    if label and respelt(label.name) == found.credential.name:
+        return True
+    parts = [value, *(each.span.of(value) for each in find_credentials(value))]  # Such as a URL's password.
+    return any(is_secret_value(part, Holds.TOKEN) for part in parts) or bool(random_runs(value))
+
+
+def _is_only_mentioned(source: Source, found: Occurrence) -> bool:
+    """Nothing expands `$NAME`, so it would break a link, a command's steps, or a docstring that is printed."""
+    if isinstance(source, CommandSource) or found.passage.role is Role.DOCSTRING:
         return False
-    assigned = any(name.id == "os" and isinstance(name.ctx, ast.Store) for name in block.nodes(ast.Name))
-    return assigned or any(argument.arg == "os" for argument in block.nodes(ast.arg))
+    before = source.text[max(found.span.start - _LONGEST_LINK, 0) : found.span.start]
+    is_link = re.search(_IN_A_LINK, before) or "://" in found.span.of(source.text)
+    return is_credential_name(found.credential.name) and not is_link
+
+
+def _rewrite(source: Source, found: Occurrence, name: str, whole_literal: bool) -> Rewrite | None:
+    """With offsets in the file."""
+    if isinstance(source, PythonSource) and found.passage.role is Role.STRING:
+        return _in_code(source, found, name, whole_literal)
+    if isinstance(source, PythonSource):
+        # uv reads the header, so it is no mere comment.
+        in_header = source.header.span and source.header.span.touches(found.span)
+        is_prose = found.passage.role in (Role.DOCSTRING, Role.COMMENT, Role.SAMPLE) and not in_header
+    else:
+        is_prose = isinstance(source, MarkdownSource)
+    written = found.span.of(source.text)
+    if not is_prose or not is_verbatim(written) or re.search(r"[\s\\]", written):
+        return None
+    return Rewrite((Edit(found.span, f"${name}"),), found.span)
+
+
+def _in_code(source: PythonSource, found: Occurrence, name: str, whole_literal: bool) -> Rewrite | None:
+    literal, span = found.passage.literal, found.credential.span
+    if literal is None or not can_rewrite(literal):
+        return None
+    rewrite = replace_literal(literal, name) if whole_literal or span == (0, len(literal.value)) else None
+    supply = variable_supplied_by(source, literal) if rewrite else None
+    if rewrite and supply and supply.name == name and not has_comment(literal, literal.block.span(supply.node)):
+        rewrite = Rewrite((leave_to_environment(literal.block, supply.node, name),), rewrite.removed)
+    if rewrite is None and not whole_literal:
+        rewrite = replace_part(literal, span, name)
+    if rewrite is None:
+        return None
+    reads = any("os.environ" in edit.text for edit in rewrite.edits)
+    imports = import_edits(source, "os", found.span.start) if reads else ()
+    if imports is None:
+        return None
+    offset = found.block_start + found.passage.offset
+    edits = [Edit(edit.span.shifted(offset), edit.text) for edit in rewrite.edits]
+    return Rewrite((*imports, *edits), rewrite.removed.shifted(offset) if rewrite.removed else None)

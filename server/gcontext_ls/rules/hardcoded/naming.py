@@ -2,50 +2,47 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from itertools import count
 
 from gcontext_ls.db.sources import PythonSource, Source
 from gcontext_ls.formats import layout
-from gcontext_ls.rules.hardcoded.leaks import Leak
 from gcontext_ls.secrecy.labelled import name_for
 from gcontext_ls.secrecy.names import Holds, is_credential_name, is_vague, respelt, words
-from gcontext_ls.secrecy.sieve import has_random_run
-from gcontext_ls.secrecy.vocabulary import word_set
-from gcontext_ls.semantic.imports import aliases
+from gcontext_ls.secrecy.randomness import has_random_run
+from gcontext_ls.semantic.hardcoded.environment import variable_supplied_by
+from gcontext_ls.semantic.hardcoded.labels import known_calls
+from gcontext_ls.semantic.hardcoded.passages import Occurrence
+from gcontext_ls.semantic.names import module_names, root_of
 
+# The group is `acme` in `https://api.acme.co.uk` or `@acme.io`.
 _HOST = re.compile(r"(?:://|@)(?:[a-z0-9-]{1,40}\.){0,4}([a-z][a-z0-9-]{2,30})\.(?:co\.)?[a-z]{2,6}(?![\w.])")
 _HOST_WITHIN = 300
-# Packages that talk to any service, and those whose names are not their service's.
-_ANY_SERVICE = word_set("aiohttp argparse click http httpx os pydantic requests subprocess typer urllib urllib3")
-_SERVICES = {
-    "asyncpg": "postgres",
-    "boto3": "aws",
-    "ftplib": "ftp",
-    "imaplib": "imap",
-    "paramiko": "ssh",
-    "psycopg": "postgres",
-    "psycopg2": "postgres",
-    "pymongo": "mongodb",
-    "pymysql": "mysql",
-    "slack_sdk": "slack",
-    "smtplib": "smtp",
-}
 
 
-def suggested_name(source: Source, leak: Leak, offset: int) -> str:
+def suggested_name(source: Source, found: Occurrence) -> str:
     """The variable that the code already reads, else the first specific name, else a vague one and its service."""
-    if leak.place and leak.place.variable and not has_random_run(leak.place.variable.name):
-        return leak.place.variable.name
-    label = name_for(leak.label.name).removeprefix("X_") if leak.label and leak.label.holds >= Holds.TOKEN else ""
-    names = [name for name in (label, leak.name.removeprefix("X_")) if name]
-    specific = next((name for name in names if not is_vague(name)), None)
-    return specific or respelt(f"{_service(source, leak, offset)}_{_noun(names[-1] if names else '')}")
+    literal, label = found.passage.literal, found.passage.label
+    supply = variable_supplied_by(source, literal) if isinstance(source, PythonSource) and literal else None
+    if supply and not has_random_run(supply.name):
+        return supply.name
+    name = found.credential.name.removeprefix("X_")
+    in_code = name_for(label.name).removeprefix("X_") if label and label.holds >= Holds.TOKEN else name
+    specific = next((each for each in (in_code, name) if not is_vague(each)), None)
+    return specific or respelt(f"{_service(source, found)}_{_noun(name)}")
 
 
-def unused_name(name: str, source: Source) -> str:
-    """The name, or one like it where the store is known to hold another value under it."""
-    candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    return next(each for each in candidates if source.project.stored.get(each) is None)
+def free_names(source: Source, name: str) -> Iterator[str]:
+    """The name, or one like it where the store holds another value under it.
+
+    A value in the keychain may or may not be this one, so its name is offered as well as an unused one.
+    """
+    for number in count(1):
+        candidate = name if number == 1 else f"{name}_{number}"
+        if source.project.stored.get(candidate) is None:
+            yield candidate
+        if candidate not in source.project.stored:
+            return
 
 
 def _noun(vague: str) -> str:
@@ -54,14 +51,15 @@ def _noun(vague: str) -> str:
     return vague if is_credential_name(vague) else "API_KEY"
 
 
-def _service(source: Source, leak: Leak, offset: int) -> str:
-    if isinstance(source, PythonSource) and leak.label:
-        package = aliases(source).get(leak.label.owner.partition(".")[0], "").partition(".")[0]
-        if package and package not in _ANY_SERVICE:
-            return _SERVICES.get(package, package)
-    start, end = leak.span.shifted(offset)
-    after, before = (end, end + _HOST_WITHIN), (max(start - _HOST_WITHIN, offset), start)
-    if host := _HOST.search(source.text, *before) or _HOST.search(source.text, *after):
+def _service(source: Source, found: Occurrence) -> str:
+    """From the package that takes the secret, else a host near it, else its module or file."""
+    if isinstance(source, PythonSource) and found.passage.label:
+        package = root_of(module_names(source).get(root_of(found.passage.label.owner), ""))
+        if package.islower() and package not in known_calls()["general_packages"]:
+            return str(known_calls()["services"].get(package, package))
+    start, end = found.span
+    before = max(start - _HOST_WITHIN, found.block_start), start
+    if host := _HOST.search(source.text, *before) or _HOST.search(source.text, end, end + _HOST_WITHIN):
         return host[1]
     folder, _, rest = source.path.partition("/")
     stem = posixpath.splitext(posixpath.basename(source.path))[0]

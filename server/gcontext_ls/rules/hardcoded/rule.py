@@ -2,36 +2,29 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import groupby, islice
 
-from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source
-from gcontext_ls.python.block import Block
-from gcontext_ls.rules.hardcoded.fixes import Fixer
-from gcontext_ls.rules.hardcoded.leaks import Excerpted, Leak, block_leaks, capped, leaks_in_prose, leaks_of
-from gcontext_ls.rules.hardcoded.relayed import relayed_leaks
-from gcontext_ls.rules.hardcoded.stored import StoredValues, stored_values
+from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source, TextSource
+from gcontext_ls.rules.hardcoded.fixes import move_to_store, use_stored_name
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.secret.registry import value_in_registry
-from gcontext_ls.secrecy.found import Credential, distinct, preferring
-from gcontext_ls.secrecy.vendors import find_credentials
-from gcontext_ls.text import Span
+from gcontext_ls.secrecy.credential import Confidence, without_overlaps
+from gcontext_ls.semantic.hardcoded.detector import likely_credentials
+from gcontext_ls.semantic.hardcoded.passages import Occurrence
+from gcontext_ls.semantic.hardcoded.stored import stored_values_in
+from gcontext_ls.text import LineIndex
 
+# Each finding costs a look at its whole line, which may be a megabyte long.
+MAX_PER_LINE = 20
 _TEST_FILE = re.compile(r"tests?_.*|.*_test\.py|tests\.py|conftest\.py")
-
-
-class _Found(NamedTuple):
-    span: Span  # In the file.
-    offset: int  # Of the block or excerpt.
-    leak: Leak
-    is_stored: bool
 
 
 @rule(
     "hardcoded-secret",
     Severity.WARNING,
-    on=(PythonSource, MarkdownSource, ManifestSource, RegistrySource),
+    on=(PythonSource, MarkdownSource, ManifestSource, RegistrySource, TextSource),
     anywhere=True,
     marks_secrets=True,
     example=Example(
@@ -52,62 +45,42 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     likely value under a credential's name are warnings. A test suite makes such values up, so there all but a vendor's
     format are only information. In a workspace, Markdown, manifests and the registry are searched too.
 
-    `--fix` rewrites only a value that is already stored, so it never destroys the only copy of a key.
+    No fix drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is stored,
+    it is no everyday word, and the script is in a workspace, whose runs are given the store.
     """
-    found = _in_python(source) if isinstance(source, PythonSource) else _in_other(source)
+    stored = stored_values_in(source)
+    found = without_overlaps(stored, likely_credentials(source))
     if not found:
         return
-    fixer = Fixer(source, next((each.span.start for each in found if each.leak.place and each.leak.place.is_code), 0))
-    in_tests = _is_test_suite(source)
-    for span, offset, leak, is_stored in found:
-        if is_stored:
-            remedy = f'Read `os.environ["{leak.name}"]`' if isinstance(source, PythonSource) else "Give its name"
-            message = f"This is the stored value of {leak.name}, so anyone who reads the file has it. {remedy} instead."
-            yield Problem(span, message, fixer.for_stored(leak, offset), severity=Severity.ERROR)
-        else:
-            may_be_made_up = in_tests and not leak.is_issued
-            message = (
-                f"This looks like {leak.description}, so anyone who reads the file can use it. "
-                f"{'Unless it is made up for this test, move' if may_be_made_up else 'Move'} it to the secret store, "
-                "and rotate it if it was ever shared."
-            )
-            severity = Severity.INFO if may_be_made_up else None
-            yield Problem(span, message, fixer.for_unstored(leak, offset), severity=severity)
+    stored_spans, is_test = {each.span for each in stored}, _is_test_suite(source)
+    reported_elsewhere = _among_names(source)
+    for each in _first_of_each_line(source, found):
+        if not any(each.span.touches(problem.span) for problem in reported_elsewhere):
+            yield (_stored_value if each.span in stored_spans else _likely_secret)(source, each, is_test)
+
+
+def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
+    name = found.credential.name
+    remedy = f'Read `os.environ["{name}"]`' if isinstance(source, PythonSource) else "Give its name"
+    message = f"This is the stored value of {name}, so anyone who reads the file has it. {remedy} instead."
+    return Problem(found.span, message, tuple(use_stored_name(source, found, is_test)), severity=Severity.ERROR)
+
+
+def _likely_secret(source: Source, found: Occurrence, is_test: bool) -> Problem:
+    may_be_made_up = is_test and found.credential.confidence < Confidence.VENDOR
+    message = (
+        f"This looks like {found.credential.description}, so anyone who reads the file can use it. "
+        f"{'Unless it is made up for this test, move' if may_be_made_up else 'Move'} it to the secret store, "
+        "and rotate it if it was ever shared."
+    )
+    fixes = tuple(move_to_store(source, found, is_test))
+    return Problem(found.span, message, fixes, severity=Severity.INFO if may_be_made_up else None)
 
 
 def _is_test_suite(source: Source) -> bool:
     """The name is not enough: `test_db.py` is as often a script that tries out a real password."""
     is_named = isinstance(source, PythonSource) and _TEST_FILE.fullmatch(posixpath.basename(source.path))
     return bool(is_named) and ("assert" in source.text or "pytest" in source.text)
-
-
-def _stored_values(source: PythonSource) -> StoredValues | None:
-    return stored_values(source.project)
-
-
-def _stored_in(block: Block, store: StoredValues) -> Any:
-    return store.in_block(block)
-
-
-def _in_python(source: PythonSource) -> list[_Found]:
-    python, store = source, stored_values(source.project)
-    stored = _placed(python.collect_with_offsets(_stored_in, _stored_values) if store else [], is_stored=True)
-    likely = _placed(python.collect_with_offsets(block_leaks), is_stored=False)
-    return preferring(preferring(stored, likely), _placed(relayed_leaks(python), is_stored=False))
-
-
-def _in_other(source: Source) -> list[_Found]:
-    def placed(credentials: list[Credential], is_stored: bool) -> list[_Found]:
-        # In YAML a name is no stand-in for a value, so that is left to a person.
-        is_prose = isinstance(source, MarkdownSource)
-        leaks = leaks_in_prose(source.text, credentials) if is_prose else leaks_of(credentials)
-        return [_Found(leak.span, 0, leak, is_stored) for leak in capped(source.text, leaks)]
-
-    store = stored_values(source.project)
-    stored = store.in_text(source.text) if store else []
-    found = preferring(placed(stored, True), placed(find_credentials(source.text), False))
-    claimed: list[Problem | _Found] = distinct(_among_names(source) if found else [])
-    return [each for each in preferring(claimed, found) if isinstance(each, _Found)]
 
 
 def _among_names(source: Source) -> list[Problem]:
@@ -119,6 +92,9 @@ def _among_names(source: Source) -> list[Problem]:
     return []
 
 
-def _placed(blocks: Iterable[tuple[int, Excerpted]], is_stored: bool) -> list[_Found]:
-    excerpts = ((start + offset, leaks) for start, excerpted in blocks for offset, leaks in excerpted)
-    return [_Found(leak.span.shifted(offset), offset, leak, is_stored) for offset, leaks in excerpts for leak in leaks]
+def _first_of_each_line(source: Source, found: list[Occurrence]) -> list[Occurrence]:
+    if len(found) <= MAX_PER_LINE:
+        return found
+    lines = LineIndex(source.text)
+    by_line = groupby(found, lambda each: lines.position(each.span.start)[0])
+    return [each for _, same_line in by_line for each in islice(same_line, MAX_PER_LINE)]

@@ -4,37 +4,24 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gcontext_ls.db.query import query
 from gcontext_ls.python.block import Block
-from gcontext_ls.secrecy.labelled import SCHEME
-from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, words
-from gcontext_ls.secrecy.vocabulary import ABOUT_SECRETS, word_set
-from gcontext_ls.semantic.imports import dotted_name
+from gcontext_ls.secrecy.credential import Credential
+from gcontext_ls.secrecy.data import load_table, word_list
+from gcontext_ls.secrecy.labelled import SCHEME, under_name
+from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, is_vague, words
+from gcontext_ls.semantic.bindings import assigned_values
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.text import Span
 
-# Calls whose result is their first argument, in another form.
-_WRAPPERS = word_set(
-    "SecretStr SecretBytes Secret Field Option Argument str bytes b64decode urlsafe_b64decode fromhex unhexlify dedent"
-)
-_CONVERSIONS = word_set("encode decode strip lstrip rstrip")
-_LOOKUPS = word_set("get getenv getattr pop setdefault")
-_DEFAULTS = word_set("default fallback value")
-# The last word of a call that takes a user and a password, or a token.
-_LOGINS = word_set("auth authenticate authorize credential credentials login logon signin oauth oauth1")
-_READERS = word_set("get fetch find load lookup read delete remove revoke describe access")
-# The path of an object, and the ids that make a request idempotent.
-_AWS_PARAMETERS = word_set("Key ClientToken ClientRequestToken")
-_CLIENTS = word_set("client api bot")
-# Calls that take a key, and the place of that argument.
-_KEYED = {
-    "jwt.encode": 1,
-    "jwt.decode": 1,
-    "hmac.new": 0,
-    "hmac.digest": 0,
-    "AES.new": 0,
-    **dict.fromkeys(word_set("AESGCM Fernet Github HMAC HOTP Signer TOTP URLSafeSerializer URLSafeTimedSerializer"), 0),
-}
+_USER_OPTIONS = "-u", "--user"
+_LDAP_LOGIN = "simple_bind"
+_CONNECTORS = "connect", "FTP", "FTP_TLS"  # They take a host, a user and a password.
+_ENCODER = "b64encode"
+# A UUID, or a word and an id such as `session:…`.
+_LOOKUP_KEY = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[a-z]{3,}(?:[:/].*|(?:-[a-z]+)*-[0-9a-f]{32})"
 
 
 class Label(NamedTuple):
@@ -51,12 +38,33 @@ Labelled = tuple[ast.expr, Label]
 def block_labels(block: Block) -> dict[ast.expr, Label]:
     """Each expression that stands under a credential's name. Of two names, the more telling one counts."""
     found: dict[ast.expr, Label] = {}
-    pending = [pair for finder in _FINDERS for pair in finder(block) if pair[1].holds]
+    finders = _assignments, _functions, _dicts, _sequences, _comparisons, _authorizations, _calls
+    pending = [(node, label) for finder in finders for node, label in finder(block) if label.holds]
     for node, label in pending:
         if node not in found or found[node].holds < label.holds:
             found[node] = label
             pending += _inside(node, label)
     return found
+
+
+def under_label(text: str, label: Label) -> list[Credential]:
+    """The credential in a literal's value, if it is one. White space, a scheme or a user may stand before it."""
+    lead = r"[^\s:]*+:" if label.after_user else r"[\w-]++ ++" if "auth" in label.name.lower() else SCHEME
+    match = re.fullmatch(rf"\s*+(?:{lead})?(\S++(?: \S++)*+)\s*+", text)
+    if not match or (label.holds is Holds.MAYBE_KEY and is_vague(label.name) and re.fullmatch(_LOOKUP_KEY, match[1])):
+        return []
+    credential = under_name(label.name, label.holds, text, Span(*match.span(1)))
+    return [credential] if credential else []
+
+
+def known_calls() -> dict[str, Any]:
+    return load_table("calls", __package__)
+
+
+def call_keywords() -> list[str]:
+    """In lower case. Code that has none of these has labels only where it has a credential's name."""
+    named = [*known_calls()["logins"], *known_calls()["key_positions"], *_CONNECTORS, _LDAP_LOGIN, _ENCODER]
+    return [name.lower() for name in named] + ["log_in", "sign_in", '-u"', "-u'", "--user"]
 
 
 def text_of(node: ast.expr | None) -> str:
@@ -70,8 +78,8 @@ def text_of(node: ast.expr | None) -> str:
 
 
 def _named(name: str, owner: str = "") -> Label:
-    # A sentence that ends in "password" names nothing.
-    return Label(name, Holds.NOTHING if name.count(" ") > 2 or name in _AWS_PARAMETERS else holds(name), owner)
+    is_sentence = name.count(" ") > 2
+    return Label(name, Holds.NOTHING if is_sentence or name in known_calls()["aws_parameters"] else holds(name), owner)
 
 
 def _label_of(node: ast.expr) -> Label:
@@ -92,17 +100,12 @@ def _callee(call: ast.Call) -> str:
 
 
 def _assignments(block: Block) -> Iterator[Labelled]:
-    pairs = [(target, node.value) for node in block.nodes(ast.Assign) for target in node.targets]
-    single: list[ast.AnnAssign | ast.NamedExpr] = [*block.nodes(ast.AnnAssign), *block.nodes(ast.NamedExpr)]
-    pairs += [(node.target, node.value) for node in single if node.value]
-    for target, value in pairs:
-        if isinstance(target, ast.Tuple | ast.List) and isinstance(value, ast.Tuple | ast.List):
-            pairs += zip(target.elts, value.elts, strict=False)
-        else:
-            yield value, _label_of(target)
+    for target, value in assigned_values(block).items():
+        yield value, _label_of(target)
 
 
 def _functions(block: Block) -> Iterator[Labelled]:
+    """The defaults of parameters, and what a getter returns."""
     for node in block.nodes(ast.arguments):
         positional = zip(reversed([*node.posonlyargs, *node.args]), reversed(node.defaults), strict=False)
         for argument, default in (*positional, *zip(node.kwonlyargs, node.kw_defaults, strict=True)):
@@ -111,8 +114,7 @@ def _functions(block: Block) -> Iterator[Labelled]:
     functions: list[ast.FunctionDef | ast.AsyncFunctionDef]
     functions = [*block.nodes(ast.FunctionDef), *block.nodes(ast.AsyncFunctionDef)]
     for function in functions:
-        last = function.body[-1]
-        if isinstance(last, ast.Return) and last.value:
+        if isinstance(last := function.body[-1], ast.Return) and last.value:
             yield last.value, _named(function.name.removeprefix("_").removeprefix("get_"))
 
 
@@ -133,17 +135,16 @@ def _sequences(block: Block) -> Iterator[Labelled]:
     sequences: list[ast.Tuple | ast.List] = [*block.nodes(ast.Tuple), *block.nodes(ast.List)]
     for sequence in sequences:
         for name, value in pairwise(sequence.elts):
-            if len(sequence.elts) == 2 or text_of(name).startswith("-"):
-                is_login = text_of(name) in ("-u", "--user") and ":" in text_of(value)
-                yield value, Label("password", Holds.PASSWORD, after_user=True) if is_login else _named(text_of(name))
+            if text_of(name) in _USER_OPTIONS and ":" in text_of(value):
+                yield value, Label("password", Holds.PASSWORD, after_user=True)
+            elif len(sequence.elts) == 2 or text_of(name).startswith("-"):
+                yield value, _named(text_of(name))
 
 
 def _comparisons(block: Block) -> Iterator[Labelled]:
     pairs = [pair for node in block.nodes(ast.Compare) for pair in pairwise([node.left, *node.comparators])]
     pairs += [
-        (call.args[0], call.args[1])
-        for call in block.nodes(ast.Call)
-        if len(call.args) == 2 and _callee(call) == "compare_digest"
+        pair for call in block.nodes(ast.Call) if _callee(call) == "compare_digest" for pair in pairwise(call.args)
     ]
     for left, right in pairs:
         yield right, _label_of(left)
@@ -166,15 +167,15 @@ def _authorizations(block: Block) -> Iterator[Labelled]:
 def _calls(block: Block) -> Iterator[Labelled]:
     for call in block.nodes(ast.Call):
         owner = dotted_name(call.func) or ""
-        titles = [_named(text_of(argument), owner) for argument in call.args]
-        # As in `getenv("API_KEY", …)` and `add_header("X-Api-Key", …)`.
-        yield from zip(call.args[1:], titles, strict=False)
-        titles += [_named(text_of(each.value), owner) for each in call.keywords if each.arg in ("name", "key", "dest")]
+        # An argument may name the next one or the default, as in `add_header("X-Api-Key", …)`.
+        names = [_named(text_of(argument), owner) for argument in call.args]
+        yield from zip(call.args[1:], names, strict=False)
+        names += [_named(text_of(each.value), owner) for each in call.keywords if each.arg in ("name", "key", "dest")]
         for keyword in call.keywords:
             yield keyword.value, _named(keyword.arg or "", owner)
-            if keyword.arg in _DEFAULTS:
-                yield from ((keyword.value, title) for title in titles)
-        match call:
+            if keyword.arg in known_calls()["defaults"]:
+                yield from ((keyword.value, name) for name in names)
+        match call:  # A browser is told to fill in a field.
             case ast.Call(ast.Attribute(ast.Call(_, [*_, field]), "send_keys" | "fill" | "type"), [typed]):
                 yield typed, _named(text_of(field))
         if call.args:
@@ -183,25 +184,28 @@ def _calls(block: Block) -> Iterator[Labelled]:
 
 def _positional(arguments: Sequence[ast.expr], callee: str, owner: str) -> Iterator[Labelled]:
     """Arguments that the name of the call gives away."""
+    known = known_calls()
+    # `sign_in`, `log_in`, `HTTPBasicAuthHandler` and `auth_set` are all logins.
     parts = words(re.sub(r"(?<=sign)_(?=in)|(?<=log)_(?=in)|(?<=Auth)\w*Handler$|_set$", "", callee))
-    if not parts or parts[0] in _READERS:
+    if not parts or parts[0] in known["readers"]:
         return
-    place = _KEYED.get(".".join(owner.split(".")[-2:]), _KEYED.get(callee))
-    if place is not None:
-        yield from ((key, Label("secret_key", Holds.TOKEN, owner)) for key in arguments[place : place + 1])
-    elif parts[-1] in _LOGINS or callee.startswith("simple_bind"):
-        if len(arguments) == 2:
-            yield arguments[1], Label("password", Holds.PASSWORD, owner)
-            yield arguments[0], Label("key", Holds.MAYBE_KEY, owner) if len(text_of(arguments[1])) < 2 else _named("")
-        else:
+    position = known["key_positions"].get(".".join(owner.split(".")[-2:]), known["key_positions"].get(callee))
+    if position is not None:
+        yield from ((key, Label("secret_key", Holds.TOKEN, owner)) for key in arguments[position : position + 1])
+    elif parts[-1] in known["logins"] or callee.startswith(_LDAP_LOGIN):
+        if len(arguments) != 2:  # A token alone, or OAuth 1's pairs of an id and a secret.
             yield from ((each, Label("token", Holds.TOKEN, owner)) for each in {arguments[-1], *arguments[1:4:2]})
+            return
+        yield arguments[1], Label("password", Holds.PASSWORD, owner)
+        if len(text_of(arguments[1])) < 2:  # Some services take the key as the user, with no password.
+            yield arguments[0], Label("key", Holds.MAYBE_KEY, owner)
     elif (held := holds(callee.removesuffix("_set"))) >= Holds.TOKEN:
         yield arguments[-1], Label(parts[-1], held, owner)
-    elif (parts[-1] in _CLIENTS and callee[0].isupper()) or owner.endswith("Client.create"):
+    elif (parts[-1] in known["clients"] and callee[0].isupper()) or owner.endswith("Client.create"):
         yield arguments[-1], Label("key", Holds.MAYBE_KEY, owner)
-    elif callee == "connect" or callee.startswith("FTP"):
+    elif callee in _CONNECTORS:
         yield from ((each, Label("password", Holds.TOKEN, owner)) for each in arguments[2:4])
-    elif callee == "b64encode" and text_of(arguments[0]).count(":") == 1:
+    elif callee == _ENCODER and text_of(arguments[0]).count(":") == 1:
         yield arguments[0], Label("password", Holds.TOKEN, after_user=True)
 
 
@@ -215,32 +219,35 @@ def _inside(node: ast.expr, label: Label) -> list[Labelled]:
         case ast.Lambda(_, value) | ast.NamedExpr(_, value):
             return [(value, label)]
         case ast.BinOp(form, ast.Mod(), value) | ast.Call(ast.Attribute(form, "format"), [value]):
-            return [(value, label)] if re.fullmatch(r"\w+ (?:%s|\{0?\})", text_of(form)) else []
+            return [(value, label)] if re.fullmatch(r"\w+ (?:%s|\{0?\})", text_of(form)) else []  # "Bearer %s"
         case ast.BinOp(scheme, ast.Add(), value) | ast.JoinedStr([scheme, ast.FormattedValue(value)]):
             return [(value, label)] if re.fullmatch(SCHEME, text_of(scheme)) else []
         case ast.Call():
             return [(part, label) for part in _passed_through(node)]
-        case ast.Tuple([user, password]) if words(label.name)[-1] in _LOGINS | {"creds"}:
+        case ast.Tuple([user, password]) if words(label.name)[-1] in (*known_calls()["logins"], "creds"):
             return [(user, Label("key", Holds.MAYBE_KEY)), (password, Label("password", Holds.PASSWORD))]
         case ast.Tuple(items) | ast.List(items) | ast.Set(items):
-            return [(item, label._replace(holds=min(label.holds, Holds.TOKEN))) for item in items]
-        case ast.Dict(keys, values) if label.holds >= Holds.TOKEN and label.name[-1] in "sS":
+            # A lexer's `tokens` are regular expressions.
+            values = [item for item in items if not re.search(r"[\[\\]", text_of(item))]
+            return [(value, label._replace(holds=min(label.holds, Holds.TOKEN))) for value in values]
+        case ast.Dict(keys, values) if label.holds >= Holds.TOKEN and label.name[-1] in "sS":  # TOKENS = {"eu": …}
             entries = zip(map(text_of, keys), values, strict=True)
             return [(value, Label(f"{key}_{label.name[:-1]}", Holds.TOKEN)) for key, value in entries if _is_open(key)]
     return []
 
 
 def _passed_through(call: ast.Call) -> list[ast.expr]:
-    callee = _callee(call)
-    if callee in _CONVERSIONS and isinstance(call.func, ast.Attribute):
+    known, callee = known_calls(), _callee(call)
+    if callee in known["conversions"] and isinstance(call.func, ast.Attribute):
         return [call.func.value]
-    parts = call.args[:1] if callee in _WRAPPERS else call.args[1:][-1:] if callee in _LOOKUPS else []
-    return parts + [keyword.value for keyword in call.keywords if keyword.arg in _DEFAULTS]
+    parts = [keyword.value for keyword in call.keywords if keyword.arg in known["defaults"]]
+    if callee in known["wrappers"]:
+        parts += call.args[:1]
+    elif callee in known["lookups"] and len(call.args) > 1:
+        parts.append(call.args[-1])
+    return parts
 
 
 def _is_open(key: str) -> bool:
     """Whether a key in a dict of credentials leaves open what its value is, as `emea` does and `client_id` does not."""
-    return not is_setting_name(key) and ABOUT_SECRETS.isdisjoint(words(key)[-1:])
-
-
-_FINDERS = _assignments, _functions, _dicts, _sequences, _comparisons, _authorizations, _calls
+    return not is_setting_name(key) and word_list("about_secrets").isdisjoint(words(key)[-1:])

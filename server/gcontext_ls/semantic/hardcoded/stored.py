@@ -1,0 +1,83 @@
+"""Finds where a source spells out a value of the secret store."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource, Source
+from gcontext_ls.python.block import Block
+from gcontext_ls.secrecy.credential import Credential
+from gcontext_ls.secrecy.names import Holds, respelt
+from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.secrecy.values import SHORTEST_PASSWORD, is_placeholder, is_secret_value
+from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
+from gcontext_ls.text import Span
+
+
+class _Store(NamedTuple):
+    redactor: Redactor
+    names: dict[str, list[str]]  # For each value.
+
+
+def stored_values_in(source: Source) -> list[Occurrence]:
+    """Each credential's name is the one that it is stored under."""
+    store = _store_of(source)
+    if store is None:
+        return []
+    if not isinstance(source, PythonSource):
+        return search_passage(Passage(source.text, Role.TEXT), partial(_search, store))
+    blocks = source.collect_with_offsets(_in_block, _store_of)
+    return [each.in_file(start) for start, in_block in blocks for each in in_block]
+
+
+def _store_of(source: Source) -> _Store | None:
+    return _store(source.project)
+
+
+@query
+def _store(project: Project) -> _Store | None:
+    names: dict[str, list[str]] = {}
+    for name, value in sorted(project.secret_values.items()):
+        if value.strip():
+            names.setdefault(value, []).append(name)
+    return _Store(Redactor(project.secret_values.items()), names) if names else None
+
+
+def _in_block(block: Block, store: _Store) -> list[Occurrence]:
+    # The redactor also finds a part of a value, and one with escapes in it.
+    offsets = [each.span.start for each in store.redactor.find(block.text)]
+    return search_block(block, offsets, partial(_search, store)) if offsets else []
+
+
+def _search(store: _Store, passage: Passage) -> list[Credential]:
+    text, label = passage.text, passage.label
+    if passage.literal and text in store.names:
+        if _is_everyday(text) and (label is None or label.holds < Holds.TOKEN):
+            return []
+        names = store.names[text]
+        name = respelt(label.name) if label and respelt(label.name) in names else names[0]
+        return [Credential(Span(0, len(text)), "a stored value", name)]
+    spans = [each.span for each in store.redactor.find(text) if each.span.of(text) in store.names]
+    return [
+        Credential(span, "a stored value", store.names[span.of(text)][0]) for span in spans if _counts_at(text, span)
+    ]
+
+
+def _is_everyday(value: str) -> bool:
+    """A word, a number or a placeholder, which any string may equal by chance."""
+    is_word_or_number = len(value) < 12 and (value.isalpha() or value.isdigit())
+    return is_word_or_number or len(value) < SHORTEST_PASSWORD or is_placeholder(value)
+
+
+def _counts_at(text: str, span: Span) -> bool:
+    """Whether a value inside a longer text is surely the secret, and not the same word by chance."""
+    value = span.of(text)
+    if is_placeholder(value):
+        return False
+    if len(value) >= 16 and looks_random(value):
+        return True
+    is_whole_word = not re.search(r"\w", text[span.start - 1 : span.start] + text[span.end : span.end + 1])
+    return is_whole_word and (len(value) >= 20 or (len(value) >= 8 and is_secret_value(value, Holds.PASSWORD)))
