@@ -1,5 +1,7 @@
 import pytest
 
+from gcontext_ls.mcp.files import FileTools
+from gcontext_ls.mcp.served import ServedWorkspace
 from tests.support.runs import fake_value, header, own_cache, packages, shared_packages, write_store  # noqa: F401
 from tests.support.scratch import write_files
 
@@ -23,3 +25,8 @@ def value(home):
 def workspace(tmp_path, value):
     files = {"_secret-names.yaml": "CRM_API_KEY: Read-only key\n", "crm/greet.py": GREET, "crm/module.yaml": ""}
     return write_files(tmp_path / "work space", files)
+
+
+@pytest.fixture
+def files(workspace, store):
+    return FileTools(ServedWorkspace(workspace, store))

@@ -6,15 +6,11 @@ import pytest
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.authoring import AuthoringTools
-from gcontext_ls.mcp.desk import Desk
 from gcontext_ls.mcp.files import FileTools
+from gcontext_ls.mcp.served import ServedWorkspace
+from gcontext_ls.store.store import Store
 from tests.support.runs import fake_value, header, snapshot, write_store
 from tests.support.scratch import write_files
-
-
-@pytest.fixture
-def files(workspace):
-    return FileTools(Desk(workspace))
 
 
 async def test_listing(files, workspace, tmp_path):
@@ -36,7 +32,7 @@ async def test_listing(files, workspace, tmp_path):
         ("a\r\nb\x0c\n", {}, "a\r\nb\x0c\n"),
         ("a\nb\nc", {"offset": 1, "limit": 1, "line_numbers": True}, "2\tb\n\n[lines 2 to 2 of 3]"),
         ("a\n", {"offset": 5}, "[the file has only 1 lines]"),
-        (b"a\xff", {}, "a\ufffd"),
+        (b"\xc3\xa9\xff", {}, "é\ufffd"),
         ("x" * 200_001, {}, "x" * 200_000 + "[… the rest of this line was cut …]\n"),
     ],
     ids=range(6),
@@ -67,8 +63,8 @@ async def test_a_mask_never_replaces_a_value(files, workspace, value):
     seen = await files.tool_read_file("/s.py")
     assert seen == 'key = "«CRM_API_KEY»"\nprint(1)\n'
     for attempt, said in [
-        (files.tool_write_file("/s.py", seen.replace("1", "2")), "would destroy"),
-        (files.tool_edit_file("/s.py", seen, seen.replace("1", "2")), "would destroy"),
+        (files.tool_write_file("/s.py", seen.replace("1", "2")), "is a mask"),
+        (files.tool_edit_file("/s.py", seen, seen.replace("1", "2")), "is a mask"),
         (files.tool_edit_file("/s.py", "KEY»", ""), "part of"),
         (files.tool_edit_file("/s.py", value[:9], "x"), "not in the file"),
         (files.tool_edit_file("/s.py", '"', "'"), "more than once"),
@@ -88,12 +84,12 @@ async def test_a_mask_never_replaces_a_value(files, workspace, value):
 @pytest.mark.parametrize(
     "path", ["/.gcontext/.env", "/.gcontext/new", "/soft.py", "/hard.py", "/x/../.gcontext/.env", "/../out", "/up/out"]
 )
-async def test_the_store_and_the_outside_are_out_of_reach(home, value, path):
+async def test_the_store_and_the_outside_are_out_of_reach(home, store, value, path):
     (home / "soft.py").symlink_to(home / ".gcontext/.env")
     (home / "up").symlink_to(home.parent)
     os.link(home / ".gcontext/.env", home / "hard.py")
-    desk, before = Desk(home), snapshot(home / ".gcontext")
-    files, authoring = FileTools(desk), AuthoringTools(desk)
+    served, before = ServedWorkspace(home, store), snapshot(home / ".gcontext")
+    files, authoring = FileTools(served), AuthoringTools(served)
     for attempt in [
         files.tool_read_file(path),
         files.tool_write_file(path, "A=1"),
@@ -107,14 +103,15 @@ async def test_the_store_and_the_outside_are_out_of_reach(home, value, path):
     assert await files.tool_list_dir(depth=3) == [{"path": "/.gcontext", "type": "dir"}]
 
 
-async def test_a_moved_store_cannot_be_created(files, workspace, monkeypatch):
+async def test_a_moved_store_cannot_be_created(workspace, monkeypatch):
     monkeypatch.setenv("MCP_MINIMAL_ENV_FILE", str(workspace / "keys.env"))
+    files = FileTools(ServedWorkspace(workspace, Store.default()))
     with pytest.raises(UserError, match="secret store"):
         await files.tool_write_file("/keys.env", "A=1")
 
 
-async def test_checking(workspace):
-    authoring = AuthoringTools(Desk(workspace))
+async def test_checking(workspace, store):
+    authoring = AuthoringTools(ServedWorkspace(workspace, store))
     assert (await authoring.tool_check())["ok"]
     write_files(workspace, {"crm/module.yaml": "dependencies: {\n", "crm/wide.py": "a".encode("utf-16")})
     result = await authoring.tool_check("/crm")

@@ -6,11 +6,13 @@ import unicodedata
 from collections import Counter
 from typing import TextIO
 
-from gcontext_ls.db.sources import Source, StoreSource
-from gcontext_ls.rules.masking import masked_text
+from gcontext_ls.db.sources import PythonSource, Source, StoreSource
+from gcontext_ls.python.boundaries import NOT_CODE
+from gcontext_ls.rules.engine import all_rules
 from gcontext_ls.rules.model import Finding, Severity
-from gcontext_ls.store.hiding import scrubber_for
-from gcontext_ls.text import LineIndex, Span, line_at
+from gcontext_ls.rules.redaction import secrets_in
+from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.text import Edit, LineIndex, Span, apply_edits, line_at
 from gcontext_ls.workspace.checker import Report
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;34", Severity.HINT: "1;36"}
@@ -18,6 +20,8 @@ _BOLD, _DIM = "1", "2"
 # Text from a file must not be able to steer the terminal.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTEXT_WIDTH = 60
+_WORD = re.compile(r"[\w+/-]{8,}")
+_LONG_NUMBER = re.compile(r"\b\d\w{3,}")
 
 
 class TextWriter:
@@ -31,7 +35,7 @@ class TextWriter:
         source = report.source
         assert source
         lines = LineIndex(source.text)
-        text = None if isinstance(source, StoreSource) else _masked(source)
+        text = _masked(source)
         for finding in report.findings:
             self._counts[finding.severity] += 1
             self._fixable += finding.automatic_fix is not None
@@ -59,9 +63,9 @@ class TextWriter:
         start = max(finding.span.start, line.start)
         end = max(min(finding.span.end, line.end, start + 2 * _CONTEXT_WIDTH), start)
         shown = Span(max(line.start, start - _CONTEXT_WIDTH), min(line.end, end + _CONTEXT_WIDTH))
-        before = "…" * (shown.start > line.start) + _printable(text[shown.start : start])
+        before = ("…" if shown.start > line.start else "") + _printable(text[shown.start : start])
         inside = _printable(text[start:end])
-        after = _printable(text[end : shown.end]) + "…" * (shown.end < line.end)
+        after = _printable(text[end : shown.end]) + ("…" if shown.end < line.end else "")
         underline = self._paint("^" * max(_width(inside), 1), _COLOURS[finding.severity])
         print(self._paint(f"{line_number:>5} |", _DIM), before + inside + after, file=self._output)
         print(self._paint("      |", _DIM), " " * _width(before) + underline, file=self._output)
@@ -70,8 +74,30 @@ class TextWriter:
         return f"\x1b[{style}m{text}\x1b[0m" if self._coloured else text
 
 
-def _masked(source: Source) -> str:
-    return masked_text(source, [span for span, _ in scrubber_for(source.project.secret_values).find(source.text)])
+def _masked(source: Source) -> str | None:
+    """The text with a dot for each secret character, so that spans still fit. None where no line is safe to show."""
+    if isinstance(source, StoreSource):
+        return None
+    text = source.text
+    if None in source.project.stored.values():
+        # Values in the keychain are unknown to a check, and any piece of data may be one. So only code is shown.
+        if not isinstance(source, PythonSource):
+            return None
+        text = NOT_CODE.sub(lambda found: _without_data(found[0]), text)
+        text = _LONG_NUMBER.sub(lambda found: _dots(found[0]), text)
+        text = _WORD.sub(lambda found: _dots(found[0]) if looks_random(found[0]) else found[0], text)
+    secrets = secrets_in(source, source.project.redactor, all_rules().values())
+    return apply_edits(text, [Edit(span, _dots(span.of(text))) for span, _ in secrets])
+
+
+def _without_data(written: str) -> str:
+    """A string with only its outer quotes left, or a comment with only its `#`."""
+    closing = written[0] if len(written) > 1 and written[0] != "#" and written.endswith(written[0]) else ""
+    return written[0] + _dots(written[1 : len(written) - len(closing)]) + closing
+
+
+def _dots(text: str) -> str:
+    return re.sub(r"[^\r\n]", "•", text)
 
 
 def _printable(text: str) -> str:
@@ -79,8 +105,10 @@ def _printable(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    """In columns of a terminal."""
+    visible = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1 and noun != "info")
+    return f"{count} {noun}" if count == 1 or noun == "info" else f"{count} {noun}s"

@@ -9,7 +9,7 @@ from gcontext_ls.errors import UserError
 
 
 def declare_mcp(parser: argparse.ArgumentParser) -> None:
-    description = "the workspace to serve (default: the one around the current folder)"
+    description = "serve exactly this folder (default: the workspace around the current folder)"
     parser.add_argument("--workspace", type=Path, metavar="DIR", help=description)
     declare_timeout(parser)
 
@@ -23,17 +23,19 @@ def mcp(options: argparse.Namespace) -> int:
 
 
 def _root(named: Path | None) -> Path:
-    from gcontext_ls.workspace.roots import absolute, find_root
+    from gcontext_ls.workspace.roots import absolute, find_root, named_root, require_reach
 
     folder = absolute((named or Path()).expanduser())
     try:
         os.scandir(folder).close()
     except OSError as error:
         raise UserError(f"Cannot serve {folder}: {error.strerror}. Check the path after --workspace.") from None
+    if named:
+        return named_root(folder)
+    # A client may start us anywhere, even in `/`, so a folder that is in no workspace is served only when it is named.
     root = find_root(folder)
-    # A client may start us anywhere, even in `/`, so an unmarked folder is served only when it is named.
-    if root is None and named is None:
+    if root is None:
         raise UserError(
             f"{folder} is not in a gcontext workspace. Name one with --workspace, or start one with `gcontext-ls init`."
         )
-    return root or folder
+    return require_reach(root, [folder])

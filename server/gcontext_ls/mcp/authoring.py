@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.mcp.desk import Desk, scrubbed
-from gcontext_ls.mcp.toolbox import ADDS, READS, Tool
+from gcontext_ls.mcp.served import ServedWorkspace
+from gcontext_ls.mcp.tool import ADDS, READS, Tool
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.promotion import AlreadyExists, promote
 from gcontext_ls.workspace.report import Record
@@ -15,8 +15,8 @@ _SEVERITIES = ("error", "warning", "info", "hint")
 
 
 class AuthoringTools:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, served: ServedWorkspace) -> None:
+        self._served = served
 
     def tools(self) -> list[Tool]:
         return [Tool(self.tool_check, "Check files", READS), Tool(self.tool_promote, "Promote to command", ADDS)]
@@ -25,44 +25,50 @@ class AuthoringTools:
         """Find mistakes in a script, a module.yaml or a command file, or in all under a folder. It runs nothing.
         Returns `findings`, gravest first, each with a place and a remedy; `ok` means no warning and no error.
         """
-        return await scrubbed(await self._desk.do(partial(self._check, path)))
+        return await self._served.run(partial(self._check, path))
 
     async def tool_promote(self, path: str, name: str = "", description: str = "") -> dict[str, Any]:
         """Turn a stored script into the slash command /NAME, by writing /_commands/NAME.py and /_commands/NAME.md.
         `name` defaults to the script's, and `description` to its docstring. It never replaces a command.
         """
-        return await scrubbed(await self._desk.do(partial(self._promote, path, name, description)))
+        return await self._served.run(partial(self._promote, path, name, description))
 
     def _check(self, written: str) -> dict[str, Any]:
-        desk = self._desk
-        desk.checker.refresh()
-        path = desk.resolve(written)
+        served = self._served
+        served.checker.refresh()
+        path = served.resolve(written)
         if not path.exists():
             raise UserError(f"There is no {written} in the workspace. See what there is with tool_list_dir.")
         errors: list[UserError] = []
         findings: list[Record] = []
-        for file in filter(desk.allows, files_to_check(desk.checker, [path], errors.append)):
+        for file in filter(served.allows, files_to_check(served.checker, [path], errors.append)):
             try:
-                findings += desk.findings_of(file)
+                findings += served.findings_of(file)
             except UserError as error:
                 errors.append(error)
         findings.sort(key=lambda finding: _SEVERITIES.index(finding["severity"]))
         is_clean = not errors and not any(finding["severity"] in _SEVERITIES[:2] for finding in findings)
-        extras = {"omitted": max(len(findings) - MAX_FINDINGS, 0), "unchecked": list(map(str, errors))}
-        return {"ok": is_clean, "findings": findings[:MAX_FINDINGS]} | {key: x for key, x in extras.items() if x}
+        result: dict[str, Any] = {"ok": is_clean, "findings": findings[:MAX_FINDINGS]}
+        if len(findings) > MAX_FINDINGS:
+            result["omitted"] = len(findings) - MAX_FINDINGS
+        if errors:
+            result["unchecked"] = [str(error) for error in errors]
+        return result
 
     def _promote(self, written: str, name: str, description: str) -> dict[str, Any]:
-        desk = self._desk
+        served = self._served
         try:
-            made = promote(desk.workspace, desk.resolve(written), name=name or None, description=description or None)
+            made = promote(
+                served.workspace, served.resolve(written), name=name or None, description=description or None
+            )
         except AlreadyExists:
             raise UserError(
                 "A command of that name exists, and was left as it is. Give another `name`, or edit its files."
             ) from None
         return {
             "name": made.name,
-            "script": desk.shown(made.script),
-            "command": desk.shown(made.command),
+            "script": served.shown(made.script),
+            "command": served.shown(made.command),
             "message": made.message,
-            "findings": desk.findings([made.script, made.command]),
+            "findings": served.findings([made.script, made.command]),
         }

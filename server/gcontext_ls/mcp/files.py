@@ -7,74 +7,92 @@ from typing import Any
 
 from gcontext_ls.disk import MAX_FILE_BYTES, read_text, stamp, write_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.mcp.desk import Desk, as_unicode, current_scrubber, scrubbed
+from gcontext_ls.mcp.encoding import decoded, encoded
 from gcontext_ls.mcp.masks import refuse_written_masks, replace_as_seen
-from gcontext_ls.mcp.toolbox import ALTERS, READS, REPLACES, Tool
-from gcontext_ls.text import LINE_END, LineIndex
+from gcontext_ls.mcp.redaction import as_unicode
+from gcontext_ls.mcp.served import ServedWorkspace
+from gcontext_ls.mcp.tool import ALTERS, READS, REPLACES, Tool
+from gcontext_ls.secrecy.redactor import with_masks
+from gcontext_ls.text import BOM, LINE_END, LineIndex
 
 MAX_ENTRIES = 1000
 MAX_READ_CHARACTERS = 200_000
 
 
 class FileTools:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, served: ServedWorkspace) -> None:
+        self._served = served
 
     def tools(self) -> list[Tool]:
         return [
             Tool(self.tool_list_dir, "List a folder", READS),
-            Tool(self.tool_read_file, "Read a file", READS),
+            Tool(self.tool_read_file, "Read a file", READS, redacts_itself=True),
             Tool(self.tool_write_file, "Write a file", REPLACES),
             Tool(self.tool_edit_file, "Edit a file", ALTERS),
         ]
 
     async def tool_list_dir(self, path: str = "/", depth: int = 1) -> list[dict[str, str]]:
         """List a folder of the workspace, `depth` levels down. Each entry has a `path`, and a `type` of file or dir."""
-        return await scrubbed(await self._desk.do(partial(self._list, path, max(depth, 1))))
+        return await self._served.run(partial(self._list, path, max(depth, 1)))
 
     async def tool_read_file(self, path: str, offset: int = 0, limit: int = 0, line_numbers: bool = False) -> str:
         """Read a text file of the workspace, with each secret value shown as «NAME». `offset` skips that many lines,
         and `limit` gives at most that many (0 for all).
         """
-        # Scrubbed whole, before lines are chosen: a value may span several.
-        text = await self._desk.do(lambda: as_unicode(current_scrubber().scrub(read_text(self._desk.resolve(path)))))
+        text = await self._served.run(partial(self._read, path))
         return _view(text, max(offset, 0), max(limit, 0), line_numbers)
 
     async def tool_write_file(self, path: str, content: str) -> dict[str, Any]:
         """Create or replace a text file of the workspace, and any folders above it. Returns the file's `findings`."""
-        return await scrubbed(await self._desk.do(partial(self._save, path, partial(_in_style, content))))
+        return await self._served.run(partial(self._save, path, lambda _, before: _in_style(content, before)))
 
     async def tool_edit_file(self, path: str, old_text: str, new_text: str) -> dict[str, Any]:
         """Replace the one occurrence of `old_text` in a file of the workspace. Returns the file's `findings`."""
 
-        def edited(before: str | None) -> str:
+        def edited(file: Path, before: str | None) -> str:
             if before is None:
                 raise UserError(f"There is no file {path}. Create it with tool_write_file.")
-            return replace_as_seen(before, _in_style(old_text, before), _in_style(new_text, before), current_scrubber())
+            masks = self._served.redaction.find_in_file(file, before)
+            return replace_as_seen(before, _in_style(old_text, before), _in_style(new_text, before), masks)
 
-        return await scrubbed(await self._desk.do(partial(self._save, path, edited)))
+        return await self._served.run(partial(self._save, path, edited))
 
     def _list(self, written: str, depth: int) -> list[dict[str, str]]:
         entries: list[dict[str, str]] = []
-        pending = [(self._desk.resolve(written), depth)]
+        pending = [(self._served.resolve(written), depth)]
         for folder, levels in pending:
-            for child in filter(self._desk.allows, _children(folder)):
-                entries.append({"path": self._desk.shown(child), "type": "dir" if child.is_dir() else "file"})
+            for child in filter(self._served.allows, _children(folder)):
+                entries.append({"path": self._served.shown(child), "type": "dir" if child.is_dir() else "file"})
                 if levels > 1 and child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
                     pending.append((child, levels - 1))
                 if len(entries) == MAX_ENTRIES:
                     return [*entries, {"path": f"(only the first {MAX_ENTRIES} entries are listed)", "type": "note"}]
         return sorted(entries, key=lambda entry: entry["path"])
 
-    def _save(self, written: str, rewrite: Callable[[str | None], str]) -> dict[str, Any]:
-        path = self._desk.resolve(written)
-        before = read_text(path) if stamp(path) else None
-        after = rewrite(before)
+    def _read(self, written: str) -> str:
+        """Redacted whole, before lines are chosen: a value may span several."""
+        path = self._served.resolve(written)
+        text, _ = decoded(path, read_text(path))
+        return as_unicode(with_masks(text, self._served.redaction.find_in_file(path, text)))
+
+    def _save(self, written: str, rewrite: Callable[[Path, str | None], str]) -> dict[str, Any]:
+        path = self._served.resolve_for_writing(written)
+        before, encoding = decoded(path, read_text(path)) if stamp(path) else (None, "utf-8")
+        after = rewrite(path, before)
+        # An agent never sees a BOM. Excel and PowerShell need theirs, while in the files that we check it is a fault.
+        if before and before.startswith(BOM) and not self._served.checker.reads(path):
+            after = BOM + after.removeprefix(BOM)
         if "\0" in after or len(after.encode(errors="replace")) > MAX_FILE_BYTES:
             raise UserError(f"Only text of up to {MAX_FILE_BYTES >> 20} MiB can be saved, so nothing was written.")
-        refuse_written_masks(before or "", after, current_scrubber())
-        write_text(path, after)
-        return {"path": self._desk.shown(path), "ok": True, "findings": self._desk.findings([path])}
+        known_values = self._served.redaction.redactor(path.parent).values
+        refuse_written_masks(before or "", after, {name for name, _ in known_values})
+        if before and as_unicode(before) != before and after.count("\ufffd") > before.count("\ufffd"):
+            raise UserError(
+                "The file has bytes that are not UTF-8, which you see as \ufffd. Writing that back would destroy them, "
+                "so nothing was written. Write the character that is meant, or use tool_edit_file on other text."
+            )
+        write_text(path, encoded(path, after, encoding))
+        return {"path": self._served.shown(path), "ok": True, "findings": self._served.findings([path])}
 
 
 def _children(folder: Path) -> list[Path]:

@@ -17,20 +17,21 @@ from mcp.shared.exceptions import MCPError
 from gcontext_ls import __version__
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.authoring import AuthoringTools
-from gcontext_ls.mcp.desk import Desk
 from gcontext_ls.mcp.files import FileTools
 from gcontext_ls.mcp.prompts import Prompts
 from gcontext_ls.mcp.running import RunTools
 from gcontext_ls.mcp.secret_names import SecretTools
-from gcontext_ls.mcp.toolbox import call_tool
+from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.runner.run import prepare
 from gcontext_ls.store.backend import settle_at_start
+from gcontext_ls.store.store import Store
 
 INSTRUCTIONS = """\
 This is the user's gcontext workspace: Python scripts that use their API keys. Paths start at its root, with /.
 - Never ask for a secret's value in chat, and never write one into a file. Register its name with tool_secrets, then \
 call tool_setup_secrets so that the user enters it on their own machine.
-- Runs have every secret in os.environ, and show each value as «NAME». That is a mask, not the value.
+- Runs have every secret in os.environ, and show each value as «NAME». Any other key shows as «hidden: …». \
+These are masks, not values: never write one into a file.
 - Try things with inline `code`. Save what is worth a second run as /MODULE/NAME.py, with a docstring and a PEP 723 \
 header, and run it by `path`. Promote a script that the user keeps asking for.
 - A script reads secrets from os.environ only, takes sys.argv[1:], prints Markdown, and only reads unless its name and \
@@ -38,7 +39,7 @@ docstring say that it writes.
 - A module is a folder: its info.md explains it, and its module.yaml lists its dependencies and secrets.
 - When a run fails, read its stderr and findings, repair the script, save the repair and run it again."""
 
-# After these, a new command is announced before the result arrives, and not at the next poll.
+# After these, a new command is announced before the result arrives, and not when the watcher notices it.
 _WRITERS = ("tool_promote", "tool_write_file", "tool_edit_file")
 
 Request = ServerRequestContext[None]
@@ -48,15 +49,17 @@ def serve(root: Path, timeout: float) -> None:
     # The SDK's reader thread would hold up KeyboardInterrupt. Supervisors end the runs however we die.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prepare()
-    threading.Thread(target=settle_at_start, daemon=True).start()
-    asyncio.run(_Handlers(Desk(root), timeout).serve())
+    store = Store.default()
+    threading.Thread(target=settle_at_start, args=[store], daemon=True).start()
+    asyncio.run(_Handlers(ServedWorkspace(root, store), timeout).serve())
 
 
 class _Handlers:
-    def __init__(self, desk: Desk, timeout: float) -> None:
-        groups = (RunTools(desk, timeout), SecretTools(desk), AuthoringTools(desk), FileTools(desk))
+    def __init__(self, served: ServedWorkspace, timeout: float) -> None:
+        groups = (RunTools(served, timeout), SecretTools(served), AuthoringTools(served), FileTools(served))
         self._tools = {tool.listing.name: tool for group in groups for tool in group.tools()}
-        self._prompts = Prompts(desk)
+        self._prompts = Prompts(served)
+        self._redaction = served.redaction
 
     async def serve(self) -> None:
         # Clients hear of changes on a stream that they ask for, or, before the 2026 protocol, after a handshake.
@@ -88,7 +91,9 @@ class _Handlers:
         return types.ListToolsResult(tools=[tool.listing for tool in self._tools.values()])
 
     async def _call_tool(self, _: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await call_tool(self._tools, call.name, call.arguments or {})
+        if call.name not in self._tools:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are: {', '.join(self._tools)}.")
+        result = await self._tools[call.name].call(call.arguments or {}, self._redaction)
         if call.name in _WRITERS:
             await self._prompts.announce_changes()
         return result

@@ -11,22 +11,25 @@ from mcp.shared.exceptions import MCPError
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import INPUT, Command
-from gcontext_ls.mcp.desk import Desk, as_unicode, scrubbed
+from gcontext_ls.formats.layout import COMMANDS_FOLDER
+from gcontext_ls.mcp.redaction import as_unicode
+from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.text import LINE_END
+from gcontext_ls.workspace.watcher import Watcher
 
-POLL_SECONDS = 0.5
 _ARGUMENT = types.PromptArgument(name="input", description=f"Takes the place of {INPUT}", required=False)
 
 
 class Prompts:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, served: ServedWorkspace) -> None:
+        self._served = served
         self._announced = self._outline()
         self.listeners: list[Callable[[], Awaitable[None]]] = []
 
     async def listing(self) -> list[types.Prompt]:
-        commands = await self._desk.do(self._commands)
-        descriptions = await scrubbed({name: command.description for name, command in commands.items()})
+        commands = await self._served.run(self._commands)
+        written = {name: command.description for name, command in commands.items()}
+        descriptions = await self._served.redaction.reply(written)
         return [
             types.Prompt(
                 name=name,
@@ -37,12 +40,12 @@ class Prompts:
         ]
 
     async def get(self, name: str, given: str) -> types.GetPromptResult:
-        command = (await self._desk.do(self._commands)).get(name)
+        command = (await self._served.run(self._commands)).get(name)
         if command is None:
             raise MCPError(types.INVALID_PARAMS, "The workspace has no command of that name. List the prompts again.")
         # One pass, so whatever the input holds stays text.
         text = command.body.of(command.text).strip().replace(INPUT, given.strip())
-        description, text = await scrubbed([command.description, text])
+        description, text = await self._served.redaction.reply([command.description, text])
         message = types.PromptMessage(
             role="user", content=types.TextContent(type="text", text=LINE_END.sub("\n", text))
         )
@@ -50,26 +53,30 @@ class Prompts:
 
     async def announce_changes(self) -> None:
         with suppress(UserError):  # The next request says what is wrong with the workspace.
-            outline = await self._desk.do(self._outline)
+            outline = await self._served.run(self._outline)
             if outline != self._announced:
                 self._announced = outline
                 for listener in self.listeners:
                     await listener()
 
     async def watch(self) -> NoReturn:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            await self.announce_changes()
+        changed, loop = asyncio.Event(), asyncio.get_running_loop()
+        with Watcher(lambda: loop.call_soon_threadsafe(changed.set)) as watcher:
+            watcher.watch([self._served.workspace.root / COMMANDS_FOLDER])
+            while True:
+                await changed.wait()
+                changed.clear()
+                await self.announce_changes()
 
     def _outline(self) -> dict[str, tuple[str, bool]]:
         return {name: (command.description, command.takes_input) for name, command in self._commands().items()}
 
     def _commands(self) -> dict[str, Command]:
         """A file that cannot be read has no text, and is left out."""
-        workspace = self._desk.workspace
+        workspace = self._served.workspace
         return {
             as_unicode(name): command
             for path, command in workspace.project.commands.items()
             if (name := PurePosixPath(path).stem).lower() != "readme" and not name.startswith(".")
-            if command.text and self._desk.allows(workspace.root / path)
+            if command.text and self._served.allows(workspace.root / path)
         }

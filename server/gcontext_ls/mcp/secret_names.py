@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from gcontext_ls.cloud.names import register_name, report_presence, submit_form, unregister_name
+from gcontext_ls.cloud.form import open_form
+from gcontext_ls.cloud.names import register_name, report_presence, unregister_name
 from gcontext_ls.errors import UserError
-from gcontext_ls.mcp.desk import Desk, scrubbed
-from gcontext_ls.mcp.toolbox import ADDS, REPLACES_IN_CLOUD, Tool
-from gcontext_ls.store import envfile, store
-from gcontext_ls.store.form.server import FormServer, serve_form
+from gcontext_ls.mcp.served import ServedWorkspace
+from gcontext_ls.mcp.tool import ADDS, REPLACES_IN_CLOUD, Tool
+from gcontext_ls.store.form.server import FormServer
 from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.registry import as_listing, current_statuses
@@ -19,14 +19,15 @@ from gcontext_ls.workspace.registry import as_listing, current_statuses
 class SecretTools:
     """These may wait for the cloud or the keychain, so they work on threads and a `Workspace` of their own."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._root = desk.workspace.root
+    def __init__(self, served: ServedWorkspace) -> None:
+        self._root, self._store = served.workspace.root, served.store
         self._form: FormServer | None = None
 
     def tools(self) -> list[Tool]:
         return [
             Tool(self.tool_secrets, "List or edit the names of secrets", REPLACES_IN_CLOUD),
-            Tool(self.tool_setup_secrets, "Let the user enter secret values", ADDS),
+            # The form's address holds a token, which the user needs.
+            Tool(self.tool_setup_secrets, "Let the user enter secret values", ADDS, redacts_itself=True),
         ]
 
     async def tool_secrets(
@@ -43,7 +44,7 @@ class SecretTools:
             "register": partial(self._register, name, description),
             "unregister": partial(self._unregister, name),
         }
-        return await scrubbed(await asyncio.to_thread(actions[action]))
+        return await asyncio.to_thread(actions[action])
 
     async def tool_setup_secrets(self, form: bool = True) -> dict[str, Any]:
         """Let the user enter secret values on their own machine. Returns the `url` of a local form: tell the user to
@@ -52,7 +53,7 @@ class SecretTools:
         return await asyncio.to_thread(self._open_form if form else self._add_blank_lines)
 
     def _statuses(self) -> list[SecretStatus]:
-        return current_statuses(Workspace(self._root))
+        return current_statuses(Workspace(self._root), self._store)
 
     def _list(self) -> dict[str, Any]:
         report_presence()  # It also fetches the cloud's names.
@@ -70,13 +71,10 @@ class SecretTools:
 
     def _open_form(self) -> dict[str, Any]:
         if self._form is None or self._form.ended.is_set():  # The user may be typing into the last one.
-            self._form = serve_form(self._statuses, self._save)
+            self._form = open_form(self._root, self._store)
         return {"url": self._form.url}
 
-    def _save(self, payload: str) -> None:
-        submit_form(Workspace(self._root), payload)
-
     def _add_blank_lines(self) -> dict[str, Any]:
-        present = sorted({entry.name for entry in envfile.read_file().entries})
-        added = store.add_blank_lines(status.name for status in self._statuses())
+        present = self._store.names()
+        added = self._store.add_blank_lines(status.name for status in self._statuses())
         return {"added": added, "already_present": present}

@@ -1,7 +1,18 @@
-"""Keeps secrets out of findings, whose messages quote the file and whose fixes repeat it."""
+"""Keeps secrets out of what is shown of a file: its findings, their fixes, and its own text."""
 
-from gcontext_ls.rules.model import Finding, Fix
-from gcontext_ls.secrecy.redactor import Redactor
+from collections.abc import Iterable
+
+from gcontext_ls.db.sources import Source
+from gcontext_ls.rules.model import Finding, Fix, Rule
+from gcontext_ls.secrecy.redactor import Redaction, Redactor
+from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX
+
+
+def secrets_in(source: Source, redactor: Redactor, rules: Iterable[Rule]) -> list[Redaction]:
+    """Known values, whatever looks like a credential, and all that the rules flag as one, even where it is silenced."""
+    marking = [rule for rule in rules if rule.marks_secrets and isinstance(source, rule.on)]
+    flagged = [(problem.span, f"{UNKNOWN_PREFIX}a credential") for rule in marking for problem in rule.check(source)]
+    return redactor.for_agent().find(source.text, also=flagged)
 
 
 def redact_findings(redactor: Redactor, findings: list[Finding]) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 
 class Excerpt:
-    """Keeps at most `limit` bytes. Scrub first: half a value is no longer recognised."""
+    """Keeps at most `limit` bytes. Redact first: half a value is no longer recognised."""
 
     def __init__(self, limit: int) -> None:
         self._head_limit = limit // 2
@@ -16,7 +16,15 @@ class Excerpt:
         self._head += data[:room]
         self._tail = (self._tail + data[max(room, len(data) - self._tail_limit) :])[-self._tail_limit :]
 
+    def skip(self, count: int) -> None:
+        """Count bytes that were cut before they got here."""
+        self._total += count
+
+    def pieces(self) -> tuple[bytes, int, bytes]:
+        """The head, the number of bytes that were cut, and the tail."""
+        return self._head, self._total - len(self._head) - len(self._tail), self._tail
+
     def text(self) -> str:
-        cut = self._total - len(self._head) - len(self._tail)
+        head, cut, tail = self.pieces()
         notice = f"\n[… {cut:,} of {self._total:,} bytes were cut …]\n" if cut else ""
-        return (self._head + notice.encode() + self._tail).decode(errors="replace")
+        return (head + notice.encode() + tail).decode(errors="replace")

@@ -55,10 +55,13 @@ class Redactor:
         self.values = tuple(values)
         self.audience = audience
 
-    def find(self, text: str) -> list[Redaction]:
-        """What `redact` hides, in order and without overlaps."""
+    def for_agent(self) -> "Redactor":
+        return Redactor(self.values, Audience.AGENT)
+
+    def find(self, text: str, also: Iterable[tuple[Span, str]] = ()) -> list[Redaction]:
+        """What `redact` hides, in order and without overlaps. `also` adds credentials that the caller has found."""
         unknown = find_unknown(text) if self.audience is Audience.AGENT else []
-        return _merged(_find_known(self, text), unknown)
+        return _merged(_find_known(self, text), [*unknown, *also])
 
     def redact(self, text: str) -> str:
         """For text that is the user's: a file, or output."""

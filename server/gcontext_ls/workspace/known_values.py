@@ -3,7 +3,9 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from gcontext_ls.disk import MAX_FILE_BYTES
@@ -11,10 +13,11 @@ from gcontext_ls.formats.dotenv.parser import parse_dotenv
 from gcontext_ls.secrecy.ambient import is_env_file_credential, is_inherited_credential
 from gcontext_ls.secrecy.redactor import Audience, Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
-from gcontext_ls.workspace.walk import ENVIRONMENT_MARKS, TOOL_FOLDERS
+from gcontext_ls.workspace.walk import walk_folders
 
 # The search below a project's root goes level by level, and ends after this many folders.
 MAX_FOLDERS = 500
+_CROWDED = 100
 # `.env`, `.env.local`, `.env-prod`, `prod.env`, direnv's `.envrc`, Flask's `.flaskenv` and Wrangler's `.dev.vars`.
 _ENV_FILE = re.compile(r"(?i)\.env(?:rc)?(?:[._-].*)?|.+\.env|\.flaskenv|\.dev\.vars")
 _TEMPLATE = re.compile(r"(?i)example|sample|template|\.(?:dist|tpl|tmpl)$")
@@ -51,36 +54,33 @@ def known_values(stored: Mapping[str, str | None], files: Iterable[Path]) -> lis
 def env_files(root: Path | None, folders: Iterable[Path] = ()) -> list[Path]:
     starts = [folder.absolute() for folder in ([root, *folders] if root else folders)]
     above = dict.fromkeys(each for start in starts for each in [start, *start.parents])
-    entries = [entry for folder in above for entry in _listing(folder)]
+    files = [folder / name for folder in above for name in _names_in(folder) if is_env_file(name)]
     if root:
-        entries += project_files(root.absolute())
-    return list(dict.fromkeys(Path(entry) for entry in entries if is_env_file(entry.name)))
+        files += project_files(root, is_env_file)
+    return list(dict.fromkeys(files))
 
 
 def is_env_file(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _TEMPLATE.search(name)
 
 
-def project_files(root: Path) -> Iterator[os.DirEntry[str]]:
-    """Ignored files too, since those are where people keep keys. Installed packages are left out."""
-    folders = [root]
-    for folder in folders:
-        entries = _listing(folder)
-        if folder != root and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
-            continue
-        for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                yield entry
-            elif entry.name not in TOOL_FOLDERS and len(folders) < MAX_FOLDERS:
-                folders.append(Path(entry))
+def project_files(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path]:
+    """The files with a wanted name, nearest first. Ignored ones too, since those are where people keep keys."""
+    for folder in islice(walk_folders(root, root, _may_hold_keys), MAX_FOLDERS):
+        yield from (folder.path / name for name in folder.names if is_wanted(name))
 
 
-def _listing(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except OSError:
-        return []
+def _may_hold_keys(ignored: Path) -> bool:
+    """A crowded folder holds data or a cache, and would use up the search."""
+    with suppress(OSError), os.scandir(ignored) as entries:
+        return not ignored.is_symlink() and len(list(islice(entries, _CROWDED))) < _CROWDED
+    return False
+
+
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return sorted(os.listdir(folder))  # noqa: PTH208 - a path for each name would cost ten times as much
+    return []
 
 
 def _entries_of(file: Path) -> Iterator[tuple[str, str]]:

@@ -6,8 +6,6 @@ import subprocess
 import pytest
 
 from gcontext_ls.formats.dotenv.edits import quoted
-from gcontext_ls.store.account import Account, save_token
-from gcontext_ls.store.hiding import scrubber_for
 from tests.support.fakes import fill
 from tests.support.scrubbing import (
     ACCOUNT,
@@ -156,19 +154,6 @@ def test_find_counts_code_points():
     text = f"é😀 {KEY} \udcff {CYRILLIC}"
     found = [(span.of(text), name) for span, name in SCRUBBER.find(text)]
     assert found == [(KEY, "SERVICE_API_KEY"), (CYRILLIC, "RUSSIAN_PASSWORD")]
-
-
-def test_every_cloud_token_is_hidden(monkeypatch):
-    saved, given = fill("<<url:43>>", 1), fill("<<url:43>>", 2)
-    save_token(Account("https://other.example", saved))
-    monkeypatch.setenv("GCONTEXT_TOKEN", f"{given}\n")
-    assert scrubber_for({}).scrub(f"{given} {saved}") == "«GCONTEXT_TOKEN» «GCONTEXT_TOKEN_2»"
-
-
-def test_a_scrubber_is_reused_until_a_value_changes():
-    first = scrubber_for({"A_KEY": KEY})
-    assert scrubber_for({"A_KEY": KEY}) is first
-    assert scrubber_for({"A_KEY": PHRASE}).scrub(f"{KEY} {PHRASE}") == f"{KEY} «A_KEY»"
 
 
 @pytest.mark.parametrize("repeats", range(7, 14))

@@ -45,8 +45,8 @@ def test_bulk_output_is_unchanged():
 
 def test_an_empty_store_loads_no_matcher():
     code = (
-        "import sys; from gcontext_ls.store.hiding import scrubber_for; "
-        "assert scrubber_for({}).stream().feed(b'a') == b'a'; "
+        "import sys; from gcontext_ls.secrecy.redactor import Redactor; "
+        "assert Redactor().stream().feed(b'a') == b'a'; "
         "assert 'gcontext_ls.secrecy.scrubber.matcher' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from math import ceil
-from operator import sub
 from typing import NamedTuple
 
 from gcontext_ls.secrecy.scrubber.ends import End, random_ends
@@ -164,4 +163,4 @@ def _encoded_variant(text: bytes, certain: int, run: int, only_in_full: bool) ->
 
 def _narrowest(bounds: Sequence[int], characters: int) -> int:
     """The fewest bytes that so many characters in a row take."""
-    return min(map(sub, bounds[characters:], bounds))
+    return min(end - start for start, end in zip(bounds, bounds[characters:], strict=False))

@@ -1,16 +1,15 @@
 """Turns annotated methods into MCP tools, and their failures into results that an agent can read."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from mcp import types
 from mcp.server.mcpserver.utilities.func_metadata import UntitledJsonSchema, func_metadata
-from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from gcontext_ls.errors import UserError, describe_bug
-from gcontext_ls.mcp.desk import scrubbed
+from gcontext_ls.mcp.redaction import AgentRedaction
 
 
 def _effects(*, read_only: bool, destructive: bool, idempotent: bool, open_world: bool) -> types.ToolAnnotations:
@@ -30,8 +29,16 @@ DOES_ANYTHING = _effects(read_only=False, destructive=True, idempotent=False, op
 class Tool:
     """The method's name, docstring and signature are the tool's name, description and schemas."""
 
-    def __init__(self, method: Callable[..., Awaitable[Any]], title: str, effects: types.ToolAnnotations) -> None:
-        self._method = method
+    def __init__(
+        self,
+        method: Callable[..., Awaitable[Any]],
+        title: str,
+        effects: types.ToolAnnotations,
+        *,
+        redacts_itself: bool = False,
+    ) -> None:
+        """Every result is redacted on its way out, unless the method says that it has seen to that."""
+        self._method, self._redacts_itself = method, redacts_itself
         self._metadata = func_metadata(method)
         schema = self._metadata.arg_model.model_json_schema(by_alias=True, schema_generator=UntitledJsonSchema)
         self.listing = types.Tool(
@@ -43,11 +50,12 @@ class Tool:
             annotations=effects,
         )
 
-    async def call(self, arguments: dict[str, Any]) -> types.CallToolResult:
+    async def call(self, arguments: dict[str, Any], redaction: AgentRedaction) -> types.CallToolResult:
         try:
-            result = self._metadata.convert_result(await self._method(**self._validated(arguments)))
+            reply = await self._method(**self._validated(arguments))
+            result = self._metadata.convert_result(reply if self._redacts_itself else await redaction.reply(reply))
         except (UserError, OSError) as error:  # Such as a name that is too long for the disk.
-            return _failure(await _fit_to_send(error))
+            return _failure(await _fit_to_send(error, redaction))
         except Exception as error:  # The SDK would log its text, which may quote a file.
             return _failure(f"{self.listing.name} failed because of {describe_bug(error)}")
         assert isinstance(result, types.CallToolResult)
@@ -65,18 +73,12 @@ class Tool:
             raise UserError(f"Wrong arguments for {self.listing.name}. {' '.join(faults)}") from None
 
 
-async def call_tool(tools: Mapping[str, Tool], name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-    if name not in tools:
-        raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are: {', '.join(tools)}.")
-    return await tools[name].call(arguments)
-
-
 def _failure(text: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
 
 
-async def _fit_to_send(error: Exception) -> str:
+async def _fit_to_send(error: Exception, redaction: AgentRedaction) -> str:
     try:
-        return await scrubbed(str(error))
-    except UserError as store_error:  # With the store unreadable nothing can be scrubbed, so that is the news.
+        return await redaction.reply(str(error))
+    except UserError as store_error:  # With the store unreadable nothing can be redacted, so that is the news.
         return str(store_error)

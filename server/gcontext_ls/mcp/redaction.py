@@ -1,0 +1,83 @@
+"""What an agent is shown of replies, files and output."""
+
+import asyncio
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gcontext_ls.db.project import MemoryProject
+from gcontext_ls.db.sources import parse_source
+from gcontext_ls.disk import Stamp, read_text, stamp
+from gcontext_ls.errors import UserError
+from gcontext_ls.formats import layout
+from gcontext_ls.rules.engine import all_rules
+from gcontext_ls.rules.redaction import secrets_in
+from gcontext_ls.secrecy.redactor import Audience, Redaction, Redactor
+from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX
+from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
+from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.known_values import project_files, redactor_for
+
+Reply = TypeVar("Reply")
+
+# Of the keys that are written in a workspace's scripts, these limits say which are looked for in output.
+MAX_SCRIPTS = 2000
+MAX_WRITTEN_KEYS = 200
+_LONGEST_WRITTEN_KEY = 300  # A longer one is a private key or a JWT, which its shape gives away.
+
+
+class AgentRedaction:
+    """All but `reply` may wait for the keychain or the disk, so call them off the event loop."""
+
+    def __init__(self, root: Path, store: Store) -> None:
+        self._root, self._store = root, store
+        self._written_keys: dict[Path, tuple[Stamp, list[tuple[str, str]]]] = {}
+
+    def redactor(self, *folders: Path) -> Redactor:
+        return redactor_for(self._store.values(), self._root, folders, Audience.AGENT)
+
+    async def reply(self, data: Reply) -> Reply:
+        """The same JSON data, with every string in it fit to send."""
+        redacted: Reply = await asyncio.to_thread(lambda: _redacted(data, self.redactor()))
+        return redacted
+
+    def find_in_file(self, path: Path, text: str) -> list[Redaction]:
+        """Also what only the file's syntax gives away, as `check` finds it."""
+        redactor = self.redactor(path.parent)
+        source = parse_source(path.relative_to(self._root).as_posix(), text, MemoryProject({}))
+        return secrets_in(source, redactor, all_rules().values()) if source else redactor.find(text)
+
+    def output_redactor(self) -> Redactor:
+        """For output from which the runner has taken the known values.
+
+        `cat`, `grep` and tracebacks show a script's lines without their syntax, so its keys are looked for by value.
+        """
+        scripts = project_files(self._root, layout.is_python)
+        self._written_keys = {path: self._keys_in(path) for path in islice(scripts, MAX_SCRIPTS)}
+        keys = dict.fromkeys(key for _, keys in self._written_keys.values() for key in keys)
+        return Redactor(islice(keys, MAX_WRITTEN_KEYS), Audience.AGENT)
+
+    def _keys_in(self, script: Path) -> tuple[Stamp, list[tuple[str, str]]]:
+        current, known = stamp(script), self._written_keys.get(script)
+        if known and known[0] == current:
+            return known
+        keys = []
+        with suppress(UserError):  # Whatever `cat` shows of such a file is still searched by its looks.
+            text = read_text(script)
+            found = credentials_in_file(script.name, text)
+            keys = [(UNKNOWN_PREFIX + each.description, each.span.of(text)) for each in found]
+        return current, [(name, value) for name, value in keys if len(value) <= _LONGEST_WRITTEN_KEY]
+
+
+def as_unicode(text: str) -> str:
+    """Stray bytes, kept as surrogates by `read_text`, cannot travel in JSON."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _redacted(data: Any, redactor: Redactor) -> Any:
+    if isinstance(data, dict):
+        return {key: _redacted(value, redactor) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_redacted(item, redactor) for item in data]
+    return as_unicode(redactor.redact(data)) if isinstance(data, str) else data
