@@ -134,3 +134,12 @@ def test_a_value_that_is_declared_as_a_name_is_not_listed(tmp_path):
     listed = gcontext("secrets", "list", cwd=tmp_path).stdout
     assert "ACME_TOKEN" in listed
     assert value not in listed
+
+
+def test_nothing_is_written_in_a_guessed_root_above_the_current_folder(store, tmp_path):
+    module = write_files(tmp_path / "billing", {"module.yaml": "secrets:\n  - A_TOKEN\n", "a.py": ""})
+    assert gcontext("secrets", "register", "B_TOKEN", cwd=module).returncode == 2
+    saved = gcontext("secrets", "save-form", cwd=module, stdin='{"values": {"A_TOKEN": "1", "B_TOKEN": "2"}}')
+    assert "B_TOKEN was not registered" in saved.stdout
+    assert store.values() == {"A_TOKEN": "1", "B_TOKEN": "2"}
+    assert not (tmp_path / REGISTRY).exists()

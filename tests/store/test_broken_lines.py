@@ -37,6 +37,7 @@ pytestmark = pytest.mark.usefixtures("keychain")
         'A={\n  "id": "zq"\n}',
         "A: zq",
         "set A=zq",
+        "\ufeffA=zq",
         '$env:A = "zq"',
         "A=\u201czq\u201d",
         "A=zq\nA=",

@@ -61,7 +61,7 @@ def test_names_registered_at_once_are_all_kept(store, workspace):
 
 def test_a_broken_registry_is_left_alone(store, workspace):
     write_files(workspace.root, {"_secret-names.yaml": "A: [\n"})
-    with pytest.raises(UserError, match="left as it is"):
+    with pytest.raises(UserError, match=r"left as it is, because of line \d"):
         registry.register(workspace, "B_TOKEN", None, store)
     assert registry_text(workspace) == "A: [\n"
 

@@ -22,6 +22,7 @@ from gcontext_ls.store.validation import check_name
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace
+from gcontext_ls.workspace.roots import require_reach
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _NO_VALUE_IN_ARGUMENTS = "A value is never an argument: `secrets set NAME` asks for it, or reads standard input."
@@ -80,11 +81,11 @@ def _list(options: argparse.Namespace, store: Store) -> None:
 
 
 def _register(options: argparse.Namespace, store: Store) -> None:
-    print(cloud.register_name(_workspace(), options.name, options.description))
+    print(cloud.register_name(_writable_workspace(), options.name, options.description))
 
 
 def _unregister(options: argparse.Namespace, store: Store) -> None:
-    print(cloud.unregister_name(_workspace(), options.name))
+    print(cloud.unregister_name(_writable_workspace(), options.name))
 
 
 def _set(options: argparse.Namespace, store: Store) -> None:
@@ -112,7 +113,7 @@ def _setup(options: argparse.Namespace, store: Store) -> None:
 
     workspace = _workspace()
     cloud.refresh_names()
-    form = open_form(workspace.root if workspace else None, store)
+    form = open_form(workspace.root if workspace else None, store, opened=Path.cwd())
     try:
         print(form.url, flush=True)
         _note(f"Open that address on this machine. It is good for one save, within {TIMEOUT_SECONDS / 60:.0f} minutes.")
@@ -134,7 +135,8 @@ def _backend(options: argparse.Namespace, store: Store) -> None:
 
 
 def _save_form(options: argparse.Namespace, store: Store) -> None:
-    answer = save_form(_workspace(), store, read_piped(MAX_PAYLOAD_BYTES), use_cloud=not options.no_cloud)
+    payload = read_piped(MAX_PAYLOAD_BYTES)
+    answer = save_form(_workspace(), store, payload, opened=Path.cwd(), use_cloud=not options.no_cloud)
     if options.format == "json":
         print(json.dumps(answer._asdict()))
     elif answer.ok:
@@ -145,6 +147,13 @@ def _save_form(options: argparse.Namespace, store: Store) -> None:
 
 def _workspace() -> Workspace | None:
     return open_workspace(Path.cwd())
+
+
+def _writable_workspace() -> Workspace | None:
+    workspace = _workspace()
+    if workspace:
+        require_reach(workspace.root, [Path.cwd()])
+    return workspace
 
 
 def _table(statuses: list[SecretStatus]) -> str:

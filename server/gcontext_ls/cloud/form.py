@@ -13,12 +13,15 @@ from gcontext_ls.store.form.messages import Answer, FormState, Submission, parse
 from gcontext_ls.store.store import NameTaken, Store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.roots import require_reach
 
 if TYPE_CHECKING:
     from gcontext_ls.store.form.server import FormServer
 
 
-def open_form(root: Path | None, store: Store, names: Sequence[str] = (), *, use_cloud: bool = True) -> "FormServer":
+def open_form(
+    root: Path | None, store: Store, names: Sequence[str] = (), *, opened: Path | None = None, use_cloud: bool = True
+) -> "FormServer":
     """Serve the form to a browser. Each request has its own thread, and so reads the workspace for itself."""
     from gcontext_ls.store.form.server import FormServer
 
@@ -26,13 +29,16 @@ def open_form(root: Path | None, store: Store, names: Sequence[str] = (), *, use
         return registry.form_state(registry.complete_project(Workspace(root) if root else None, store), names)
 
     def save(payload: str) -> Answer:
-        return save_form(Workspace(root) if root else None, store, payload, use_cloud=use_cloud)
+        return save_form(Workspace(root) if root else None, store, payload, opened=opened, use_cloud=use_cloud)
 
     state()  # A store that cannot be read is reported now, before anything is typed.
     return FormServer(state, save)
 
 
-def save_form(workspace: Workspace | None, store: Store, payload: str, *, use_cloud: bool = True) -> Answer:
+def save_form(
+    workspace: Workspace | None, store: Store, payload: str, *, opened: Path | None = None, use_cloud: bool = True
+) -> Answer:
+    """`opened` is the folder that the person works in, by default the root. A guessed root above it is not written."""
     try:
         form = parse_submission(payload)
         new_names = _new_names(workspace, store, form)
@@ -45,7 +51,7 @@ def save_form(workspace: Workspace | None, store: Store, payload: str, *, use_cl
     except UserError as error:
         return Answer(False, str(error))
 
-    failures = list(_register(workspace, store, new_names, use_cloud)) if workspace else []
+    failures = list(_register(workspace, store, new_names, opened or workspace.root, use_cloud)) if workspace else []
     if use_cloud:
         report_presence()
     sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
@@ -66,10 +72,13 @@ def _new_names(workspace: Workspace | None, store: Store, form: Submission) -> d
     return new
 
 
-def _register(workspace: Workspace, store: Store, names: Mapping[str, str | None], use_cloud: bool) -> Iterator[str]:
+def _register(
+    workspace: Workspace, store: Store, names: Mapping[str, str | None], opened: Path, use_cloud: bool
+) -> Iterator[str]:
     """Yields a sentence for each name that fails. The values are stored by now, so a failure does not undo the save."""
     for name, description in names.items():
         try:
+            require_reach(workspace.root, [opened])
             registry.register(workspace, name, description, store)
         except UserError as error:
             yield f"{name} was not registered. {error}"

@@ -17,6 +17,8 @@ ORIGIN_VARIABLE = "GCONTEXT_API_URL"
 TOKEN_VARIABLE = "GCONTEXT_TOKEN"
 _FORMAT = 1
 _DEFAULT_PORTS = {"https": 443, "http": 80}
+# A scheme, a host, and any port and path. No login, query or fragment: messages show the origin, so it holds no key.
+_ORIGIN = re.compile(r"(?ai)https?://(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?")
 _SIGN_IN_AGAIN = "Delete it and run `gcontext-ls login`."
 
 
@@ -34,10 +36,9 @@ class Account:
 
 
 def current_origin() -> str:
-    """The cloud's address in one spelling. Only the environment sets it, so no workspace can redirect a token."""
+    """The cloud's address, normalised. Only the environment sets it, so no workspace can redirect a token."""
     written = os.environ.get(ORIGIN_VARIABLE, DEFAULT_ORIGIN).strip()
-    # No user name, query or fragment: messages show the origin, and those may hold a credential.
-    if not re.fullmatch(r"(?ai)https?://(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?", written):
+    if not _ORIGIN.fullmatch(written):
         raise _not_an_origin()
     try:
         url = urlsplit(written)
@@ -98,7 +99,7 @@ def save_token(account: Account) -> None:
 
 
 def forget_token(origin: str) -> bool:
-    """Whether there was one."""
+    """Returns whether there was one."""
     tokens = saved_tokens()
     if tokens.pop(origin, None) is None:
         return False

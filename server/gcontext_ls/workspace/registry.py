@@ -19,7 +19,7 @@ from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.store.store import Store
 from gcontext_ls.store.validation import check_name, is_storable_name
-from gcontext_ls.text import Edit, apply_edits
+from gcontext_ls.text import Edit, LineIndex, apply_edits
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
@@ -117,11 +117,17 @@ def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Ed
         with suppress(UserError):  # The lock is kept out of the workspace, and a read-only home need not stop the edit.
             held.enter_context(lock_on(home_folder() / "registry"))
         text = disk.read_text(path) if path.exists() else ""
-        edits = change(parse_registry(text))
+        registry = parse_registry(text)
+        if registry.error:
+            line = LineIndex(text).position(registry.error.span.start)[0] + 1
+            raise UserError(
+                f"{path} was left as it is, because of line {line}: {registry.error.problem}. Correct that first."
+            )
+        edits = change(registry)
         if edits is None:
             raise UserError(
-                f"{path} is not plain `NAME: description` lines, so it was left as it is. "
-                "`gcontext-ls check` shows what to correct."
+                f"{path} was left as it is, because an edit would change another entry or lose a comment. "
+                "Write it as plain `NAME: description` lines."
             )
         if edits:
             disk.write_text(path, apply_edits(text, edits))

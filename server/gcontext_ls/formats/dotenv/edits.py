@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR, Cause, Dotenv
+from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR, Dotenv, DropCause
 from gcontext_ls.text import Edit, Span, apply_edits, line_at, lines_from, newline_of, next_line_start
 
 _DOUBLE_QUOTED = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
@@ -70,7 +70,7 @@ def _new_lines(dotenv: Dotenv, written: Mapping[str, str], changed: Collection[s
     lines = "".join(f"{name}={value}{newline}" for name, value in written.items())
     for dropped in dotenv.dropped:
         # An open quote would run on to the first quote of a line below it.
-        if dropped.cause is Cause.UNCLOSED_QUOTE and dropped.name not in changed:
+        if dropped.cause is DropCause.UNCLOSED_QUOTE and dropped.name not in changed:
             return [Edit.insert(line_at(text, dropped.span.start).start, lines)]
     if lines and line_at(text, len(text)).of(text):  # The last line has no line end.
         lines = newline + lines

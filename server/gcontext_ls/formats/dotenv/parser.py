@@ -31,7 +31,7 @@ _TAIL = re.compile(r"[^\S\r\n]*+(#[^\r\n]*+)?(?:\r\n|\n|\r|\Z)")  # Any comment 
 _REFERENCE_NAME_END = re.compile(r"[}:]")
 
 
-class Entry(NamedTuple):
+class EnvEntry(NamedTuple):
     name: str
     value: str  # With escapes decoded, and references not yet expanded.
     quote: str
@@ -42,16 +42,16 @@ class Entry(NamedTuple):
     assigned: bool  # False for a word with no `=`.
 
 
-class Cause(Enum):
+class DropCause(Enum):
     UNCLOSED_QUOTE = auto()
     TEXT_AFTER_QUOTE = auto()
     NO_ASSIGNMENT = auto()
 
 
-class Dropped(NamedTuple):
+class DroppedLine(NamedTuple):
     """Text that sets nothing. It covers several lines where a quote ran on to a later one."""
 
-    cause: Cause
+    cause: DropCause
     span: Span
     name: str = ""
 
@@ -66,8 +66,8 @@ class Reference(NamedTuple):
 
 class Dotenv(NamedTuple):
     text: str
-    entries: tuple[Entry, ...]
-    dropped: tuple[Dropped, ...]
+    entries: tuple[EnvEntry, ...]
+    dropped: tuple[DroppedLine, ...]
 
     def __repr__(self) -> str:
         return "Dotenv(...)"
@@ -95,7 +95,7 @@ def parse_dotenv(text: str) -> Dotenv:
     position = _skip_blanks(text, content_start(text))
     while position < len(text):
         statement = _statement(text, position)
-        if isinstance(statement, Entry):
+        if isinstance(statement, EnvEntry):
             entries.append(statement)
         else:
             dropped.append(statement)
@@ -138,10 +138,10 @@ def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _statement(text: str, start: int) -> Entry | Dropped:
+def _statement(text: str, start: int) -> EnvEntry | DroppedLine:
     head = _NAME.match(text, start)
     if not head:
-        return Dropped(Cause.NO_ASSIGNMENT, Span(start, next_line_start(text, start)))
+        return DroppedLine(DropCause.NO_ASSIGNMENT, Span(start, next_line_start(text, start)))
     name_span = Span(*head.span(1 if head[1] else 2))
     name, equals, opening = LINE_END.sub("\n", name_span.of(text)), head[3], text[head.end() : head.end() + 1]
     quote = opening if equals and opening in ESCAPES else ""
@@ -149,19 +149,19 @@ def _statement(text: str, start: int) -> Entry | Dropped:
     if quote:
         end = _end_of(_QUOTED, text, end)
         if end == head.end():
-            return Dropped(Cause.UNCLOSED_QUOTE, Span(start, next_line_start(text, end)), name)
+            return DroppedLine(DropCause.UNCLOSED_QUOTE, Span(start, next_line_start(text, end)), name)
     elif equals == "=" or (equals and opening != "#"):
         end = _end_of(_UNQUOTED, text, end)
     tail = _TAIL.match(text, end)
     if not tail:
-        cause = Cause.TEXT_AFTER_QUOTE if quote else Cause.NO_ASSIGNMENT
-        return Dropped(cause, Span(start, next_line_start(text, end)), name if quote else "")
+        cause = DropCause.TEXT_AFTER_QUOTE if quote else DropCause.NO_ASSIGNMENT
+        return DroppedLine(cause, Span(start, next_line_start(text, end)), name if quote else "")
     # A blank value sits right after the `=`, so that a comment keeps its distance from what is written there.
     blank_at = head.start(3) + 1 if equals else end
     value_span = Span(head.end(), end) if end > head.end() else Span(blank_at, blank_at)
     comment = Span(*tail.span(1)) if tail[1] else None
     value = _decoded(value_span.of(text), quote)
-    return Entry(name, value, quote, name_span, value_span, comment, Span(start, tail.end()), bool(equals))
+    return EnvEntry(name, value, quote, name_span, value_span, comment, Span(start, tail.end()), bool(equals))
 
 
 def _decoded(written: str, quote: str) -> str:

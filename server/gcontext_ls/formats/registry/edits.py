@@ -7,6 +7,7 @@ from gcontext_ls.formats.registry.parser import Registry, RegistryEntry, parse_r
 from gcontext_ls.formats.yaml_nodes import yaml_string
 from gcontext_ls.text import Edit, Span, apply_edits, line_at, newline_of, next_line_start
 
+# YAML's `...` marker, and the `null` or `~` that a program writes for an empty file, each at the start of a line.
 _END_OF_DOCUMENT = re.compile(r"(?<=[\r\n])\.\.\.(?!\S)")
 _NULL_DOCUMENT = re.compile(r"(?<![^\r\n\ufeff])(?:null|~)(?!\S)")
 
@@ -20,26 +21,27 @@ def declaration_edits(registry: Registry, name: str, description: str | None = N
         return _appended(registry, f"{yaml_string(name)}: {yaml_string(description or '')}")
     if description is None:
         return ()
-    edits = [described(registry.text, entry, description) for entry in known if entry.description != description]
+    edits = [_described(registry.text, entry, description) for entry in known if entry.description != description]
     return _if_others_survive(registry, name, tuple(edits))
 
 
 def removal_edits(registry: Registry, name: str) -> tuple[Edit, ...] | None:
     if registry.error:
         return None
-    doomed = [entry for entry in registry.entries if entry.name.value == name]
-    if doomed and registry.root and registry.root.style == "[":
-        return _as_block(registry, [entry for entry in registry.entries if entry not in doomed], [])
-    return _if_others_survive(registry, name, tuple(removed(registry.text, entry) for entry in doomed))
-
-
-def described(text: str, entry: RegistryEntry, description: str) -> Edit:
-    start = entry.description_span.start
-    return Edit(Span(start, _end_of(text, entry)), " " * (text[start - 1] == ":") + yaml_string(description))
+    matching = [entry for entry in registry.entries if entry.name.value == name]
+    if matching and registry.root and registry.root.style == "[":
+        return _as_block(registry, [entry for entry in registry.entries if entry not in matching], [])
+    return _if_others_survive(registry, name, tuple(removed(registry.text, entry) for entry in matching))
 
 
 def removed(text: str, entry: RegistryEntry) -> Edit:
     return Edit(Span(line_at(text, entry.name.span.start).start, next_line_start(text, _end_of(text, entry))), "")
+
+
+def _described(text: str, entry: RegistryEntry, description: str) -> Edit:
+    start = entry.description_span.start
+    space = " " if text[start - 1] == ":" else ""
+    return Edit(Span(start, _end_of(text, entry)), space + yaml_string(description))
 
 
 def _end_of(text: str, entry: RegistryEntry) -> int:
@@ -56,8 +58,8 @@ def _appended(registry: Registry, line: str) -> tuple[Edit, ...] | None:
     margin = margin_at(text, root.children[0].span.start) if root else ""
     marker = _END_OF_DOCUMENT.search(text, root.span.end if root else 0)
     offset, newline = marker.start() if marker else len(text), newline_of(text)
-    unended = line_at(text, offset).start < offset
-    return (Edit.insert(offset, newline * unended + margin + line + newline),)
+    at_line_start = line_at(text, offset).start == offset
+    return (Edit.insert(offset, ("" if at_line_start else newline) + margin + line + newline),)
 
 
 def _as_block(registry: Registry, kept: list[RegistryEntry], added: list[str]) -> tuple[Edit, ...] | None:
@@ -70,7 +72,7 @@ def _as_block(registry: Registry, kept: list[RegistryEntry], added: list[str]) -
 
 
 def _if_others_survive(registry: Registry, name: str, edits: tuple[Edit, ...]) -> tuple[Edit, ...] | None:
-    """They would not if, say, another entry is an alias of this one."""
+    """None if the edits would change another entry, such as one that is an alias of this one."""
 
     def others(version: Registry) -> list[tuple[str, str]]:
         return [(entry.name.value, entry.description) for entry in version.entries if entry.name.value != name]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from gcontext_ls.formats.yaml_nodes import Node, YamlError, parse_yaml
 from gcontext_ls.text import Located, Span
 
-# What people write when they do not write YAML: `- NAME`, `NAME:text`, `export NAME=value`.
+# A line that is not YAML but still names a secret: `- NAME`, `NAME:text`, `export NAME=value`.
+# Its groups are the name, any `:` or `=`, and the text after that.
 _LOOSE_LINE = re.compile(
     r"(?<![^\r\n\ufeff])(?:-[ \t]++|export[ \t]++)?([A-Z][A-Z0-9_]*+)[ \t]*+(?:([:=])[ \t]*+([^\r\n]*+)|(?![^\r\n]))"
 )
@@ -36,9 +37,8 @@ def parse_registry(text: str) -> Registry:
     if root and not error and (root.kind != "mapping" or not all(key.is_scalar for key, _ in root.pairs)):
         error = YamlError(Span(root.span.start, root.span.start + 1), "it is not a mapping of names to descriptions")
     if error:
-        return Registry(
-            text, () if error.over_limit else tuple(map(_loose_entry, _LOOSE_LINE.finditer(text))), root, error
-        )
+        lines = () if error.over_limit else _LOOSE_LINE.finditer(text)
+        return Registry(text, tuple(_loose_entry(line) for line in lines), root, error)
     return Registry(text, tuple(_entry(*pair) for pair in root.pairs) if root else (), root)
 
 
@@ -52,4 +52,5 @@ def _loose_entry(line: re.Match[str]) -> RegistryEntry:
     start = line.start(3) if line[2] else line.end()
     is_assignment = line[2] == "="
     name = Located(line[1], Span(*line.span(1)))
-    return RegistryEntry(name, "" if is_assignment else written, Span(start, start + len(written)), True, is_assignment)
+    span = Span(start, start + len(written))
+    return RegistryEntry(name, "" if is_assignment else written, span, is_assignment=is_assignment)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gcontext_ls.formats.dotenv.edits import commenting_out, doubling_backslashes, quoting
-from gcontext_ls.formats.dotenv.parser import Cause, Dotenv, Dropped, Entry
+from gcontext_ls.formats.dotenv.parser import Dotenv, DropCause, DroppedLine, EnvEntry
 from gcontext_ls.semantic.dotenv.model import FaultKind, LineFault
 from gcontext_ls.text import Edit, LineIndex, Span, line_at
 
@@ -15,8 +15,10 @@ _ASSIGNMENT = re.compile(
 )
 # How the text of a settings file begins: with a line break, a comment, a section or `NAME=`.
 _SETTINGS_FILE = re.compile(r"[\n#\[]|(?:export )?[A-Z][A-Z0-9_]*+=")
-# An assignment in cmd, PowerShell, YAML or JSON.
-_FOREIGN_ASSIGNMENT = re.compile(r'(?i:set[ \t]++|\$env:)?"?(?P<name>[A-Za-z_]\w*+)"?(?:[ \t]*+=|:[ \t])[ \t]*+')
+# An assignment in cmd, PowerShell, YAML or JSON, or one after an invisible character, as where two files were joined.
+_FOREIGN_ASSIGNMENT = re.compile(
+    r'(?i:set[ \t]++|\$env:|[\ufeff\u200b]++)?"?(?P<name>[A-Za-z_]\w*+)"?(?:[ \t]*+=|:[ \t])[ \t]*+'
+)
 _STRAY_BYTE = re.compile("[\ud800-\udfff]")
 _OR_SET_IT = "or set it with `gcontext-ls secrets set NAME`"
 
@@ -24,11 +26,11 @@ _OR_SET_IT = "or set it with `gcontext-ls secrets set NAME`"
 class Statement(NamedTuple):
     """An entry or a dropped line, with the fragments below it that were meant as more lines of its value."""
 
-    first: Entry | Dropped
+    first: EnvEntry | DroppedLine
     end: int  # Of the last fragment, before any white space.
 
 
-def split_faults(dotenv: Dotenv) -> tuple[list[LineFault], list[Entry]]:
+def split_faults(dotenv: Dotenv) -> tuple[list[LineFault], list[EnvEntry]]:
     """The faults in structure, and the entries that have none."""
     faults, well_formed = [], []
     if stray := _STRAY_BYTE.search(dotenv.text):
@@ -38,13 +40,13 @@ def split_faults(dotenv: Dotenv) -> tuple[list[LineFault], list[Entry]]:
     for statement in _statements(dotenv):
         if fault := _fault_in(dotenv.text, statement, lines):
             faults.append(fault)
-        elif isinstance(statement.first, Entry):
+        elif isinstance(statement.first, EnvEntry):
             well_formed.append(statement.first)
     return faults, well_formed
 
 
 def _statements(dotenv: Dotenv) -> list[Statement]:
-    parsed: list[Entry | Dropped] = [*dotenv.entries, *dotenv.dropped]
+    parsed: list[EnvEntry | DroppedLine] = [*dotenv.entries, *dotenv.dropped]
     statements: list[Statement] = []
     in_broken_value = False
     for each in sorted(parsed, key=lambda each: each.span):
@@ -54,25 +56,25 @@ def _statements(dotenv: Dotenv) -> list[Statement]:
             statements[-1] = statements[-1]._replace(end=end)
         else:
             statements.append(Statement(each, end))
-            is_badly_quoted = isinstance(each, Dropped) and bool(each.name)
+            is_badly_quoted = isinstance(each, DroppedLine) and bool(each.name)
             in_broken_value = is_badly_quoted or written.startswith("-----BEGIN") or _continues(each)
     return statements
 
 
-def _is_fragment(line: Entry | Dropped) -> bool:
-    if isinstance(line, Dropped):
+def _is_fragment(line: EnvEntry | DroppedLine) -> bool:
+    if isinstance(line, DroppedLine):
         return not line.name
     is_padded_base64 = line.value in ("", "=") and not line.name.isupper()
     return is_padded_base64 or not _is_assignment(line)
 
 
-def _is_assignment(entry: Entry) -> bool:
+def _is_assignment(entry: EnvEntry) -> bool:
     return entry.assigned and bool(_PLAUSIBLE_NAME.fullmatch(entry.name))
 
 
-def _continues(line: Entry | Dropped) -> bool:
+def _continues(line: EnvEntry | DroppedLine) -> bool:
     """Whether a value without quotes plainly goes on in the next line."""
-    if isinstance(line, Dropped) or line.quote:
+    if isinstance(line, DroppedLine) or line.quote:
         return False
     value = line.value
     is_open_key = value.startswith("-----BEGIN") and "-----END" not in value
@@ -83,9 +85,9 @@ def _continues(line: Entry | Dropped) -> bool:
 def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | None:
     first = statement.first
     line = Span(first.span.start, line_at(text, first.span.start).end)
-    cause = first.cause if isinstance(first, Dropped) else None
+    cause = first.cause if isinstance(first, DroppedLine) else None
     swallowed = _swallowed_assignments(text, first)
-    if swallowed or cause is Cause.UNCLOSED_QUOTE:
+    if swallowed or cause is DropCause.UNCLOSED_QUOTE:
         effect, end = "The value is dropped.", statement.end
         if swallowed:
             last = lines.position(first.span.end - 1)[0] + 1
@@ -94,14 +96,14 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
         loses = (first.name, *(assignment[1] for assignment in swallowed))
         repairs = {"Close the quote": _closing(text, _value_span(text, line.start, end))}
         return LineFault(FaultKind.UNCLOSED_QUOTE, line, message, loses, repairs)
-    if cause is Cause.TEXT_AFTER_QUOTE:
+    if cause is DropCause.TEXT_AFTER_QUOTE:
         message = (
             "There is text after this value's closing quote, so the value is dropped. "
             f"Remove that text, put a backslash before each quote inside the value, {_OR_SET_IT}."
         )
         repairs = _quote_repairs(text, _value_span(text, line.start, statement.end))
         return LineFault(FaultKind.INVALID_LINE, line, message, (first.name,), repairs)
-    if isinstance(first, Dropped) or not _is_assignment(first):
+    if isinstance(first, DroppedLine) or not _is_assignment(first):
         return _not_an_assignment(text, line, statement.end)
     if _continues(first):
         message = (
@@ -113,9 +115,9 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
     return None
 
 
-def _swallowed_assignments(text: str, line: Entry | Dropped) -> list[re.Match[str]]:
+def _swallowed_assignments(text: str, line: EnvEntry | DroppedLine) -> list[re.Match[str]]:
     """The later lines that a quote took in, because only a quote of theirs closed it."""
-    if isinstance(line, Dropped):
+    if isinstance(line, DroppedLine):
         return list(_ASSIGNMENT.finditer(text, line.span.start + 1, line.span.end))
     # The quotes do pair up, so this may be a value of several lines. That takes better evidence.
     if _SETTINGS_FILE.match(line.value):

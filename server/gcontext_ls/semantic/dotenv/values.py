@@ -9,7 +9,7 @@ from gcontext_ls.formats.dotenv.parser import (
     ESCAPES,
     LITERAL_DOLLAR,
     MAX_VALUE_BYTES,
-    Entry,
+    EnvEntry,
     is_too_long,
     references,
 )
@@ -25,7 +25,7 @@ _PATH_OR_USER = re.compile(r"\w[\w .\\-]{0,260}+")
 _FALSE_QUOTES = "`\u2018\u2019\u201c\u201d\u201e"
 
 
-def value_faults(text: str, entries: list[Entry], variables: Container[str]) -> Iterator[LineFault]:
+def value_faults(text: str, entries: list[EnvEntry], variables: Container[str]) -> Iterator[LineFault]:
     """`variables` holds the names that `${NAME}` finds outside the file."""
     last_entries = {entry.name: entry for entry in entries}
     defined: set[str] = set()
@@ -38,7 +38,7 @@ def value_faults(text: str, entries: list[Entry], variables: Container[str]) -> 
         yield from _dropped(text, entry, last_entries[entry.name])
 
 
-def _cut_at_comment(text: str, entry: Entry) -> Iterator[LineFault]:
+def _cut_at_comment(text: str, entry: EnvEntry) -> Iterator[LineFault]:
     if entry.quote or not entry.comment:
         return
     comment = entry.comment.of(text).rstrip()
@@ -69,14 +69,14 @@ def _is_prose(comment: str) -> bool:
     return len(parts) > 1 and "#" not in comment[1:] and any(part.rstrip(":,.").isalpha() for part in parts)
 
 
-def _is_complete(entry: Entry) -> bool:
+def _is_complete(entry: EnvEntry) -> bool:
     """Whether nothing can be missing from the value, as from `PORT=5432` or a key in its vendor's format."""
     if is_setting_name(entry.name) and entry.value and "#" not in entry.value:
         return True
     return any(found.is_issued and found.span.of(entry.value) == entry.value for found in find_credentials(entry.value))
 
 
-def _expanded(text: str, entry: Entry, defined: Container[str], variables: Container[str]) -> Iterator[LineFault]:
+def _expanded(text: str, entry: EnvEntry, defined: Container[str], variables: Container[str]) -> Iterator[LineFault]:
     written = entry.value_span.of(text)
     found = [each for each in references(written) if each.span.of(written) != LITERAL_DOLLAR]
     unset = [each for each in found if each.default is None and each.name not in defined and each.name not in variables]
@@ -92,7 +92,7 @@ def _expanded(text: str, entry: Entry, defined: Container[str], variables: Conta
         )
 
 
-def _altered_backslash(text: str, entry: Entry) -> Iterator[LineFault]:
+def _altered_backslash(text: str, entry: EnvEntry) -> Iterator[LineFault]:
     if not entry.quote:
         return
     written = entry.value_span.of(text)[1:-1]
@@ -115,7 +115,7 @@ def _altered_backslash(text: str, entry: Entry) -> Iterator[LineFault]:
         )
 
 
-def _false_quotes(text: str, entry: Entry) -> Iterator[LineFault]:
+def _false_quotes(text: str, entry: EnvEntry) -> Iterator[LineFault]:
     value = entry.value
     if not entry.quote and len(value) > 1 and value[0] in _FALSE_QUOTES and value[-1] in _FALSE_QUOTES:
         inside = Span(entry.value_span.start + 1, entry.value_span.end - 1)
@@ -128,7 +128,7 @@ def _false_quotes(text: str, entry: Entry) -> Iterator[LineFault]:
         )
 
 
-def _dropped(text: str, entry: Entry, last: Entry) -> Iterator[LineFault]:
+def _dropped(text: str, entry: EnvEntry, last: EnvEntry) -> Iterator[LineFault]:
     if entry.value and entry.value != last.value and f"${{{entry.name}}}" not in last.value:
         yield LineFault(
             FaultKind.DROPPED_VALUE,

@@ -35,7 +35,7 @@ class FormServer(socketserver.ThreadingTCPServer):
         self, state: Callable[[], FormState], save: Callable[[str], Answer], timeout: float = TIMEOUT_SECONDS
     ) -> None:
         try:
-            super().__init__(("127.0.0.1", 0), _Handler)
+            super().__init__(("127.0.0.1", 0), _FormHandler)
         except OSError as error:
             raise UserError(f"Cannot serve the form: {error.strerror}. Use `gcontext-ls secrets set NAME`.") from None
         self.state, self.save = state, save
@@ -70,7 +70,7 @@ class FormServer(socketserver.ThreadingTCPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _FormHandler(BaseHTTPRequestHandler):
     server: FormServer
     timeout = 30
 
