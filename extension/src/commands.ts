@@ -7,6 +7,7 @@ import { offerInterpreter } from "./actions/interpreter";
 import { newModule, newScript } from "./actions/newFiles";
 import type { Runner } from "./actions/runner";
 import { promote, saveAsScript } from "./actions/scripts";
+import { offerStoreFixes } from "./actions/storeFixes";
 import { fileTarget, folderTarget, selectionTarget, workspaceTarget } from "./actions/targets";
 import { startWorkspace } from "./actions/workspace";
 import { complain, messageOf, offerRemedies, SERVER_REMEDIES, UserError } from "./messages";
@@ -69,6 +70,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const table = commandTable(parts);
   parts.server.intercept = (name, target, send) => perform(table[name] ?? { act: send }, async () => target);
   return vscode.Disposable.from(
+    offerStoreFixes(parts.server),
     ...Object.entries(table).map(([name, command]) =>
       vscode.commands.registerCommand(`gcontext.${name}`, (clicked?: never) =>
         perform(command, async () => command.target?.(clicked) ?? {}),

@@ -50,7 +50,7 @@ def test_a_typed_value_survives_closing_the_tab_and_is_then_in_the_store_alone(o
     assert files_holding(tmp_path, value) == [editor.store]
 
 
-def test_the_stores_own_file_never_reaches_the_server(own_editor, folder):
+def test_the_stores_own_file_is_fixed_and_never_reaches_the_server(own_editor, folder):
     value = fill("<<an:40>>", seed=5)
     settings = {"files.associations": {".env": "python", "linked": "python"}}
     editor = own_editor(settings=settings, traced=True)
@@ -60,10 +60,14 @@ def test_the_stores_own_file_never_reaches_the_server(own_editor, folder):
         window.wait_for_server()
         window.open(editor.store)
         expect(window.squiggles().first).to_be_attached()
+        window.go_to(1, 2)
+        window.quick_fix("Put the whole value in single quotes")
+        expect(window.code).to_contain_text("#cut'")
         window.open("linked")
         window.open("billing/invoices.py")
         window.until(lambda: "Usage: invoices" in editor.log())
     assert value not in editor.log()
+    assert editor.store.read_text().startswith(f"CRM_ACCESS_TOKEN='{value} #cut'\n")
 
 
 def from_quick_fix(window):

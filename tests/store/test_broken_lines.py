@@ -5,6 +5,7 @@ import pytest
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.backend import change_backend
 from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.repairs import repair
 from tests.support.fakes import fill
 
 pytestmark = pytest.mark.usefixtures("keychain")
@@ -64,6 +65,7 @@ def test_a_line_that_loses_its_value_is_named_and_not_quoted(store, store_file, 
         ("A_KEY='abc' #note", "abc"),
         ("A_KEY=abc#def", "abc#def"),
         ("A_PORT=5432 #local", "5432"),
+        ("A_REGION=eu-west-1 #ireland", "eu-west-1"),
         (fill("A_KEY=sk_live_<<an:24>> #prod", 1), fill("A_KEY=sk_live_<<an:24>> #prod", 1)[6:-6]),
         ("HOST=db\nA_URL='https://${HOST}/x'", "https://db/x"),
         ("EMPTY=\nA_KEY=abc${EMPTY}", "abc"),
@@ -84,6 +86,11 @@ def test_a_line_that_may_be_meant_keeps_working(store, store_file, monkeypatch, 
     store_file.write_text(lines, encoding="utf-8")
     assert store.broken_lines() == {}
     assert [each for name, each in store.values().items() if name.startswith("A_")] == [value]
+
+
+def test_a_setting_can_be_cut_too(store, store_file):
+    store_file.write_text("REPORT_NAME=Order #123\nSLACK_CHANNEL=#team1 #team2\n")
+    assert list(store.broken_lines()) == ["REPORT_NAME", "SLACK_CHANNEL"]
 
 
 def test_a_broken_line_is_not_hidden_by_an_older_value(store, store_file):
@@ -113,3 +120,11 @@ def test_the_keychain_serves_references_and_wins_over_a_broken_line(store, store
     keychain.values |= {"A": "whole", "HOST": "db"}
     assert store.broken_lines() == {}
     assert store.values() == {"A": "whole", "HOST": "db", "URL": "https://db/x"}
+
+
+def test_a_repair_is_made_once(store, store_file):
+    store_file.write_text("A=1\nB='abc\n")
+    repair(store, 1, "Close the quote")
+    with pytest.raises(UserError, match="has changed"):
+        repair(store, 1, "Close the quote")
+    assert store.values() == {"A": "1", "B": "abc"}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES, is_too_long
-from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.secrecy.detector import find_credentials
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
 # A NUL, or the surrogate that stands for a byte that is not UTF-8.

@@ -1,10 +1,12 @@
 """Secrets in the editor. No value passes through a message: the form and the store are reached another way."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from lsprotocol.types import MessageType
+from lsprotocol import types
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp import edits
@@ -13,6 +15,7 @@ from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.features.actions import offered_fix
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
+from gcontext_ls.lsp.store_fixes import store_fixes
 from gcontext_ls.lsp.threads import on_thread
 from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
@@ -20,6 +23,7 @@ from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
 from gcontext_ls.store.choice import Backend
 from gcontext_ls.workspace import registry
+from gcontext_ls.workspace.roots import require_reach
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."
 
@@ -32,8 +36,11 @@ def secrets_form(params: Any) -> Result:
     arguments = Arguments.parse(params)
     workspace = server.workspace_for(arguments.uri)
     state = registry.form_state(server.checker.project(workspace), _asked_for(arguments))
-    folder = workspace.root if workspace else server.folder_at(arguments.uri)
-    return {"html": render_page(state, webview=True), "state": state.as_json(), "cwd": str(folder)}
+    return {
+        "html": render_page(state, webview=True),
+        "state": state.as_json(),
+        "cwd": str(_working_folder(arguments.uri)),
+    }
 
 
 @server.executes(Action.SET_SECRET)
@@ -41,10 +48,9 @@ async def set_secrets(arguments: Arguments) -> Result:
     from gcontext_ls.cloud.form import open_form
 
     workspace = server.workspace_for(arguments.uri)
-    root = workspace.root if workspace else None
-    form = await on_thread(
-        partial(open_form, root, server.checker.store, _asked_for(arguments), use_cloud=server.options.trusted)
-    )
+    root, opened = workspace.root if workspace else None, _working_folder(arguments.uri)
+    names, trusted = _asked_for(arguments), server.options.trusted
+    form = await on_thread(partial(open_form, root, server.checker.store, names, opened=opened, use_cloud=trusted))
     open_in_browser(form.url)
     return {"url": form.url, "message": f"The secrets form is at {form.url}"}
 
@@ -52,6 +58,37 @@ async def set_secrets(arguments: Arguments) -> Result:
 def _asked_for(arguments: Arguments) -> tuple[str, ...]:
     name = arguments.text("name")
     return (name,) if name else arguments.texts("names")
+
+
+def _working_folder(uri: str | None) -> Path:
+    """Where the form is saved from: the root, unless that is only guessed and lies above the editor's folders."""
+    workspace = server.workspace_for(uri)
+    if workspace:
+        with suppress(UserError):
+            return require_reach(workspace.root, server.folders)
+    return server.folder_at(uri)
+
+
+@server.handles("gcontext/storeFixes")
+def offer_store_fixes(params: Any) -> list[types.CodeAction]:
+    """For the extension. It sends no `textDocument/codeAction` for the store, as other tools' findings may quote it."""
+    arguments = Arguments.parse(params)
+    return store_fixes(arguments.uri or "", _line(arguments))
+
+
+@server.executes("fixStore")
+async def fix_store(arguments: Arguments) -> Result:
+    from gcontext_ls.store.repairs import repair
+
+    await on_thread(partial(repair, server.checker.store, _line(arguments), arguments.text("title") or ""))
+    return {}
+
+
+def _line(arguments: Arguments) -> int:
+    line = arguments.given.get("line")
+    if not isinstance(line, int):
+        raise UserError("`line` must be a number.")
+    return line
 
 
 @server.executes(Action.MOVE_TO_STORE)
@@ -73,8 +110,8 @@ async def move_to_store(arguments: Arguments) -> Result:
         server.tell(f"{stored} {_ROTATE}")
     else:
         needs = f"Start this program with `gcontext-ls run`, or set {fix.secret} for it, or it stops with KeyError."
-        in_workspace = server.checker.workspace_of(document.path)
-        server.tell(f"{stored} {needs} {_ROTATE}", MessageType.Info if in_workspace else MessageType.Warning)
+        kind = types.MessageType.Info if server.checker.workspace_of(document.path) else types.MessageType.Warning
+        server.tell(f"{stored} {needs} {_ROTATE}", kind)
     return {}
 
 

@@ -13,8 +13,8 @@ from gcontext_ls.formats.dotenv.parser import (
     is_too_long,
     references,
 )
+from gcontext_ls.secrecy.formats import find_formats
 from gcontext_ls.secrecy.names import is_setting_name, words
-from gcontext_ls.secrecy.vendors import find_credentials
 from gcontext_ls.semantic.dotenv.model import FaultKind, LineFault
 from gcontext_ls.text import Edit, Span
 
@@ -22,6 +22,8 @@ from gcontext_ls.text import Edit, Span
 _WINDOWS_PATH = re.compile(r"(?:[A-Za-z]:|\.\.?|~|%\w++%)\\[^\\]")
 _NAMES_WITH_BACKSLASHES = frozenset({"path", "file", "dir", "folder", "user", "username", "login"})
 _PATH_OR_USER = re.compile(r"\w[\w .\\-]{0,260}+")
+# One word with a digit, a dot or a slash in it, or a boolean.
+_NUMBER_ADDRESS_OR_FLAG = re.compile(r"(?=.*[\d./])[^\s#]+|true|false", re.IGNORECASE)
 _FALSE_QUOTES = "`\u2018\u2019\u201c\u201d\u201e"
 
 
@@ -71,9 +73,9 @@ def _is_prose(comment: str) -> bool:
 
 def _is_complete(entry: EnvEntry) -> bool:
     """Whether nothing can be missing from the value, as from `PORT=5432` or a key in its vendor's format."""
-    if is_setting_name(entry.name) and entry.value and "#" not in entry.value:
+    if is_setting_name(entry.name) and _NUMBER_ADDRESS_OR_FLAG.fullmatch(entry.value):
         return True
-    return any(found.is_issued and found.span.of(entry.value) == entry.value for found in find_credentials(entry.value))
+    return any(found.span.of(entry.value) == entry.value for found in find_formats(entry.value))
 
 
 def _expanded(text: str, entry: EnvEntry, defined: Container[str], variables: Container[str]) -> Iterator[LineFault]:
