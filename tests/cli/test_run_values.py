@@ -2,6 +2,7 @@
 
 import pytest
 
+from gcontext_ls.errors import UserError
 from tests.support.jobs import job_in, ran
 from tests.support.runs import fake_value, packages, shared_packages, write_store  # noqa: F401 - some are fixtures
 from tests.support.scratch import gcontext, write_files
@@ -56,16 +57,22 @@ async def test_editors_and_agents_get_the_stored_value(tmp_path, home, monkeypat
     assert (await ran(job_in(tmp_path, {"m/s.py": READS}))).stdout == "0\n"
 
 
-@pytest.mark.parametrize("line", ["DRY_RUN='abc${def}'", "DRY_RUN=abc #def"])
-def test_a_line_that_loses_its_value_stops_only_the_runs_that_need_it(tmp_path, home, line):
+@pytest.mark.parametrize("line", ["A='abc${def}'", "A=abc #def"])
+def test_a_line_that_loses_its_value_stops_only_the_runs_that_need_it(home, line):
     write_store(home).write_text(f"OTHER=1\n{line}\n")
-    write_files(tmp_path, FILES)
-    for arguments in (["run", "reads.py"], ["shell", "echo $DRY_RUN"]):
-        done = gcontext(*arguments, cwd=tmp_path)
+    reads = "import os; print(os.environ['A'])"
+    for arguments in (["run", "-c", reads], ["shell", "echo $A"]):
+        done = gcontext(*arguments)
         assert (done.returncode, done.stdout) == (2, "")
         assert ".env:2" in done.stderr
-    assert gcontext("run", "other.py", cwd=tmp_path).stdout == "ran\n"
-    assert gcontext("run", "--prefer", "env", "reads.py", cwd=tmp_path, env={"DRY_RUN": "1"}).stdout == "1\n"
+    assert gcontext("shell", "echo $OTHER").stdout == "1\n"
+    assert gcontext("run", "--prefer", "env", "-c", reads, env={"A": "mine"}).stdout == "mine\n"
+
+
+async def test_such_a_line_stops_an_editors_run_too(tmp_path, home):
+    write_store(home).write_text("A=abc #def\n")
+    with pytest.raises(UserError, match=r"\.env:1"):
+        await ran(job_in(tmp_path, {"m/s.py": "", "m/module.yaml": "secrets: [A]"}))
 
 
 @pytest.mark.parametrize("command", [["shell"], ["run", "-c", "import os, sys; os.system(sys.argv[1])"]])

@@ -76,3 +76,49 @@ def test_no_request_of_a_whole_session_holds_a_value(root, cloud):
     seen = "".join([*(request.everything for request in cloud.requests), *(each.stdout + each.stderr for each in said)])
     for value in [*SECRETS.values(), VENDOR_KEY]:
         assert not any(as_bytes(disguise(value)) in seen.encode() for disguise in DISGUISES.values())
+
+
+@pytest.mark.parametrize(
+    "line", ['ACME_TOKEN: str = "KEY"', 'connect(password="KEY")', 'headers = {"X-Api-Key": "KEY"}']
+)
+def test_what_the_editor_flags_stops_the_push(root, line):
+    key = fill("<<an:40>>")
+    write_files(root, {"k.py": line.replace("KEY", key) + "\n"})
+    assert "k.py:1: " in refusal(root) and key[:8] not in refusal(root)
+    write_files(root, {"k.py": line.replace("KEY", key) + IGNORE})
+    assert len(sync.plan_push(root).to_send) == 1
+
+
+def test_values_from_the_environment_and_env_files_stop_the_push(root, monkeypatch):
+    inherited, in_file = fill("<<an:30>>"), fill("<<an:31>>")
+    monkeypatch.setenv("SENTRY_AUTH_TOKEN", inherited)
+    write_files(root, {"m/.env": f"MAIL_TOKEN={in_file}\nDB_PASSWORD=postgres\n", "a.md": f"{inherited}\n{in_file}"})
+    assert "a.md:1: the value of SENTRY_AUTH_TOKEN\n  a.md:2: the value of MAIL_TOKEN" in refusal(root)
+    write_files(root, {"a.md": "We use postgres."})
+    assert len(sync.plan_push(root).to_send) == 1
+
+
+def test_a_utf16_line_in_gitignore_uploads_nothing_that_is_ignored(root, cloud):
+    ignores = b"private/\n" + "notes.md\r\n".encode("utf-16-le")
+    write_files(root, {".gitignore": ignores, "private/a.md": "", "notes.md": ""})
+    done = gcontext("push", "--yes", cwd=root)
+    assert (done.returncode, cloud.calls("write_file")) == (2, [])
+    assert ".gitignore" in done.stderr
+
+
+@pytest.mark.parametrize("has_old_record", [False, True])
+def test_the_home_folder_is_never_synced(home, cloud, has_old_record):
+    write_files(home, {"billing/module.yaml": "dependencies: []", "billing/a.py": "", "Documents/taxes.md": ""})
+    write_files(home, {".gcontext-sync/record.json": '{"version": 1}'} if has_old_record else {})
+    assert [gcontext(*command, cwd=home).returncode for command in (["push", "-y"], ["pull"])] == [2, 2]
+    assert gcontext("push", "--yes", cwd=home / "billing").returncode == 0
+    assert sorted(cloud.files) == ["/a.py", "/module.yaml"]
+
+
+def test_a_guessed_root_is_synced_only_from_itself(tmp_path, cloud):
+    write_files(tmp_path, {"billing/module.yaml": "dependencies: []", "billing/a.py": "", "other/taxes.md": ""})
+    for command in (sync.status, sync.pull, sync.plan_push):
+        with pytest.raises(UserError, match="you have not opened it"):
+            command(tmp_path / "billing")
+    assert not cloud.requests
+    assert len(sync.plan_push(tmp_path).to_send) == 3

@@ -10,6 +10,7 @@ from gcontext_ls.cli.prompt import read_piped, read_value
 from gcontext_ls.cloud import signin, sync
 from gcontext_ls.cloud.comparison import OnProgress
 from gcontext_ls.errors import UserError
+from gcontext_ls.store.store import Store
 
 NEEDS_ATTENTION = 1
 _MAX_TOKEN_BYTES = 65536
@@ -50,7 +51,7 @@ def declare_status(parser: argparse.ArgumentParser) -> None:
 
 
 def status(options: argparse.Namespace) -> int:
-    print(sync.status(options.folder))
+    print(sync.status(options.folder, Store.default()))
     return 0
 
 
@@ -62,7 +63,9 @@ def declare_pull(parser: argparse.ArgumentParser) -> None:
 
 def pull(options: argparse.Namespace) -> int:
     return _report(
-        sync.pull(options.folder, delete=options.delete, restore=options.restore, progress=_meter("Pulling"))
+        sync.pull(
+            options.folder, Store.default(), delete=options.delete, restore=options.restore, progress=_meter("Pulling")
+        )
     )
 
 
@@ -74,14 +77,14 @@ def declare_push(parser: argparse.ArgumentParser) -> None:
 
 
 def push(options: argparse.Namespace) -> int:
-    plan = sync.plan_push(options.folder, delete=options.delete)
+    plan = sync.plan_push(options.folder, Store.default(), delete=options.delete)
     print(plan.summary, flush=True)
     if options.dry_run:
         return 0
     if plan.to_send and not options.yes and not _is_confirmed():
         print("Nothing was pushed.")
         return NEEDS_ATTENTION
-    result = sync.push(plan, _meter("Pushing"))  # With nothing to send, it still saves conflicts and the record.
+    result = sync.push(plan, _meter("Pushing"))
     if plan.to_send or result.failed:
         print()
         return _report(result)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from gcontext_ls.rules.model import Severity
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace import promotion
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import require_workspace
@@ -19,11 +20,12 @@ def declare_promote(parser: argparse.ArgumentParser) -> None:
 
 def promote(options: argparse.Namespace) -> int:
     workspace = require_workspace(options.script)
+    store = Store.default()
     done = promotion.promote(
-        workspace, options.script, name=options.name, description=options.description, update=options.update
+        workspace, options.script, store, name=options.name, description=options.description, update=options.update
     )
     print(done.message)
-    findings = Checker().check(done.script).findings
+    findings = Checker(store).check(done.script).findings
     if faults := sorted({each.code for each in findings if each.severity in (Severity.ERROR, Severity.WARNING)}):
         print(f"The script has findings ({', '.join(faults)}). `gcontext-ls check` shows them.", file=sys.stderr)
     return 0

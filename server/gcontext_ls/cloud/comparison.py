@@ -42,10 +42,10 @@ class FileChange(NamedTuple):
 class Comparison:
     """Comparing updates the record. The caller decides whether that is saved."""
 
-    def __init__(self, root: Path, cloud: Cloud) -> None:
+    def __init__(self, root: Path, cloud: Cloud, store_file: Path) -> None:
         self.record = SyncRecord(root, cloud.account)
         self.stamps = cloud.stamps()
-        self.local = LocalFiles(root)
+        self.local = LocalFiles(root, store_file)
         self.skipped: dict[str, str] = {}
         self.interrupted_writes = [path for path, entry in self.record.entries.items() if entry.receiving]
         self.starts_over = not self.record.describes(self.stamps)

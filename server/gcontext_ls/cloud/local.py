@@ -8,7 +8,6 @@ from pathlib import Path
 from gcontext_ls import disk
 from gcontext_ls.cloud.paths import SERVER_FOLDER, path_fault
 from gcontext_ls.errors import UserError
-from gcontext_ls.store.store import store_path
 from gcontext_ls.workspace.walk import walk_files
 
 
@@ -27,12 +26,12 @@ def content_fault(content: str) -> str | None:
 
 
 class LocalFiles:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, store_file: Path) -> None:
         self.root = root
         self._real_root = os.path.realpath(root)
-        self._store = os.path.realpath(store_path())
+        self._store = os.path.realpath(store_file)
         self.unlisted: list[UserError] = []
-        files = walk_files(root, root, self.unlisted.append) if root.exists() else ()
+        files = walk_files(root, root, self.unlisted.append, strict=True) if root.exists() else ()
         # What `.gitignore` and `exclude` leave out is not here, but can still be read: it must not seem deleted.
         self.listed = {f"/{file.relative_to(root).as_posix()}" for file in files}
 

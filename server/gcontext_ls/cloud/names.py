@@ -1,13 +1,14 @@
 """The cloud's registry of secret names, and the report of which have a value here. Values are never sent."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.store import store
 from gcontext_ls.store.account import Account, current_account, save_cloud_names
+from gcontext_ls.store.store import Store
+from gcontext_ls.store.validation import check_name
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 
@@ -19,19 +20,29 @@ _TIMEOUT_SECONDS = 10.0
 _overdue: dict[Account, threading.Thread] = {}
 
 
-def register_name(workspace: Workspace | None, name: str, description: str | None = None) -> str:
+def register_name(
+    workspace: Workspace | None, name: str, description: str | None = None, store: Store | None = None
+) -> str:
     """Without a description, an existing one is kept."""
-    registry.check_registration(name, description)
-    _refuse_leaks(name, description)
+    store = store or Store.default()
+    registry.check_registration(name, description, store)
+    _refuse_secrets(name, description or "", store.peek(), workspace)
     local = ""
     if workspace:
-        registry.register(workspace, name, description)
+        registry.register(workspace, name, description, store)
         local = next((each.description for each in workspace.project.declarations if each.name == name), "")
-    return f"Registered {name}{_in_cloud(workspace, lambda cloud: _register(cloud, name, description, local))}"
+    where = _in_cloud(workspace, lambda cloud: _register(cloud, name, description, local, store, workspace))
+    return f"Registered {name}{where}"
+
+
+def publish_name(name: str, description: str | None, store: Store) -> None:
+    """Register a name in the cloud alone, if signed in. Raises `UserError` if that fails."""
+    if account := current_account():
+        _connected(account, lambda cloud: _register(cloud, name, description, "", store, None))
 
 
 def unregister_name(workspace: Workspace | None, name: str) -> str:
-    store.check_name(name)
+    check_name(name)
     was_registered = bool(workspace and registry.unregister(workspace, name))
 
     def unregister(cloud: "Cloud") -> None:
@@ -42,9 +53,11 @@ def unregister_name(workspace: Workspace | None, name: str) -> str:
             fetch_names(cloud)
 
     where = _in_cloud(workspace, unregister)
-    done = f"Unregistered {name}{where} Any value is kept." if was_registered else f"No {name} to unregister{where}"
-    manifests = [each.path for each in (workspace.project.declarations if workspace else ()) if each.name == name]
-    return done + "".join(f" {path} still lists it." for path in manifests)
+    message = f"Unregistered {name}{where} Any value is kept." if was_registered else f"No {name} to unregister{where}"
+    for declaration in workspace.project.declarations if workspace else ():
+        if declaration.name == name:
+            message += f" {declaration.path} still lists it."
+    return message
 
 
 def submit_form(workspace: Workspace | None, payload: str) -> str | None:
@@ -64,8 +77,8 @@ def refresh_names() -> None:
     _quietly(fetch_names)
 
 
-def report_presence() -> None:
-    _quietly(_report_presence)
+def report_presence(store: Store | None = None) -> None:
+    _quietly(lambda cloud: _report_presence(cloud, store or Store.default()))
 
 
 def fetch_names(cloud: "Cloud") -> dict[str, str]:
@@ -76,30 +89,38 @@ def fetch_names(cloud: "Cloud") -> dict[str, str]:
     return names
 
 
-def _register(cloud: "Cloud", name: str, description: str | None, local_description: str) -> None:
+def _register(
+    cloud: "Cloud",
+    name: str,
+    description: str | None,
+    local_description: str,
+    store: Store,
+    workspace: Workspace | None,
+) -> None:
     known = cloud.secret_names()
     # The cloud erases a description that is left out, so a name that needs no change is not sent at all.
     wanted = description or known.get(name) or local_description
     if known.get(name) != wanted:
-        registry.check_registration(name, wanted)
-        _refuse_leaks(name, wanted, open_keychain=True)
+        registry.check_registration(name, wanted, store)
+        _refuse_secrets(name, wanted, store.values(), workspace)
         cloud.register(name, wanted)
-    _report_presence(cloud)
+    _report_presence(cloud, store)
 
 
-def _refuse_leaks(name: str, description: str | None, *, open_keychain: bool = False) -> None:
-    from gcontext_ls.cloud.guard import Guard
+def _refuse_secrets(name: str, description: str, stored: Mapping[str, str | None], workspace: Workspace | None) -> None:
+    from gcontext_ls.workspace.known_values import redactor_for
+    from gcontext_ls.workspace.leak_check import secret_in_text
 
-    guard = Guard(store.read_values() if open_keychain else store.peek_values())
-    for part, text in (("name", name), ("description", description or "")):
-        if leak := guard.leak_in(text):
-            raise UserError(f"The {part} holds {leak}, and names and descriptions are shared. Take it out.")
+    redactor = redactor_for(stored, workspace.root if workspace else None)
+    for part, text in (("name", name), ("description", description)):
+        if secret := secret_in_text(text, redactor):
+            raise UserError(f"The {part} holds {secret}, and names and descriptions are shared. Take it out.")
 
 
-def _report_presence(cloud: "Cloud") -> None:
+def _report_presence(cloud: "Cloud", store: Store) -> None:
     # The report replaces the whole set, so it goes by the cloud's list and not by any workspace's.
     # A store that cannot be read must stop it, or every value would be reported missing.
-    cloud.report_presence(fetch_names(cloud).keys() & store.read_values().keys())
+    cloud.report_presence(fetch_names(cloud).keys() & store.values().keys())
 
 
 def _in_cloud(workspace: Workspace | None, change: Callable[["Cloud"], None]) -> str:

@@ -1,23 +1,26 @@
 """Status, pull and push. A sync may stop at any point: the next one finds what was done, and carries on."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.cloud.comparison import Comparison, FileChange, OnProgress, SyncState
-from gcontext_ls.cloud.guard import Guard
 from gcontext_ls.cloud.names import fetch_names
 from gcontext_ls.cloud.record import FOLDER_NAME, sync_lock
-from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport
+from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport, shown_path
 from gcontext_ls.cloud.signin import describe_sign_in, require_account
 from gcontext_ls.cloud.transfer import SyncResult, Transfer
 from gcontext_ls.cloud.wording import counted
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.store import store
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import Account, current_account
-from gcontext_ls.workspace.roots import absolute, find_root
+from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.known_values import redactor_for
+from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
+from gcontext_ls.workspace.roots import absolute, find_root, named_root, require_reach
 
 __all__ = ["PushPlan", "SyncResult", "plan_push", "pull", "push", "status", "sync_root"]
 
@@ -28,6 +31,8 @@ class PushPlan:
 
     summary: str
     account: Account
+    store: Store
+    redactor: Redactor  # The one that the files were checked with.
     comparison: Comparison
     to_send: list[FileChange]
     conflicts: list[FileChange]
@@ -41,40 +46,57 @@ def _silent(done: int, total: int) -> None:
     pass
 
 
-def sync_root(path: Path) -> Path | None:
+def sync_root(folder: Path) -> Path | None:
     """The folder that syncs: the nearest that has synced before, unless a workspace is nearer still."""
-    path = absolute(path)
-    synced = next((folder for folder in [path, *path.parents] if stamp(folder / FOLDER_NAME)), None)
-    found = [folder for folder in (synced, find_root(path)) if folder]
-    return max(found, key=lambda folder: len(folder.parts), default=None)
+    folder = absolute(folder)
+    workspace = find_root(folder)
+    for candidate in (folder, *folder.parents):
+        if stamp(candidate / FOLDER_NAME):
+            with suppress(UserError):  # A record in the home folder does not make that a workspace.
+                return named_root(candidate)
+        if candidate == workspace:
+            return require_reach(workspace, [folder])
+    return None
 
 
-def status(root: Path | None) -> str:
+def status(folder: Path | None, store: Store | None = None) -> str:
     """It changes no file."""
-    account, found = current_account(), sync_root(root) if root else None
+    store = store or Store.default()
+    account = current_account()
     if account is None:
         return describe_sign_in()
+    root = sync_root(folder) if folder else None
     with Cloud(account) as cloud:
-        if found is None:
+        if root is None:
             fetch_names(cloud)  # Shows that the token still works.
             return f"{describe_sign_in()}\n\nThis folder is not a workspace. Pull into an empty folder to start one."
-        comparison = Comparison(found, cloud)
+        comparison = Comparison(root, cloud, store.path)
         changes = list(comparison.changes(cloud, _silent))
-    title = describe_sign_in() + ("" if changes else f" {found} is up to date.")
-    summary = SyncReport(title, Guard(store.peek_values()))
-    summary.changes("To pull, from the cloud:", _in_state(changes, SyncState.INCOMING))
-    summary.changes("To push, from here:", _in_state(changes, SyncState.OUTGOING))
-    return str(summary.conflicts(each.path for each in _in_state(changes, SyncState.CONFLICT)).remarks(comparison))
+    title = describe_sign_in() if changes else f"{describe_sign_in()} {root} is up to date."
+    report = SyncReport(title, redactor_for(store.peek(), root))
+    report.changes("To pull, from the cloud:", _in_state(changes, SyncState.INCOMING))
+    report.changes("To push, from here:", _in_state(changes, SyncState.OUTGOING))
+    report.conflicts(each.path for each in _in_state(changes, SyncState.CONFLICT))
+    report.remarks(comparison)
+    return str(report)
 
 
-def pull(root: Path, *, delete: bool = False, restore: bool = False, progress: OnProgress = _silent) -> SyncResult:
+def pull(
+    folder: Path,
+    store: Store | None = None,
+    *,
+    delete: bool = False,
+    restore: bool = False,
+    progress: OnProgress = _silent,
+) -> SyncResult:
     """`restore` brings back the files that were deleted here."""
-    account, root = require_account(), sync_root(root) or _empty_folder(absolute(root))
+    store = store or Store.default()
+    account, root = require_account(), sync_root(folder) or _empty_folder(named_root(folder))
     kept = []
     with Cloud(account) as cloud:
         fetch_names(cloud)  # First, so that a bad token leaves nothing on the disk.
         with sync_lock(root):
-            comparison = Comparison(root, cloud)
+            comparison = Comparison(root, cloud, store.path)
             if restore:
                 for path in list(comparison.record.entries):
                     if not os.path.lexists(comparison.local.file(path)):
@@ -88,42 +110,52 @@ def pull(root: Path, *, delete: bool = False, restore: bool = False, progress: O
                         transfer.receive(change)
     result = transfer.result
     title = f"Pulled {counted(len(result.done), 'change')} into {root}." if result.done else "Nothing to pull."
-    summary = _report(title, result, comparison, Guard(store.peek_values()))
-    summary.changes(
-        "Deleted in the cloud, and kept. `pull --delete` deletes them:", _in_state(kept, SyncState.INCOMING)
-    )
-    summary.changes("Deleted here. `pull --restore` brings them back:", _in_state(kept, SyncState.OUTGOING))
-    result.summary = str(summary.remarks(comparison))
+    report = SyncReport(title, redactor_for(store.peek(), root))
+    report.changes("From the cloud:", result.done)
+    report.problems(result, root)
+    report.changes("Deleted in the cloud, and kept. `pull --delete` deletes them:", _in_state(kept, SyncState.INCOMING))
+    report.changes("Deleted here. `pull --restore` brings them back:", _in_state(kept, SyncState.OUTGOING))
+    report.remarks(comparison)
+    result.summary = str(report)
     return result
 
 
-def plan_push(root: Path, *, delete: bool = False) -> PushPlan:
+def plan_push(folder: Path, store: Store | None = None, *, delete: bool = False) -> PushPlan:
     """It changes nothing, here or in the cloud. It fails if anything that would be sent holds a secret."""
-    account, found = require_account(), sync_root(root)
-    if found is None:
+    store = store or Store.default()
+    account, root = require_account(), sync_root(folder)
+    if root is None:
         raise UserError(
-            f"{absolute(root)} is not in a gcontext workspace. Start one with `gcontext-ls init` or `pull`."
+            f"{absolute(folder)} is not in a gcontext workspace. Start one with `gcontext-ls init` or `pull`."
         )
     with Cloud(account) as cloud:
-        comparison = Comparison(found, cloud)
+        comparison = Comparison(root, cloud, store.path)
         changes = list(comparison.changes(cloud, _silent))
-    outgoing = sorted(_in_state(changes, SyncState.OUTGOING), key=lambda change: (change.here is None, change.path))
+    outgoing = _in_state(changes, SyncState.OUTGOING)
+    outgoing.sort(key=lambda change: (change.here is None, change.path))  # Deletions last.
     to_send = [change for change in outgoing if delete or change.here]
     conflicts = _in_state(changes, SyncState.CONFLICT)
+    redactor = _push_redactor(to_send, root, store)
+    _refuse_secrets(to_send, redactor)
     title = f"Push {counted(len(to_send), 'change')} to {account.origin}" if to_send else "Nothing to push."
-    summary = SyncReport(title, _refuse_leaks(to_send), limit=None).changes(f"From {found}:", to_send)
-    summary.changes("Deleted here, and kept in the cloud. `push --delete` deletes them:", outgoing[len(to_send) :])
-    summary.conflicts(change.path for change in conflicts).remarks(comparison)
-    return PushPlan(str(summary), account, comparison, to_send, conflicts)
+    report = SyncReport(title, redactor, limit=None)
+    report.changes(f"From {root}:", to_send)
+    report.changes("Deleted here, and kept in the cloud. `push --delete` deletes them:", outgoing[len(to_send) :])
+    report.conflicts(change.path for change in conflicts)
+    report.remarks(comparison)
+    return PushPlan(str(report), account, store, redactor, comparison, to_send, conflicts)
 
 
 def push(plan: PushPlan, progress: OnProgress = _silent) -> SyncResult:
-    comparison = plan.comparison
-    guard = _refuse_leaks(plan.to_send)  # A value may have been stored since the plan was made.
-    with sync_lock(comparison.local.root), Cloud(plan.account) as cloud:
-        if not comparison.record.is_current():
+    """With nothing to send, it still saves the conflicts and the record."""
+    root = plan.comparison.local.root
+    redactor = _push_redactor(plan.to_send, root, plan.store)
+    if redactor.values != plan.redactor.values:  # A value was stored while the user decided.
+        _refuse_secrets(plan.to_send, redactor)
+    with sync_lock(root), Cloud(plan.account) as cloud:
+        if not plan.comparison.record.is_current():
             raise UserError("Another sync ran after this plan was made, so nothing was sent. Push again.")
-        transfer = Transfer(comparison, cloud)
+        transfer = Transfer(plan.comparison, cloud)
         result = transfer.result
         try:
             with transfer.recording():
@@ -138,32 +170,34 @@ def push(plan: PushPlan, progress: OnProgress = _silent) -> SyncResult:
             sent = f"{len(result.done):,} of {counted(len(plan.to_send), 'change')}"
             raise UserError(f"{error} The push stopped after {sent}, and the next one carries on from there.") from None
     title = f"Pushed {counted(len(result.done), 'change')}." if result.done else "Nothing was pushed."
-    summary = _report(title, result, comparison, guard, list_done=False)
-    result.summary = str(summary) if plan.to_send or result.failed else plan.summary
+    report = SyncReport(title, redactor)
+    report.problems(result, root)
+    result.summary = str(report) if plan.to_send or result.failed else plan.summary
     return result
 
 
-def _refuse_leaks(to_send: list[FileChange]) -> Guard:
-    """Gives the guard that it used. The keychain is opened only if there is something to check."""
-    guard = Guard(store.read_values() if to_send else store.peek_values())
-    leaks = [
-        leak for each in to_send if each.here for leak in guard.leaks_in_file(each.path[1:], each.local_content or "")
-    ]
-    if leaks:
+def _push_redactor(to_send: list[FileChange], root: Path, store: Store) -> Redactor:
+    """The keychain is opened only if there is something to check."""
+    return redactor_for(store.values() if to_send else store.peek(), root)
+
+
+def _refuse_secrets(to_send: list[FileChange], redactor: Redactor) -> None:
+    reports = []
+    for change in to_send:
+        if change.local_content is None:
+            continue
+        path = change.path.removeprefix("/")
+        if secret := secret_in_text(path, redactor):
+            reports.append(f"{shown_path(path, redactor)}: its path holds {secret}")
+        for line, secret in secrets_by_line(path, change.local_content, redactor).items():
+            reports.append(f"{shown_path(path, redactor)}:{line}: {secret}")
+    if reports:
         raise UserError(
             "Nothing was pushed, because secrets would leave this machine:\n"
-            + "".join(f"  {leak}\n" for leak in leaks[:LONGEST_LIST])
-            + "Keep each in the secret store and read it from `os.environ`, or list its file in `.gitignore`."
+            + "".join(f"  {report}\n" for report in reports[:LONGEST_LIST])
+            + "Keep each in the secret store and read it from `os.environ`, or list its file in `.gitignore`. "
+            "For a made-up key, put `gcontext: ignore[hardcoded-secret]` in a comment on its line."
         )
-    return guard
-
-
-def _report(
-    title: str, result: SyncResult, comparison: Comparison, guard: Guard, *, list_done: bool = True
-) -> SyncReport:
-    summary = SyncReport(title, guard).changes("From the cloud:", result.done if list_done else ())
-    summary.conflicts(local.relative_to(comparison.local.root).as_posix() for local, _ in result.conflicts)
-    return summary.reasons("Failed:", result.failed)
 
 
 def _in_state(changes: list[FileChange], state: SyncState) -> list[FileChange]:

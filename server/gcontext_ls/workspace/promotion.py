@@ -1,5 +1,6 @@
 """Turns a stored script into a slash command."""
 
+import os
 import platform
 import re
 from pathlib import Path
@@ -16,9 +17,11 @@ from gcontext_ls.rules.connector import script as connector
 from gcontext_ls.rules.script.arguments import takes_arguments
 from gcontext_ls.rules.script.imports import local_imports
 from gcontext_ls.rules.script.shape import docstring_of
+from gcontext_ls.store.store import Store
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.folder import Workspace
-from gcontext_ls.workspace.saving import AlreadyExists, merged_requirements, with_header
+from gcontext_ls.workspace.known_values import redactor_for
+from gcontext_ls.workspace.saving import AlreadyExists, authoring_lock, merged_requirements, refuse_secrets, with_header
 
 __all__ = ["AlreadyExists", "Promotion", "default_description", "default_name", "promote"]
 
@@ -27,8 +30,9 @@ MAX_NAME_LENGTH = 64
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 _MAX_DOCSTRING = 5000
 _SECTION = r"(?i:usage|args|arguments|examples?):"
-_UNDERLINE = r"(?m)^[ \t]*+[=~-]{3,}+[ \t]*+$"
-_OWN_NAME = r"^[\w-]++\.py(?: *+[-:\u2013\u2014]++ *+|$)"
+_PARAGRAPH_END = rf"\n\s*\n|\n\s*(?={_SECTION})"  # A blank line, or the start of a section.
+_UNDERLINE = r"(?m)^[ \t]*+[=~-]{3,}+[ \t]*+$"  # Of a title.
+_OWN_NAME = r"^[\w-]++\.py(?: *+[-:\u2013\u2014]++ *+|$)"  # As in "report.py - Lists invoices".
 _NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff]")
@@ -49,17 +53,19 @@ def default_name(script: str) -> str:
 
 def default_description(text: str) -> str:
     """The first paragraph of the docstring that is no usage line, on one line."""
-    docstring = re.sub(
-        _UNDERLINE, "", docstring_of(parse_python("script.py", text, Project()))[:_MAX_DOCSTRING]
-    ).strip()
-    paragraphs = map(_one_line, re.split(rf"\n\s*\n|\n\s*(?={_SECTION})", docstring))
-    summaries = (re.sub(_OWN_NAME, "", each) for each in paragraphs if not re.match(_SECTION, each))
-    return next(filter(None, summaries), "")
+    docstring = docstring_of(parse_python("script.py", text, Project()))[:_MAX_DOCSTRING]
+    for paragraph in re.split(_PARAGRAPH_END, re.sub(_UNDERLINE, "", docstring).strip()):
+        line = _one_line(paragraph)
+        summary = re.sub(_OWN_NAME, "", line)
+        if summary and not re.match(_SECTION, line):
+            return summary
+    return ""
 
 
 def promote(
     workspace: Workspace,
     script: Path,
+    store: Store | None = None,
     *,
     text: str | None = None,
     name: str | None = None,
@@ -67,34 +73,47 @@ def promote(
     update: bool = False,
 ) -> Promotion:
     """`text` is an unsaved buffer. Nothing is written unless both files can be."""
+    store = store or Store.default()
     workspace.refresh()
     origin = workspace.relative(script)
     if not origin.lower().endswith(".py"):
         raise UserError(f"{origin} is not a Python script, so it cannot be promoted. Name a `.py` file.")
-    source = parse_python(origin, read_text(script) if text is None else text, workspace.project)
     if name is None and not default_name(origin):
         raise UserError(f"The name of {origin} gives no slug for a command. Choose one with --name.")
     name = _valid_name(default_name(origin) if name is None else name)
-    _refuse_what_would_break(source)
-
     copy, page = f"{COMMANDS_FOLDER}/{name}.py", f"{COMMANDS_FOLDER}/{name}.md"
-    files = {
-        copy: with_header(source, merged_requirements(source), also_fixing="script-undeclared-import"),
-        page: render_command(
-            copy,
-            _one_line(description or "") or default_description(source.text) or title_of(name),
-            takes_input=takes_arguments(source),
-            source=origin if origin != copy else None,
-        ),
-    }
-    if len(files[copy].encode(errors="replace")) > connector.MAX_SCRIPT_BYTES:
-        raise UserError(f"{origin} is 128 KiB or larger, so the connector could not run it. Make it smaller first.")
-    existing = _existing(workspace, [path for path in files if path != origin])
-    if existing and not update:
-        raise AlreadyExists(f"{existing[0]} already exists. Choose another name, or pass --update to replace it.")
-    _write_both(workspace, files)
+    redactor = redactor_for(store.values(), workspace.root)
+    with authoring_lock():  # From before the script is read, since that may be the very file that another replaces.
+        source = parse_python(origin, read_text(script) if text is None else text, workspace.project)
+        refuse_secrets(origin, copy, source.text, redactor)
+        _refuse_what_would_break(source)
+        files = {copy: _script_text(source), page: _command_text(source, name, copy, description)}
+        for path, new_text in files.items():  # A manifest's dependencies and the description are in them too.
+            refuse_secrets(f"the new {path}", path, new_text, redactor)
+        existing = [path for path in files if path != origin and os.path.lexists(workspace.resolve(path))]
+        if existing and not update:
+            raise AlreadyExists(f"{existing[0]} already exists. Choose another name, or pass --update to replace it.")
+        _write_both(workspace.resolve(copy), files[copy], workspace.resolve(page), files[page])
     workspace.refresh()
     return Promotion(name, workspace.root / copy, workspace.root / page, _message(name, is_new=page not in existing))
+
+
+def _script_text(source: PythonSource) -> str:
+    text = with_header(source, merged_requirements(source), also_fixing="script-undeclared-import")
+    if len(text.encode(errors="replace")) > connector.MAX_SCRIPT_BYTES:
+        raise UserError(
+            f"{source.path} is 128 KiB or larger, so the connector could not run it. Make it smaller first."
+        )
+    return text
+
+
+def _command_text(source: PythonSource, name: str, copy: str, description: str | None) -> str:
+    return render_command(
+        copy,
+        _one_line(description or "") or default_description(source.text) or title_of(name),
+        takes_input=takes_arguments(source),
+        source=source.path if source.path != copy else None,
+    )
 
 
 def _one_line(text: str) -> str:
@@ -144,13 +163,8 @@ def _refuse_what_would_break(source: PythonSource) -> None:
                 )
 
 
-def _existing(workspace: Workspace, paths: list[str]) -> list[str]:
-    return [path for path in paths if workspace.resolve(path).exists() or workspace.resolve(path).is_symlink()]
-
-
-def _write_both(workspace: Workspace, files: dict[str, str]) -> None:
+def _write_both(script: Path, code: str, command: Path, wording: str) -> None:
     """The script goes first, so that no command is ever without one."""
-    (script, code), (command, wording) = ((workspace.resolve(path), text) for path, text in files.items())
     before = read_text(script) if script.exists() else None
     write_text(script, code)
     try:

@@ -1,7 +1,9 @@
 """Turns inline code into a stored script, with a header that says all that it needs."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
 
@@ -18,42 +20,70 @@ from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.rules.script import packages
 from gcontext_ls.rules.script.imports import inferred_dependencies
+from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.store.home import home_folder, lock_on
+from gcontext_ls.store.store import Store
 from gcontext_ls.text import BOM, apply_edits, newline_of
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.known_values import redactor_for
+from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
 
 
 class AlreadyExists(UserError):
     """The file to be written is there already. A face may ask whether to replace it."""
 
 
-def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[str] = ()) -> Path:
+def save_script(
+    workspace: Workspace, code: str, path: str, modules: Iterable[str] = (), *, store: Store | None = None
+) -> Path:
     """`modules` are those that the code was run with. It never replaces a file."""
+    store = store or Store.default()
     workspace.refresh()
     target = workspace.resolve(_script_path(path))
+    relative = workspace.relative(target)
     if not code.strip():
         raise UserError("There is no code to save. Select some, or write it first.")
-    if target.exists() or target.is_symlink():
-        raise AlreadyExists(
-            f"{workspace.relative(target)} already exists, so it was left as it is. Choose another path."
-        )
-    source = parse_python(workspace.relative(target), _standing_alone(code), workspace.project)
+    redactor = redactor_for(store.values(), workspace.root)
+    source = parse_python(relative, _standing_alone(code), workspace.project)
+    refuse_secrets("the code", relative, source.text, redactor)
     requirements = merged_requirements(source, modules)
     # The connector reads extras in the manifest of the script's module, and never in a header.
     inherited = {each.requirement for each in source.project.dependencies_of(source.path, parse_header(""))}
     wanted = [each for each in requirements if not (each in inherited and packages.has_extras(each))]
-    write_text(target, with_header(source, [*wanted, *_missing_from(requirements, source)]), replace=False)
+    text = with_header(source, [*wanted, *_missing_from(requirements, source)])
+    refuse_secrets("the new script, with its dependencies,", relative, text, redactor)
+    with authoring_lock():
+        if os.path.lexists(target):
+            raise AlreadyExists(f"{relative} already exists, so it was left as it is. Choose another path.")
+        write_text(target, text, replace=False)
     workspace.refresh()
     return target
 
 
+def authoring_lock() -> AbstractContextManager[None]:
+    """Held from looking for a file to writing it, so that two writers cannot both find a name free."""
+    return lock_on(home_folder() / "authoring")
+
+
+def refuse_secrets(label: str, path: str, text: str, redactor: Redactor) -> None:
+    """Stop before a secret is copied into the file at `path`. `label` names the text in the message."""
+    if secret := secret_in_text(path, redactor):
+        raise UserError(f"Nothing was written, because the file's name holds {secret}. Choose another name.")
+    for line, secret in secrets_by_line(path, text, redactor).items():
+        raise UserError(
+            f"Nothing was written, because line {line} of {label} holds {secret}, which would be copied. "
+            "Keep it in the secret store, and read it from `os.environ`."
+        )
+
+
 def merged_requirements(source: PythonSource, modules: Iterable[str] = ()) -> list[str]:
     """All that a script needs, once it is known that one header can hold it."""
-    facts, modules = source.project, list(modules)
+    project, modules = source.project, list(modules)
     for module in modules:
-        if not facts.manifests_of(None, [module]):
+        if f"{layout.workspace_path(module)}/{layout.MANIFEST_NAME}" not in project.manifests_of(None, [module]):
             raise UserError(f"The workspace has no module {module!r}. Name a folder that has a {layout.MANIFEST_NAME}.")
-    broken = [path for path in facts.manifests_of(source.path, modules) if facts.manifests[path].error]
-    merged = facts.dependencies_of(source.path, source.header, modules)
+    broken = [path for path, manifest in project.manifests_of(source.path, modules).items() if manifest.error]
+    merged = project.dependencies_of(source.path, source.header, modules)
     broken += [each.path for each in merged if not requirement_name(each.requirement)]
     if broken or source.header.error:
         path = broken[0] if broken else source.path

@@ -1,0 +1,37 @@
+"""Finds the secrets in text that is about to be uploaded, or copied into a new file."""
+
+from gcontext_ls.db.project import MemoryProject
+from gcontext_ls.db.sources import parse_source
+from gcontext_ls.rules.model import Finding, Severity
+from gcontext_ls.rules.silencing import without_silenced
+from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
+from gcontext_ls.text import LineIndex
+
+_RULE = "hardcoded-secret"
+
+
+def secret_in_text(text: str, redactor: Redactor) -> str | None:
+    """What a name, a description or a path holds, such as "a Stripe key". Never the value."""
+    found = [each.description for each in redactor.find(text)] + [each.description for each in find_credentials(text)]
+    return found[0] if found else None
+
+
+def secrets_by_line(path: str, text: str, redactor: Redactor) -> dict[int, str]:
+    """What each line holds, in order. An ignore comment can vouch for a flagged key, but never for a known value."""
+    found = [(each.span.start, each.message) for each in _flagged(path, text)]
+    found += [(each.span.start, each.description) for each in redactor.find(text)]
+    if not found:
+        return {}
+    lines = LineIndex(text)
+    by_line = {lines.position(start)[0] + 1: description for start, description in found}
+    return dict(sorted(by_line.items()))
+
+
+def _flagged(path: str, text: str) -> list[Finding]:
+    findings = [
+        Finding(_RULE, Severity.WARNING, each.span, each.description) for each in credentials_in_file(path, text)
+    ]
+    source = parse_source(path, text, MemoryProject({})) if findings else None
+    return without_silenced(source, findings) if source else findings
