@@ -12,6 +12,9 @@ FILES = {
     "_types.md": "",
     "reads.py": READS,
     "other.py": "print('ran')  # Not DRY_RUN.",
+    "imports.py": "from lib import config",
+    "lib/config.py": "from . import flags",
+    "lib/flags.py": READS,
     "deploy.sh": "echo $DRY_RUN",
     "m/module.yaml": "secrets:\n  - DRY_RUN\n",
     "m/s.py": "print('ran')",
@@ -23,6 +26,8 @@ FILES = {
     [
         (["run", "reads.py"], None),
         (["run", "-c", READS], None),
+        (["run", "imports.py"], None),
+        (["run", "-c", "import reads"], None),
         (["run", "m/s.py"], None),
         (["run", "--module", "m", "other.py"], None),
         (["run", "other.py"], "ran"),

@@ -74,14 +74,14 @@ def secrets(options: argparse.Namespace) -> int:
 def _list(options: argparse.Namespace, store: Store) -> None:
     if question := settle_at_start(store):
         _note(f"{question} Answer with `gcontext-ls secrets backend env` (move) or `keychain` (use them there).")
-    cloud.report_presence()  # It also brings the cloud's names up to date.
+    cloud.report_presence(store)  # It also brings the cloud's names up to date.
     statuses = registry.current_statuses(_workspace(), store)
     print(json.dumps(registry.as_listing(statuses), indent=2) if options.format == "json" else _table(statuses))
     _note_faults(store)
 
 
 def _register(options: argparse.Namespace, store: Store) -> None:
-    print(cloud.register_name(_writable_workspace(), options.name, options.description))
+    print(cloud.register_name(_writable_workspace(), options.name, options.description, store))
 
 
 def _unregister(options: argparse.Namespace, store: Store) -> None:
@@ -94,7 +94,7 @@ def _set(options: argparse.Namespace, store: Store) -> None:
     prompt = f"New value of {name}, to replace the stored one" if name in store.peek() else f"Value of {name}"
     replaced = store.set({name: read_value(f"{prompt} (hidden): ")})
     print(f"{'Replaced the old value of' if replaced else 'Stored'} {name} in {store.location()}.")
-    cloud.report_presence()
+    cloud.report_presence(store)
     _note_faults(store)
 
 
@@ -102,7 +102,7 @@ def _unset(options: argparse.Namespace, store: Store) -> None:
     check_name(options.name)
     had_value = store.set({}, remove=[options.name])
     print(f"Removed the value of {options.name}." if had_value else f"{options.name} had no value.")
-    cloud.report_presence()
+    cloud.report_presence(store)
 
 
 def _setup(options: argparse.Namespace, store: Store) -> None:

@@ -53,7 +53,7 @@ def save_form(
 
     failures = list(_register(workspace, store, new_names, opened or workspace.root, use_cloud)) if workspace else []
     if use_cloud:
-        report_presence()
+        report_presence(store)
     sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
     if replaced := [name for name in lost if name in form.values]:
         sentences.append(f"Replaced the old value of {', '.join(replaced)}.")
@@ -85,6 +85,6 @@ def _register(
             continue
         try:
             if use_cloud and current_account():
-                register_name(None, name, description)  # With no workspace, it goes to the cloud alone.
+                register_name(None, name, description, store)  # With no workspace, it goes to the cloud alone.
         except UserError as error:
             yield f"The cloud did not take the name {name}. {error}"

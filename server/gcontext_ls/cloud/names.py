@@ -35,12 +35,6 @@ def register_name(
     return f"Registered {name}{where}"
 
 
-def publish_name(name: str, description: str | None, store: Store) -> None:
-    """Register a name in the cloud alone, if signed in. Raises `UserError` if that fails."""
-    if account := current_account():
-        _connected(account, lambda cloud: _register(cloud, name, description, "", store, None))
-
-
 def unregister_name(workspace: Workspace | None, name: str) -> str:
     check_name(name)
     was_registered = bool(workspace and registry.unregister(workspace, name))

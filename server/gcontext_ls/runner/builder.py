@@ -106,7 +106,7 @@ def _run_uv(
     with generated_script(plan.recipe, variables.login_urls) as (script, piped):
         command = [_uv_program(), "sync", "--script", str(script), "--active", "--color=never", *options]
         given = variables.given | {"VIRTUAL_ENV": str(venv.folder)}  # Where --active builds.
-        launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=True)
+        launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=bool(piped))
         status = run_child(launch, console.redirected(lambda _, data: output.add(data)), redactor.stream, limit)
     if console.stop_signal:
         raise Stopped

@@ -61,14 +61,27 @@ class RunValues:
 
 
 def names_in_script(plan: "RunPlan") -> set[str]:
-    """What the script reads from its environment, and what its modules declare."""
-    from gcontext_ls.db.project import Project
-    from gcontext_ls.db.sources import parse_python
+    """What the script and the files that it imports read from the environment, and what its modules declare."""
+    from gcontext_ls.db.sources import PythonSource, parse_python
     from gcontext_ls.semantic.environ import env_reads
+    from gcontext_ls.semantic.imports import imported_file, nonstandard_names
+    from gcontext_ls.workspace.disk_project import DiskProject
 
+    path = plan.job.path.resolve() if plan.job.path else plan.job.working_folder.resolve() / "<code>"
+    project = DiskProject(path.parent, is_workspace=False)
     text = plan.code if isinstance(plan.code, str) else plan.code.decode(errors="surrogateescape")
-    names = {read.name for read in env_reads(parse_python(plan.name, text, Project()))}
-    return names | set(plan.declared_secrets)
+    script = parse_python(path.name, text, project)
+    names, pending, seen = set(plan.declared_secrets), [script], {path.name}
+    while pending:
+        source = pending.pop()
+        names.update(read.name for read in env_reads(source))
+        for module in nonstandard_names(source):
+            # Python looks for an absolute import beside the script, wherever the importing file is.
+            file = imported_file(source if module.startswith(".") else script, module)
+            if file and file not in seen:
+                seen.add(file)
+                pending.append(PythonSource(project.file(file)))
+    return names
 
 
 def names_in_command(command: str, cwd: Path) -> set[str]:

@@ -13,10 +13,10 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, render_command, slug_of, stem_of, title_of
 from gcontext_ls.formats.layout import COMMANDS_FOLDER, in_commands_folder
 from gcontext_ls.formats.requirements import parse_versions
-from gcontext_ls.rules.connector import script as connector
-from gcontext_ls.rules.script.arguments import takes_arguments
-from gcontext_ls.rules.script.imports import local_imports
-from gcontext_ls.rules.script.shape import docstring_of
+from gcontext_ls.rules.connector.script import MAX_SCRIPT_BYTES
+from gcontext_ls.semantic.arguments import takes_arguments
+from gcontext_ls.semantic.imports import local_imports
+from gcontext_ls.semantic.scripts import docstring_of, file_variable_uses
 from gcontext_ls.store.store import Store
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.folder import Workspace
@@ -99,8 +99,8 @@ def promote(
 
 
 def _script_text(source: PythonSource) -> str:
-    text = with_header(source, merged_requirements(source), also_fixing="script-undeclared-import")
-    if len(text.encode(errors="replace")) > connector.MAX_SCRIPT_BYTES:
+    text = with_header(source, merged_requirements(source), add_missing=True)
+    if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
         raise UserError(
             f"{source.path} is 128 KiB or larger, so the connector could not run it. Make it smaller first."
         )
@@ -146,9 +146,9 @@ def _refuse_what_would_break(source: PythonSource) -> None:
         )
     if stray := _NOT_UTF8.search(source.text):
         raise refuse(stray.start(), "holds a byte that is not UTF-8, which uv refuses. Save the file as UTF-8 first.")
-    for problem in connector.file_variable(source):
+    for use in file_variable_uses(source):
         raise refuse(
-            problem.span.start,
+            use.start,
             "uses `__file__`, which the connector does not set, and which would name another folder in a copy. "
             "Keep the data in the script, or take a path as an argument.",
         )

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain
 from pathlib import Path
 
 from gcontext_ls.db.sources import PythonSource, parse_python
@@ -18,9 +17,9 @@ from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.rules.model import Finding
-from gcontext_ls.rules.script import packages
-from gcontext_ls.rules.script.imports import inferred_dependencies
 from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.semantic import packages
+from gcontext_ls.semantic.dependencies import inferred_dependencies, missing_dependencies
 from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.store import Store
 from gcontext_ls.text import BOM, apply_edits, newline_of
@@ -95,9 +94,12 @@ def merged_requirements(source: PythonSource, modules: Iterable[str] = ()) -> li
     return [each.requirement for each in merged]
 
 
-def with_header(source: PythonSource, requirements: Sequence[str], *, also_fixing: str = "") -> str:
-    """The script's text with a header that lists these, and that uv and the connector both read."""
-    others = frozenset(name for name in all_rules() if not name.startswith("header-") and name != also_fixing)
+def with_header(source: PythonSource, requirements: Sequence[str], *, add_missing: bool = False) -> str:
+    """The script's text with a header that lists these, and that uv and the connector both read.
+
+    `add_missing` also lists the packages that its imports surely need.
+    """
+    others = frozenset(name for name in all_rules() if not name.startswith("header-"))
 
     def header_faults(text: str) -> list[Finding]:
         return check_source(parse_python(source.path, text, source.project), others)
@@ -107,7 +109,10 @@ def with_header(source: PythonSource, requirements: Sequence[str], *, also_fixin
     listed = {each.value for each in source.header.dependencies}
     own = [each.value for each in mended.header.dependencies]
     wanted = [*(each for each in requirements if each not in listed or each in own), *own]
-    edits = header_edits(mended.text, mended.header, chain.from_iterable(map(packages.without_extras, wanted)))
+    if add_missing:
+        wanted += missing_dependencies(mended)
+    plain = [each for requirement in wanted for each in packages.without_extras(requirement)]
+    edits = header_edits(mended.text, mended.header, plain)
     if not edits:
         raise UserError(f"The header of {source.path} cannot be read. `gcontext-ls check` shows what to correct.")
     return apply_edits(mended.text, edits)
@@ -124,7 +129,7 @@ def _script_path(written: str) -> str:
 def _standing_alone(code: str) -> str:
     """A selection from inside a function is moved to the margin, and gets a last line end."""
     newline = newline_of(code)
-    code = re.sub(r"\A(?:[ \t]*\r?\n)+", "", code.removeprefix(BOM))
+    code = re.sub(r"\A(?:[ \t]*\r?\n)+", "", code.removeprefix(BOM))  # Blank lines at the top.
     first_statement = re.search(r"(?m)^([ \t]*+)[^\s#]", code)
     if first_statement and (margin := first_statement[1]):
         # The lines of a string stay as they are, or its value would change.
@@ -134,7 +139,7 @@ def _standing_alone(code: str) -> str:
 
 def _missing_from(requirements: list[str], source: PythonSource) -> list[str]:
     """The well-known distributions that the imports call for, as the workspace pins them if it does."""
-    available = packages.with_all_they_bring(filter(None, map(requirement_name, requirements)))
+    available = packages.with_all_they_bring(name for each in requirements if (name := requirement_name(each)))
     missing = [name for name in inferred_dependencies(source) if name not in available]
     listed = [each.value for manifest in source.project.manifests.values() for each in manifest.dependencies]
     pinned = {requirement_name(each): each for each in reversed(listed)}
