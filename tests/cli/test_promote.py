@@ -22,7 +22,8 @@ def test_promoted_script_checks_clean_and_runs(tmp_path):
     script = '"""Show the name."""\nimport six\nprint(six.__name__)\n'
     write_files(tmp_path, {"m/module.yaml": "dependencies:\n  - six>=1\n  - idna\n", "m/show_name.py": script})
     assert [each["code"] for each in all_findings(tmp_path)] == ["script-no-command"]
-    done = gcontext("promote", "show_name.py", cwd=tmp_path / "m")
+    assert "you have not opened it" in gcontext("promote", "show_name.py", cwd=tmp_path / "m").stderr
+    done = gcontext("promote", "m/show_name.py", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert "must reconnect" in done.stdout
     assert all_findings(tmp_path) == []

@@ -225,7 +225,7 @@ class Model:
         assert content in (None, self.shared[path], self.merged.get(path), *self.attempted[path]), str(history)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "10"))))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_sync_replaces_only_what_both_sides_have_had(root, cloud, seed):
     model = Model(root, cloud, seed)
     for _ in range(50):

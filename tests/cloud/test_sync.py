@@ -7,7 +7,6 @@ import pytest
 from gcontext_ls.cloud import sync
 from gcontext_ls.cloud.record import record_path, sync_lock
 from gcontext_ls.errors import UserError
-from gcontext_ls.store import envfile
 from tests.support.cloud import Reply
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 
@@ -253,7 +252,7 @@ def test_another_account_starts_over_but_a_new_token_does_not(root, cloud, monke
 
 def test_one_sync_at_a_time(root, cloud, monkeypatch):
     write_files(root, {"m/a.py": MINE})
-    monkeypatch.setattr(envfile, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr("gcontext_ls.store.home._LOCK_SECONDS", 0)
     with sync_lock(root), pytest.raises(UserError, match="Another process"):
         sync.pull(root)
     plan = sync.plan_push(root)

@@ -14,7 +14,7 @@ from tests.support.fakes import fill
 from tests.support.runs import snapshot
 from tests.support.scratch import write_files
 
-STORED, INHERITED, IN_FILE, FLAGGED = (fill(f"<<an:{length}>>") for length in (30, 31, 32, 40))
+STORED, INHERITED, IN_FILE, FLAGGED = (fill("<<an:40>>", seed) for seed in range(4))
 
 
 @pytest.fixture

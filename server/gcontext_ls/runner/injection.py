@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.job import Preference
+from gcontext_ls.runner.plan import RunPlan
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE
 from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.disk_project import DiskProject
 
-if TYPE_CHECKING:
-    from gcontext_ls.runner.plan import RunPlan
-    from gcontext_ls.secrecy.redactor import Redactor
-
+_SHORTEST_SECRET = 8  # A shorter value may be an everyday word, and needs more evidence than its name.
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _SHELL_WORD = re.compile(r"""[^\s;|&<>()"'`]+""")
 
@@ -30,14 +29,14 @@ class RunValues:
         self._store, self._root, self._folders = store, root, folders
 
     @cached_property
-    def redactor(self) -> "Redactor":
+    def redactor(self) -> Redactor:
         """It reads the disk, so a run first asks for it once its child is starting."""
-        from gcontext_ls.secrecy.redactor import Redactor
         from gcontext_ls.workspace.known_values import redactor_for
 
         known = redactor_for(self.stored, self._root, self._folders).values
         # A name that has a secret in the store may well have another one outside it.
-        return Redactor([*known, *((name, os.environ[name]) for name in self.differing())])
+        exported = [(name, os.environ[name]) for name in self.differing() if len(os.environ[name]) >= _SHORTEST_SECRET]
+        return Redactor([*known, *exported])
 
     def differing(self) -> list[str]:
         """The stored names that our own environment gives another value."""
@@ -60,15 +59,21 @@ class RunValues:
         return {name: value for name, value in self.stored.items() if name not in from_environment}
 
 
-def names_in_script(plan: "RunPlan") -> set[str]:
+class _ScriptFolder(DiskProject):
+    """It finds a file without listing the folder, which may be as large as a home."""
+
+    def has_file(self, path: str) -> bool:
+        return self.file(path).get() is not None
+
+
+def names_in_script(plan: RunPlan) -> set[str]:
     """What the script and the files that it imports read from the environment, and what its modules declare."""
     from gcontext_ls.db.sources import PythonSource, parse_python
     from gcontext_ls.semantic.environ import env_reads
     from gcontext_ls.semantic.imports import imported_file, nonstandard_names
-    from gcontext_ls.workspace.disk_project import DiskProject
 
     path = plan.job.path.resolve() if plan.job.path else plan.job.working_folder.resolve() / "<code>"
-    project = DiskProject(path.parent, is_workspace=False)
+    project = _ScriptFolder(path.parent, is_workspace=False)
     text = plan.code if isinstance(plan.code, str) else plan.code.decode(errors="surrogateescape")
     script = parse_python(path.name, text, project)
     names, pending, seen = set(plan.declared_secrets), [script], {path.name}

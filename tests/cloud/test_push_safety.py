@@ -82,7 +82,7 @@ def test_no_request_of_a_whole_session_holds_a_value(root, cloud):
     "line", ['ACME_TOKEN: str = "KEY"', 'connect(password="KEY")', 'headers = {"X-Api-Key": "KEY"}']
 )
 def test_what_the_editor_flags_stops_the_push(root, line):
-    key = fill("<<an:40>>")
+    key = fill("<<an:40>>", 100)
     write_files(root, {"k.py": line.replace("KEY", key) + "\n"})
     assert "k.py:1: " in refusal(root) and key[:8] not in refusal(root)
     write_files(root, {"k.py": line.replace("KEY", key) + IGNORE})
@@ -90,7 +90,7 @@ def test_what_the_editor_flags_stops_the_push(root, line):
 
 
 def test_values_from_the_environment_and_env_files_stop_the_push(root, monkeypatch):
-    inherited, in_file = fill("<<an:30>>"), fill("<<an:31>>")
+    inherited, in_file = fill("<<an:30>>", 101), fill("<<an:30>>", 102)
     monkeypatch.setenv("SENTRY_AUTH_TOKEN", inherited)
     write_files(root, {"m/.env": f"MAIL_TOKEN={in_file}\nDB_PASSWORD=postgres\n", "a.md": f"{inherited}\n{in_file}"})
     assert "a.md:1: the value of SENTRY_AUTH_TOKEN\n  a.md:2: the value of MAIL_TOKEN" in refusal(root)
