@@ -6,19 +6,19 @@ hiding one of those would change ordinary output, so here a value counts only on
 
 import re
 
-from gcontext_ls.secrecy import vocabulary
 from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.data import word_list
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import Holds, holds, is_credential_name, is_setting_name, words
-from gcontext_ls.secrecy.values import is_secret_value, is_stand_in
-from gcontext_ls.secrecy.vendors import find_credentials
+from gcontext_ls.secrecy.values import is_placeholder, is_secret_value
 
 _SHORTEST = 4
 _SHORTEST_NUMBER = 6
+_SHORTEST_FORMAT = 16
 # A path such as `~/.ssh/id_rsa` or `C:\keys`, a reference such as `${OTHER}` or `$(pass show x)`, or a `<placeholder>`.
 _NAMES_ANOTHER_PLACE = re.compile(r"(?:~|\.\.?|[A-Za-z]:)[/\\]|/[a-z_.-]{3,}/|\$[{(]|\$[A-Z_]+$|<.*>$")
-# Switches, and the passwords that local services come with.
-_EVERYDAY_WORDS = vocabulary.STAND_INS | {"true", "false", "yes", "off", "disabled", "enabled", "optional", "basic"}
-_EVERYDAY_WORDS |= {"postgres", "mysql", "redis", "mongo", "guest", "local", "development", "oauth", "oauth2", "ssh"}
+_SWITCHES = {"true", "false", "yes", "off", "disabled", "enabled", "optional", "basic", "oauth", "oauth2", "ssh"}
+_DEFAULT_PASSWORDS = {"postgres", "mysql", "redis", "mongo", "guest", "local", "development"}
 
 
 def is_inherited_credential(name: str, value: str) -> bool:
@@ -26,12 +26,12 @@ def is_inherited_credential(name: str, value: str) -> bool:
     if len(value) < _SHORTEST or _NAMES_ANOTHER_PLACE.match(value):
         return False
     if not is_credential_name(name):
-        return bool(find_credentials(value)) or ("://" in value and _has_login(value))
+        return _has_login(value) or (len(value) >= _SHORTEST_FORMAT and bool(find_credentials(value)))
     if re.match(r"[\w+.:-]+://", value):  # `DATABASE_URL` is only an address unless it holds a password or a token.
         return _has_login(value) or ("@" not in value and is_secret("URL", value)) or bool(find_credentials(value))
     if holds(name) is Holds.MAYBE_KEY and value.isalpha() and value.islower() and len(value) < 16:
         return False  # As in `SORTING_KEY=name`.
-    return not _is_placeholder(value)
+    return not _is_made_up(value)
 
 
 def is_env_file_credential(name: str, value: str) -> bool:
@@ -47,10 +47,11 @@ def is_env_file_credential(name: str, value: str) -> bool:
 
 def _has_login(url: str) -> bool:
     login = re.search(r"://([^/@:\s]*+):(\S+)@", url)
-    return bool(login and login[2] != login[1] and not _is_placeholder(login[2]) and "${" not in login[2])
+    return bool(login and login[2] != login[1] and not _is_made_up(login[2]) and "${" not in login[2])
 
 
-def _is_placeholder(value: str) -> bool:
+def _is_made_up(value: str) -> bool:
     if value.isdigit():
         return len(value) < _SHORTEST_NUMBER
-    return is_stand_in(value) or (value.isascii() and _EVERYDAY_WORDS.issuperset(words(value)))
+    everyday_words = word_list("placeholders", "passwords", "tokens") | _SWITCHES | _DEFAULT_PASSWORDS
+    return is_placeholder(value) or (value.isascii() and everyday_words.issuperset(words(value)))

@@ -61,14 +61,18 @@ class Redactor:
     def find(self, text: str, also: Iterable[tuple[Span, str]] = ()) -> list[Redaction]:
         """What `redact` hides, in order and without overlaps. `also` adds credentials that the caller has found."""
         unknown = find_unknown(text) if self.audience is Audience.AGENT else []
-        return _merged(_find_known(self, text), [*unknown, *also])
+        return _merged(_find_known(self, text, with_encodings=True), [*unknown, *also])
+
+    def find_typed(self, text: str) -> list[Redaction]:
+        """Only known values, and not in base64, hex and the like. That takes a tenth as long to prepare."""
+        return without_overlaps(_find_known(self, text, with_encodings=False))
 
     def redact(self, text: str) -> str:
         """For text that is the user's: a file, or output."""
         return with_masks(text, self.find(text))
 
     def stream(self) -> OutputFilter:
-        known = _scrubber(self.values).stream()
+        known = _scrubber(self.values, with_encodings=True).stream()
         return UnknownCredentialFilter(known) if self.audience is Audience.AGENT else known
 
     def redact_message(self, text: str) -> str:
@@ -95,18 +99,19 @@ def with_masks(text: str, redactions: Iterable[Redaction]) -> str:
     return apply_edits(text, [Edit(each.span, each.mask) for each in redactions])
 
 
-@lru_cache(maxsize=4)  # Redactors come and go, while the values seldom change.
-def _scrubber(values: tuple[tuple[str, str], ...]) -> Scrubber:
-    return Scrubber(values)
+@lru_cache(maxsize=8)  # Redactors come and go, while the values seldom change.
+def _scrubber(values: tuple[tuple[str, str], ...], *, with_encodings: bool) -> Scrubber:
+    return Scrubber(values, with_encodings=with_encodings)
 
 
-def _find_known(redactor: Redactor, text: str) -> list[Redaction]:
-    return [Redaction(*each) for each in _scrubber(redactor.values).find(text)] if text else []
+def _find_known(redactor: Redactor, text: str, *, with_encodings: bool) -> list[Redaction]:
+    found = _scrubber(redactor.values, with_encodings=with_encodings).find(text) if text else []
+    return [Redaction(*each) for each in found]
 
 
 @lru_cache(maxsize=4096)  # Most edits leave a file's messages as they were.
 def _find_in_message(redactor: Redactor, text: str) -> list[Redaction]:
-    known = [each for each in _find_known(redactor, text) if each.span.end - each.span.start >= _SHORTEST_IN_MESSAGE]
+    known = [each for each in redactor.find_typed(text) if each.span.end - each.span.start >= _SHORTEST_IN_MESSAGE]
     return _merged(known, [*find_unknown(text), *url_credentials(text)])
 
 

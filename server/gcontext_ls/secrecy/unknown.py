@@ -6,10 +6,9 @@ This is the detector of `hardcoded-secret`, plus what that would be wrong to rep
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.secrecy.patterns import compiled
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.randomness import looks_random
 from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
-from gcontext_ls.secrecy.vendors import find_credentials
 from gcontext_ls.text import Span
 
 # Starts the name in a mask, as in «hidden: a Stripe key», so that it is not taken for the name of a variable.
@@ -36,7 +35,7 @@ def find_unknown(text: str) -> list[tuple[Span, str]]:
     if "PRIVATE KEY" in text:
         found += ((span, f"{UNKNOWN_PREFIX}a private key") for span in _partial_private_keys(text))
     if "«" in text:
-        rests = (rest for rest in compiled(_BESIDE_MASK).finditer(text) if looks_random(rest[0]))
+        rests = (rest for rest in re.compile(_BESIDE_MASK).finditer(text) if looks_random(rest[0]))
         found += ((Span(*rest.span()), f"{UNKNOWN_PREFIX}a key or token") for rest in rests)
     return found
 
@@ -44,17 +43,17 @@ def find_unknown(text: str) -> list[tuple[Span, str]]:
 def url_credentials(text: str) -> Iterator[tuple[Span, str]]:
     """Every place in a URL that may hold a credential, however weak: the login, and each value of the query."""
     name = f"{UNKNOWN_PREFIX}part of a URL"
-    for url in compiled(_URL).finditer(text):
-        login = compiled(_URL_USER_INFO).search(text, *url.span())
+    for url in re.compile(_URL).finditer(text):
+        login = re.compile(_URL_USER_INFO).search(text, *url.span())
         if login and login[0] != "git" and "${" not in login[0]:
             yield Span(*login.span()), name
-        for value in compiled(_URL_QUERY_VALUE).finditer(text, *url.span()):
+        for value in re.compile(_URL_QUERY_VALUE).finditer(text, *url.span()):
             yield Span(*value.span(1)), name
 
 
 def _partial_private_keys(text: str) -> Iterator[Span]:
     """Runs of base64 lines beside a private key's first or last line, as `head`, `tail` and `cat -n` show them."""
-    armours = list(compiled(_KEY_ARMOUR).finditer(text))
+    armours = list(re.compile(_KEY_ARMOUR).finditer(text))
     for index, armour in enumerate(armours):
         if armour[1] == "BEGIN":
             following = armours[index + 1] if index + 1 < len(armours) else None
@@ -71,7 +70,7 @@ def _partial_private_keys(text: str) -> Iterator[Span]:
 def _key_lines(text: str, start: int, end: int) -> list[Span]:
     """Each run of long, random base64 lines that follow one another closely."""
     runs: list[Span] = []
-    for line in compiled(_KEY_LINE).finditer(text, start, end):
+    for line in re.compile(_KEY_LINE).finditer(text, start, end):
         if runs and line.start() - runs[-1].end <= _LONGEST_KEY_GAP:
             runs[-1] = Span(runs[-1].start, line.end())
         else:

@@ -11,6 +11,7 @@ from pathlib import Path
 from gcontext_ls.disk import MAX_FILE_BYTES
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
 from gcontext_ls.secrecy.ambient import is_env_file_credential, is_inherited_credential
+from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Audience, Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
 from gcontext_ls.workspace.walk import walk_folders
@@ -38,7 +39,7 @@ def redactor_for(
 
 def known_values(stored: Mapping[str, str | None], files: Iterable[Path]) -> list[tuple[str, str]]:
     """Names and values. A name may come twice, and a value goes by the name in the first source that has it."""
-    values = [(name, value) for name, value in stored.items() if value]
+    values = [(name, value) for name, value in stored.items() if value and is_secret(name, value)]
     others = [(TOKEN_VARIABLE, token) for token in every_token()]
     others += (entry for entry in os.environ.items() if is_inherited_credential(*entry))
     for file in files:

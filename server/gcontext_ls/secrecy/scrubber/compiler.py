@@ -1,6 +1,7 @@
 """Turns names and values into the matcher that finds them."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR
 from gcontext_ls.secrecy.classifier import is_secret
@@ -14,8 +15,9 @@ _SHORTEST_PART = 3  # The `x` of `https://TOKEN:x@host` is a filler.
 _SWITCH_VALUES = frozenset({"true", "false", "none", "null"})
 
 
-def compile_matcher(values: Iterable[tuple[str, str]]) -> Matcher | None:
+def compile_matcher(values: Iterable[tuple[str, str]], *, with_encodings: bool) -> Matcher | None:
     """None when there is nothing to hide."""
+    variants_for = partial(variants_of, with_encodings=with_encodings)
     of_values: list[tuple[str, Variant]] = []
     of_parts: list[tuple[str, Variant]] = []
     wrappables: list[Wrappable] = []
@@ -23,14 +25,14 @@ def compile_matcher(values: Iterable[tuple[str, str]]) -> Matcher | None:
         if not _is_worth_hiding(name, value):
             continue
         parts = private_parts(value)
-        of_values += ((name, variant) for variant in variants_of(value, only_in_full=value not in parts))
+        of_values += ((name, variant) for variant in variants_for(value, only_in_full=value not in parts))
         wrappables += wrappable(name, value, parts)
         parts += [tail for part in parts for tail in misread_as_host(part) if len(tail) <= RUN]
         if "${" in value:  # As the store's file has it. Its other escapes are common ones.
             parts.append(value.replace("${", LITERAL_DOLLAR + "{"))
         for part in parts:
             if part != value and len(part) >= _SHORTEST_PART:
-                of_parts += ((name, variant) for variant in variants_of(part, only_in_full=False))
+                of_parts += ((name, variant) for variant in variants_for(part, only_in_full=False))
     # Values come first: a password that is stored on its own and inside a URL goes by its own name.
     return Matcher(of_values + of_parts, wrappables) if of_values else None
 

@@ -125,14 +125,26 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def escapings(value: str) -> list[tuple[bytes, ...]]:
+    """Each distinct way to escape the value's punctuation, character by character. The first is the value itself."""
+    return list(dict.fromkeys(zip(*map(_spellings, value), strict=True)))
+
+
+def total_escapings(value: str) -> list[tuple[bytes, ...]]:
+    return list(zip(*map(_total_spellings, value), strict=True))
+
+
 @cache
-def spellings(character: str) -> tuple[bytes, ...]:
-    """The character under each escape, always in the same order. The first is the character itself."""
-    total = tuple(escape(character).encode() for escape in _TOTAL_ESCAPES)
+def _spellings(character: str) -> tuple[bytes, ...]:
+    """The character under each escape and charset, always in the same order."""
     if character.isascii() and character.isalnum():
-        return (character.encode(),) * (len(_ESCAPES) + len(_CHARSETS)) + total
+        return (character.encode(),) * (len(_ESCAPES) + len(_CHARSETS))
     return (
         *(to_bytes(escape(character)) for escape in _ESCAPES),
         *(to_bytes(character) if character.isascii() else character.encode(each, "replace") for each in _CHARSETS),
-        *total,
     )
+
+
+@cache
+def _total_spellings(character: str) -> tuple[bytes, ...]:
+    return tuple(escape(character).encode() for escape in _TOTAL_ESCAPES)

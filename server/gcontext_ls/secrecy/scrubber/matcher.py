@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gcontext_ls.secrecy.needles import Needles
 from gcontext_ls.secrecy.scrubber.columns import ANCHOR_LENGTH, Wrappable, follow
 from gcontext_ls.secrecy.scrubber.folding import COLOUR, Folded, shared_length
+from gcontext_ls.secrecy.scrubber.literal_search import LiteralSearch
 from gcontext_ls.secrecy.scrubber.partial import PartialMatches, bytes_until_seen
 from gcontext_ls.secrecy.scrubber.variants import FEWEST_BYTES, MAX_SLACK, Variant
 
@@ -65,7 +65,7 @@ class Matcher:
         for wrapped in wrappables:
             for anchor, place in wrapped.anchors():
                 places[anchor].in_wrappables.append((wrapped, place))
-        self._needles = Needles(list(places))
+        self._anchors = LiteralSearch(list(places))
         self._places = list(places.values())
         self._partial = PartialMatches(self._variants)
 
@@ -99,7 +99,7 @@ class Matcher:
         """The runs, and each place where a value starts and does not go on to its end."""
         runs, column_starts = [], []
         reached: dict[tuple[int, int], int] = {}
-        for found, anchor in self._needles.find(text):
+        for found, anchor in self._anchors.find(text):
             in_variants, in_wrappables = self._places[anchor]
             for rank, place in in_variants:
                 origin = found - place

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_credential_name, words
 from gcontext_ls.secrecy.scrubber.ends import END_LENGTH, random_ends
 from gcontext_ls.secrecy.scrubber.variants import RUN
-from gcontext_ls.secrecy.vendors import find_credentials
 
 SHORTEST = 4  # Hiding less than this would wreck ordinary output.
 _MAX_DEPTH = 8

@@ -18,12 +18,12 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 class Scrubber:
     """Knows the variants of some values. Settings among them are left alone."""
 
-    def __init__(self, values: Collection[tuple[str, str]]) -> None:
+    def __init__(self, values: Collection[tuple[str, str]], *, with_encodings: bool = True) -> None:
         self._matcher = None
         if values:  # An empty store costs not even the imports.
             from gcontext_ls.secrecy.scrubber.compiler import compile_matcher
 
-            self._matcher = compile_matcher(values)
+            self._matcher = compile_matcher(values, with_encodings=with_encodings)
 
     def stream(self) -> "ScrubStream":
         return ScrubStream(self._matcher)

@@ -9,7 +9,7 @@ from math import ceil
 from typing import NamedTuple
 
 from gcontext_ls.secrecy.scrubber.ends import End, random_ends
-from gcontext_ls.secrecy.scrubber.escapes import spellings, to_bytes
+from gcontext_ls.secrecy.scrubber.escapes import escapings, to_bytes, total_escapings
 from gcontext_ls.secrecy.scrubber.folding import fold, word_lengths
 
 RUN = 12  # This many characters of a secret are hidden wherever they show.
@@ -60,20 +60,25 @@ _ENCODINGS = (
 )
 
 
-def variants_of(value: str, *, only_in_full: bool) -> list[Variant]:
-    variants = [*_text_variants(value, only_in_full), *_encoded_variants(to_bytes(value), only_in_full)]
+def variants_of(value: str, *, only_in_full: bool, with_encodings: bool) -> list[Variant]:
+    """Without encodings, only what a person may type: the value itself, with its punctuation escaped or normalised."""
+    variants = list(_text_variants(value, only_in_full, with_encodings))
     if len(value) >= FEWEST_BYTES:
-        variants += [_text_variant([to_bytes(text)], 1, _TEXT_SLACK, whole_word=False) for text in _rewritten(value)]
+        # As the name of a package, and of a module.
+        rewritten = sorted({re.sub(r"[-_.]+", separator, value) for separator in "-_"} - {value})
+        rewritten += _as_lists(value) if with_encodings else []
+        variants += [_text_variant([to_bytes(text)], 1, _TEXT_SLACK, whole_word=False) for text in rewritten]
+    if with_encodings:
+        variants += _encoded_variants(to_bytes(value), only_in_full)
+    if with_encodings and len(value) >= FEWEST_BYTES:
         # Kubernetes puts base64 inside base64, and PowerShell encodes UTF-16.
         for inner in (base64.b64encode(to_bytes(value)).rstrip(b"="), value.encode("utf-16-le", "replace")[:-1]):
             variants += _aligned_variants(inner, _ENCODINGS[0], only_in_full=True)
     return [variant for variant in dict.fromkeys(variants) if variant.text]
 
 
-def _text_variants(value: str, only_in_full: bool) -> Iterator[Variant]:
+def _text_variants(value: str, only_in_full: bool, with_encodings: bool) -> Iterator[Variant]:
     value = value.strip(" \t\r\n")
-    # Most characters are the same under most escapes, so few of these differ.
-    escaped = list(dict.fromkeys(zip(*map(spellings, value), strict=True)))
     is_short = len(value) < RUN
     whole_word = is_short and (len(value) < FEWEST_BYTES or value.isalpha() or value.isdigit())
     # A value with public parts starts with one, as a rule, and a very short word is not followed across a wrap.
@@ -81,29 +86,23 @@ def _text_variants(value: str, only_in_full: bool) -> Iterator[Variant]:
     slack = MAX_SLACK if releases_freely else _TEXT_SLACK
     need = len(value) if is_short or only_in_full else RUN
     ends = [] if only_in_full else list(random_ends(value))
+    escaped = escapings(value)
     for characters in escaped:
-        yield _with_ends(_text_variant(characters, need, slack, whole_word), ends, len(value))
-    if len(value) >= _SHORTEST_DISGUISED:
-        yield _text_variant(escaped[0][::-1], need, slack, whole_word)
+        variant = _text_variant(characters, need, slack, whole_word)
+        bounds = variant.bounds
+        if len(bounds) == len(value) + 1:
+            variant = variant._replace(ends=tuple(End(bounds[start], bounds[end], edges) for start, end, edges in ends))
+        yield variant
+    if with_encodings:
+        reversed_ = [escaped[0][::-1]] if len(value) >= _SHORTEST_DISGUISED else []
+        for characters in [*total_escapings(value), *reversed_]:
+            yield _text_variant(characters, need, slack, whole_word)
 
 
-def _with_ends(variant: Variant, ends: list[End], length: int) -> Variant:
-    """Not where every character is escaped: nothing cuts a value down in such a spelling."""
-    if len(variant.bounds) != length + 1 or len(variant.text) >= 4 * length:
-        return variant
-    bounds = variant.bounds
-    return variant._replace(ends=tuple(End(bounds[start], bounds[end], edges) for start, end, edges in ends))
-
-
-def _rewritten(value: str) -> Iterator[str]:
-    """What programs make of a whole value. These count only in full."""
-    # Its characters one by one, without the brackets and the outer quotes. Then its bytes, as numbers.
-    yield str(list(value))[2:-2]
-    yield json.dumps(list(value))[2:-2]
-    yield ",".join(value)
-    yield str(list(to_bytes(value)))[1:-1]
-    # Normalised as the name of a package, and of a module.
-    yield from {re.sub(r"[-_.]+", separator, value) for separator in "-_"} - {value}
+def _as_lists(value: str) -> list[str]:
+    """Its characters one by one, without the brackets and the outer quotes. Then its bytes, as numbers."""
+    characters = list(value)
+    return [str(characters)[2:-2], json.dumps(characters)[2:-2], ",".join(value), str(list(to_bytes(value)))[1:-1]]
 
 
 def _text_variant(pieces: Sequence[bytes], need: int, slack: int, whole_word: bool) -> Variant:

@@ -13,7 +13,7 @@ _COST_OF_IMPORT = 100_000
 _COST_PER_NEEDLE = 100
 
 
-class Needles:
+class LiteralSearch:
     """Most scripts print too little to repay compiling, so a plain table serves until it has cost as much."""
 
     def __init__(self, needles: Sequence[bytes]) -> None:

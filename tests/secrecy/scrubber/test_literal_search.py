@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcontext_ls.secrecy.needles import Needles
+from gcontext_ls.secrecy.scrubber.literal_search import LiteralSearch
 
 LONG_ENOUGH_TO_COMPILE = b"-" * 200_000
 
@@ -14,4 +14,4 @@ def pieces(shortest, longest):
 def test_every_occurrence_is_found(needles, text, padding):
     places = [(start, index) for start in range(len(text)) for index in range(len(needles))]
     expected = [(start, index) for start, index in places if text.startswith(needles[index], start)]
-    assert Needles(needles).find(text + padding) == expected
+    assert LiteralSearch(needles).find(text + padding) == expected
