@@ -1,4 +1,4 @@
-"""Publishes what the scanner finds in files that are not open."""
+"""Runs the scanner, and acts on what it reports: changes on disk, and findings in files that are not open."""
 
 import asyncio
 import json
@@ -42,21 +42,28 @@ class BackgroundScan:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
-        raise UserError("The background scan has ended, so only open files are checked. Restart the server.")
+        raise UserError("The background scan has ended, so changes on disk may be missed. Restart the server.")
 
     def wake(self) -> None:
+        """Tell the scanner what is open now, and have it look at the disk at once."""
         if self._requests:
-            request = {"folders": [str(folder) for folder in _folders()], "check": server.options.scan}
+            request = {
+                "folders": [str(folder) for folder in _folders()],
+                "open": [str(document.file) for document in server.files if document.file],
+                "check": server.options.scan,
+            }
             self._requests.write(json.dumps(request).encode() + b"\n")
 
     def take_over(self, closed: Document) -> None:
         """From now on, a file's findings are those of its text on disk, if it is still of interest."""
-        is_watched = any(map(closed.path.is_relative_to, _folders()))
+        is_watched = _is_inside(closed.path, _folders())
         server.protocol.publish(closed.uri, self._diagnostics.get(closed.path, []) if is_watched else [])
         self.wake()
 
     def _receive(self, message: dict[str, Any]) -> None:
-        if "path" in message:
+        if "changed" in message:
+            server.files.follow_disk()
+        elif "path" in message:
             path = Path(message["path"])
             self._diagnostics[path] = message["diagnostics"]
             if not server.files.at(path):
@@ -75,7 +82,11 @@ class BackgroundScan:
 def _folders() -> list[Path]:
     """The editor's, and the workspace of each file that it has open."""
     folders = server.folders
-    return folders + [root for root in server.files.roots if not any(map(root.is_relative_to, folders))]
+    return folders + [root for root in server.files.roots if not _is_inside(root, folders)]
+
+
+def _is_inside(path: Path, folders: list[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
 
 
 scan = BackgroundScan()

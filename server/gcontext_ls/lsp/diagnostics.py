@@ -1,12 +1,13 @@
 """Findings as the JSON of LSP diagnostics.
 
-Plain dictionaries, because this is the path of every keystroke, and the scanner must start without lsprotocol.
+Plain dictionaries, so that the scanner can start without lsprotocol, which takes 0.3 s to import.
 """
 
+from pathlib import Path
 from typing import Any
 
 from gcontext_ls.lsp.positions import PositionedText
-from gcontext_ls.rules.model import Finding, Severity
+from gcontext_ls.rules.model import Finding, Related, Severity
 from gcontext_ls.text import Span
 
 Diagnostic = dict[str, Any]
@@ -23,10 +24,7 @@ def as_diagnostic(finding: Finding, text: PositionedText, uri: str) -> Diagnosti
         "message": finding.message,
     }
     if finding.related:
-        diagnostic["relatedInformation"] = [
-            {"location": {"uri": uri, "range": _range(related.span, text)}, "message": related.message}
-            for related in finding.related
-        ]
+        diagnostic["relatedInformation"] = [_related(each, text, uri) for each in finding.related]
     return diagnostic
 
 
@@ -35,6 +33,12 @@ def as_failure(message: str) -> Diagnostic:
     start = {"line": 0, "character": 0}
     place = {"start": start, "end": start}
     return {"range": place, "severity": 2, "code": "not-checked", "source": "gcontext", "message": message}
+
+
+def _related(related: Related, text: PositionedText, uri: str) -> dict[str, Any]:
+    if related.file:
+        text, uri = PositionedText.from_disk(related.file.text, text.encoding), Path(related.file.id).as_uri()
+    return {"location": {"uri": uri, "range": _range(related.span, text)}, "message": related.message}
 
 
 def _range(span: Span, text: PositionedText) -> dict[str, dict[str, int]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -36,9 +35,8 @@ class Document:
         self.is_python = language == "python"
         self.source: Source | None = None
         self.findings: list[Finding] = []
-        self.check_seconds = 0.0
         self._encoding = encoding
-        self._take(text)
+        self._set_buffer(text)
 
     @classmethod
     def from_disk(cls, path: Path, encoding: str) -> "Document":
@@ -49,19 +47,17 @@ class Document:
         """As it would be saved: with the BOM that the file has and the buffer hides."""
         return self.content.text
 
-    def apply(self, change: dict[str, Any]) -> None:
-        """Take the JSON of one `TextDocumentContentChangeEvent`."""
-        if place := change.get("range"):
-            ends = sorted(self.content.offset(place[end]["line"], place[end]["character"]) for end in ("start", "end"))
-            self.content.replace(Span(*ends), change["text"])
+    def apply(self, change: types.TextDocumentContentChangeEvent) -> None:
+        if isinstance(change, types.TextDocumentContentChangePartial):
+            self.content.replace(self.span(change.range), change.text)
         else:
-            self._take(change["text"])
+            self._set_buffer(change.text)
 
-    def follow_disk(self) -> bool:
-        """Notice a BOM that a save added or removed, and say whether there was one."""
+    def follow_saved_bom(self) -> bool:
+        """Say whether the file on disk has gained or lost a BOM, and follow it."""
         changed = self._hides_bom(self.content.buffer[:1]) != self.content.hidden_bom
         if changed:
-            self._take(self.content.buffer)
+            self._set_buffer(self.content.buffer)
         return changed
 
     def offset(self, position: types.Position) -> int:
@@ -79,9 +75,9 @@ class Document:
     def text_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
         return [types.TextEdit(self.range(edit.span), edit.text) for edit in sorted(edits, key=lambda edit: edit.span)]
 
-    def _take(self, buffer: str) -> None:
+    def _set_buffer(self, buffer: str) -> None:
         hidden = self._hides_bom(buffer)
-        self.content = PositionedText(BOM * hidden + buffer, self._encoding, hidden_bom=hidden)
+        self.content = PositionedText(BOM + buffer if hidden else buffer, self._encoding, hidden_bom=hidden)
 
     def _hides_bom(self, buffer: str) -> bool:
         with suppress(OSError):

@@ -1,7 +1,6 @@
 """The files that the editor has open, and their diagnostics."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,10 +11,8 @@ from gcontext_ls.workspace.checker import Checker
 
 Publish = Callable[[str, list[Diagnostic], int | None], None]
 
-# An edit is checked at once. Only a file this slow to check waits a moment, so that keystrokes cannot queue up.
-_SLOW_CHECK_SECONDS = 0.1
-_MOMENT_SECONDS = 0.005
-_OTHER_FILES_SECONDS = 0.1
+# While a manifest is being typed in, the files that depend on it wait for a pause this long.
+_PAUSE_SECONDS = 0.1
 
 
 class OpenFiles:
@@ -24,50 +21,66 @@ class OpenFiles:
         self._publish = publish
         self._on_change = on_change
         self._documents: dict[str, Document] = {}
-        self._announcement: asyncio.TimerHandle | None = None
-        self._due: dict[str, asyncio.TimerHandle] = {}
+        self._edited: set[Document] = set()  # Their text has changed since their last check.
+        self._affected: set[Document] = set()  # Something else has, on which their findings may depend.
+        self._pause: asyncio.TimerHandle | None = None
 
     def __iter__(self) -> Iterator[Document]:
         return iter(list(self._documents.values()))
 
     @property
     def roots(self) -> list[Path]:
-        """Of the workspaces that the files are in."""
+        """The roots of the workspaces that the files are in."""
         return sorted({root for document in self if (root := self._checker.root_of(document.path))})
 
     def get(self, uri: str) -> Document | None:
         """Clients spell one file's URI in several ways, so a path decides where the text does not."""
-        path = None if uri in self._documents else path_of(uri)
-        return self.at(path) if path else self._documents.get(uri)
+        if uri in self._documents:
+            return self._documents[uri]
+        path = path_of(uri)
+        return self.at(path) if path else None
 
     def at(self, path: Path) -> Document | None:
-        return next((document for document in self._documents.values() if document.file == path), None)
+        return next((document for document in self if document.file == path), None)
+
+    def parsed(self, uri: str) -> Document | None:
+        """The document, with a source for its present text. A source follows edits, so this seldom needs a check."""
+        document = self.get(uri)
+        if document and document.source and document not in self._affected:
+            return document
+        return self.checked(uri)
 
     def checked(self, uri: str) -> Document | None:
         """The document, with findings for its present text."""
         document = self.get(uri)
-        if document and document.uri in self._due:
-            self._check(document)
+        if document and (document in self._edited or document in self._affected):
+            self.check(document)
         return document
 
     def open(self, document: Document) -> None:
+        if earlier := self.get(document.uri):
+            self.close(earlier)
         self.follow_disk()
         self._documents[document.uri] = document
-        self.changed(document)
+        self.edited(document)
+        self.check(document)
 
-    def changed(self, document: Document) -> None:
-        if self._share(document, document.text):
-            self._check_all_soon()
-        if document.check_seconds > _SLOW_CHECK_SECONDS:
-            self._check_in(_MOMENT_SECONDS, document)
-        else:
-            self._check(document)
+    def edited(self, document: Document) -> None:
+        """The check waits for `check_edited`, so that of a burst of edits only the last is checked."""
+        self._edited.add(document)
+        if self._set_buffer(document):
+            self._check_all_after_pause()
+
+    def check_edited(self) -> None:
+        for document in list(self._edited):
+            self.check(document)
 
     def close(self, document: Document) -> None:
         del self._documents[document.uri]
-        self._cancel(document)
-        if self._share(document, None):
-            self._check_all_soon()
+        self._edited.discard(document)
+        self._affected.discard(document)
+        if self._checker.close_buffer(document.path):
+            self._check_all_after_pause()
 
     def follow_disk(self) -> None:
         """Check again whatever a change on disk may affect."""
@@ -75,37 +88,16 @@ class OpenFiles:
             changed = self._checker.refresh()
         except UserError:  # Each file that this concerns says so when it is checked.
             changed = True
-        if any([document.follow_disk() for document in self]) or changed:  # noqa: C419 - every document must look
-            for document in self:
-                self._share(document, document.text)
-            self._check_all_soon()
-
-    def recheck(self, document: Document) -> None:
-        self._check_in(0, document)
-
-    def _share(self, document: Document, text: str | None) -> bool:
-        if text is None:
-            return self._checker.close_buffer(document.path)
-        return self._checker.set_buffer(document.path, text, as_python=document.is_python)
-
-    def _check_all_soon(self) -> None:
         for document in self:
-            self._check_in(_OTHER_FILES_SECONDS, document)
-        if self._announcement:
-            self._announcement.cancel()
-        self._announcement = asyncio.get_running_loop().call_later(_OTHER_FILES_SECONDS, self._on_change)
+            changed |= document.follow_saved_bom()
+        if changed:
+            for document in self:
+                self._set_buffer(document)  # Its BOM or its workspace may be another now.
+            self._check_all_after_pause()
 
-    def _check_in(self, seconds: float, document: Document) -> None:
-        self._cancel(document)
-        self._due[document.uri] = asyncio.get_running_loop().call_later(seconds, self._check, document)
-
-    def _cancel(self, document: Document) -> None:
-        if timer := self._due.pop(document.uri, None):
-            timer.cancel()
-
-    def _check(self, document: Document) -> None:
-        self._cancel(document)
-        started = time.perf_counter()
+    def check(self, document: Document) -> None:
+        self._edited.discard(document)
+        self._affected.discard(document)
         try:
             report = self._checker.check(document.path)
         except UserError as error:
@@ -115,4 +107,23 @@ class OpenFiles:
             document.source, document.findings = report.source, report.findings
             diagnostics = [as_diagnostic(finding, document.content, document.uri) for finding in report.findings]
         self._publish(document.uri, diagnostics, document.version)
-        document.check_seconds = time.perf_counter() - started
+
+    def _set_buffer(self, document: Document) -> bool:
+        return self._checker.set_buffer(document.path, document.text, as_python=document.is_python)
+
+    def _check_all_after_pause(self) -> None:
+        self._affected = set(self)
+        self._continue_in(_PAUSE_SECONDS)
+
+    def _continue_in(self, seconds: float) -> None:
+        if self._pause:
+            self._pause.cancel()
+        self._pause = asyncio.get_running_loop().call_later(seconds, self._check_next_affected)
+
+    def _check_next_affected(self) -> None:
+        """One at a time, so that an edit can come in between."""
+        if self._affected:
+            self._continue_in(0)
+            self.check(self._affected.pop())
+        else:
+            self._on_change()

@@ -1,76 +1,84 @@
-"""Where we depart from pygls's handling of messages.
+"""Where we depart from pygls's handling of messages. It uses only pygls's public members.
 
-pygls drops a message that does not fit lsprotocol's types, so a request with a bad parameter is never answered, and a
-client that names one capability too new for those types cannot start us.
+pygls drops a message that does not fit lsprotocol's types. A request with a bad parameter is then never answered, and a
+client that names one capability too new for those types cannot start us. `tests/lsp/test_protocol.py` has each case.
 """
 
 import json
-from collections.abc import Mapping
-from functools import reduce
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage, LanguageServerProtocol
 from pygls.uris import from_fs_path
 
 from gcontext_ls.lsp.diagnostics import Diagnostic
 
-Typed = TypeVar("Typed")
+if TYPE_CHECKING:
+    from cattrs import Converter
+
 Json = Mapping[str, Any]
 
-REQUEST_FAILED = types.LSPErrorCodes.RequestFailed.value
-_Codes = types.ErrorCodes
+REQUEST_FAILED = types.LSPErrorCodes.RequestFailed
 
 # pygls would keep a second copy of each document, coerce command arguments, and let a cancelled command run on.
-_HANDLED_HERE = (
+_HANDLED_BY_US = (
     types.TEXT_DOCUMENT_DID_OPEN,
     types.TEXT_DOCUMENT_DID_CHANGE,
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_EXECUTE_COMMAND,
 )
+_NOT_JSON = object()
 
 
 class Protocol(LanguageServerProtocol):
-    _capabilities: Any = None
-
-    def _register_builtin_features(self) -> None:
-        super()._register_builtin_features()  # type: ignore[no-untyped-call]
-        for method in _HANDLED_HERE:
+    def __init__(self, server: LanguageServer, converter: "Converter") -> None:
+        super().__init__(server, converter)
+        for method in _HANDLED_BY_US:
             del self.fm.builtin_features[method]
-
-    @property
-    def was_shut_down(self) -> bool:
-        return self._shutdown
+        self.converter = converter
+        self.is_shut_down = False
+        self._is_initialized = False
+        self._capabilities: Any = None
+        self._report_error = server.report_server_error
 
     def capability(self, path: str) -> Any:
         """What the client said under a name such as `window.showDocument.support`, or None."""
-        return reduce(look_up, path.split("."), self._capabilities)
-
-    def typed(self, value: Any, kind: type[Typed]) -> Typed:
-        return self._converter.structure(value, kind)
+        return look_up(self._capabilities, *path.split("."))
 
     def publish(self, uri: str, diagnostics: list[Diagnostic], version: int | None = None) -> None:
-        params = {"uri": uri, "diagnostics": diagnostics} | ({} if version is None else {"version": version})
-        self._send_data({"jsonrpc": self.VERSION, "method": types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, "params": params})
+        params: dict[str, Any] = {"uri": uri, "diagnostics": diagnostics}
+        if version is not None:
+            params["version"] = version
+        self._write(method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params=params)
 
-    def receive(self, body: bytes) -> None:
-        try:
-            message = json.loads(body.decode(errors="surrogateescape"))
-        except (ValueError, RecursionError):
-            self._refuse({"id": None}, _Codes.ParseError, "That message is not JSON.")
-            return
-        method = look_up(message, "method")
-        if method is None and look_up(message, "id") is not None:
+    def receive(self, bodies: Iterable[bytearray]) -> None:
+        """Handle messages that arrived together, in order. A request that one of them cancels is not worked on."""
+        messages = [_parse(body) for body in bodies]
+        cancellations = [each for each in messages if look_up(each, "method") == types.CANCEL_REQUEST]
+        cancelled = [look_up(each, "params", "id") for each in cancellations]
+        for message in messages:
+            try:
+                self._receive(message, is_cancelled=look_up(message, "id") in cancelled)
+            except Exception as error:
+                self._report_error(error, JsonRpcException)
+
+    def _receive(self, message: Any, is_cancelled: bool) -> None:
+        method, identifier = look_up(message, "method"), look_up(message, "id")
+        if message is _NOT_JSON:
+            self._refuse({"id": None}, types.ErrorCodes.ParseError, "That message is not JSON.")
+        elif method is None and identifier is not None:
             self._take_reply(message)
         elif not isinstance(method, str):
-            self._refuse({"id": look_up(message, "id")}, _Codes.InvalidRequest, "That message names no method.")
-        elif self._shutdown and method != types.EXIT:
-            self._refuse(message, _Codes.InvalidRequest, "The server has been shut down.")
-        elif self._workspace is None and method not in (types.INITIALIZE, types.EXIT):
-            self._refuse(message, _Codes.ServerNotInitialized, "Send `initialize` first.")
-        elif method == types.TEXT_DOCUMENT_DID_CHANGE:
-            # As plain JSON, because pygls's types and dispatch cost as much as checking a small edit.
-            self.fm.features[method](message.get("params"))
+            self._refuse({"id": identifier}, types.ErrorCodes.InvalidRequest, "That message names no method.")
+        elif self.is_shut_down and method != types.EXIT:
+            self._refuse(message, types.ErrorCodes.InvalidRequest, "The server has been shut down.")
+        elif not self._is_initialized and method not in (types.INITIALIZE, types.EXIT):
+            self._refuse(message, types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
+        elif is_cancelled and identifier is not None:
+            self._refuse(message, types.LSPErrorCodes.RequestCancelled, "The request was cancelled.")
         else:
             self._dispatch(method, message)
 
@@ -78,8 +86,10 @@ class Protocol(LanguageServerProtocol):
         try:
             params = self._params_of(method, message.get("params"))
         except Exception:  # cattrs raises many kinds, and their text quotes the message.
-            self._refuse(message, _Codes.InvalidParams, f"Those are not the parameters of {method}.")
+            self._refuse(message, types.ErrorCodes.InvalidParams, f"Those are not the parameters of {method}.")
             return
+        self._is_initialized |= method == types.INITIALIZE
+        self.is_shut_down |= method == types.SHUTDOWN
         if "id" in message:
             self.handle_message(JsonRPCRequestMessage(message["id"], method, self.VERSION, params))
         else:
@@ -90,8 +100,11 @@ class Protocol(LanguageServerProtocol):
             self._capabilities = given.get("capabilities")
             return _initialize_params(given, self.capability("general.positionEncodings"))
         is_handled = method in self.fm.features or method in self.fm.builtin_features or method == types.CANCEL_REQUEST
-        kind: Any = types.METHOD_TO_TYPES[method][2] if is_handled and method in types.METHOD_TO_TYPES else None
-        return self.typed(given or {}, kind) if kind else given
+        if is_handled and method in types.METHOD_TO_TYPES:
+            params_type: Any = types.METHOD_TO_TYPES[method][2]
+            if params_type:
+                return self.converter.structure(given or {}, params_type)
+        return given
 
     def _take_reply(self, message: Json) -> None:
         """A result stays JSON: many clients answer null to a request that they do not know."""
@@ -101,20 +114,37 @@ class Protocol(LanguageServerProtocol):
         else:
             self.handle_message(JsonRPCResponseMessage(message["id"], self.VERSION, message.get("result")))
 
-    def _refuse(self, message: Json, code: types.ErrorCodes, reason: str) -> None:
+    def _refuse(self, message: Json, code: int, reason: str) -> None:
         if "id" in message:
-            error = {"code": code.value, "message": reason}
-            self._send_data({"jsonrpc": self.VERSION, "id": message["id"], "error": error})
+            self._write(id=message["id"], error={"code": code, "message": reason})
+
+    def _write(self, **message: Any) -> None:
+        """For what is JSON already. Through pygls's converter, 50 diagnostics take 0.26 ms in place of 0.07."""
+        assert self.writer
+        body = json.dumps({"jsonrpc": self.VERSION, **message}).encode()
+        self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
-def look_up(value: Any, key: str) -> Any:
-    return value.get(key) if isinstance(value, dict) else None
+def look_up(value: Any, *keys: str) -> Any:
+    """A member of nested JSON objects, or None where the JSON has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _parse(body: bytearray) -> Any:
+    try:
+        return json.loads(body.decode(errors="surrogateescape"))
+    except (ValueError, RecursionError):
+        return _NOT_JSON
 
 
 def _initialize_params(given: Json, encodings: list[str] | None) -> types.InitializeParams:
-    """Only what pygls needs. Making converters for every kind of capability would slow the start."""
+    """Only what pygls needs, so that no capability can fail to convert."""
+    uris = [folder["uri"] for folder in given.get("workspaceFolders") or ()]
     root = given.get("rootUri") or (given.get("rootPath") and from_fs_path(given["rootPath"]))
-    uris = [folder["uri"] for folder in given.get("workspaceFolders") or ()] or filter(None, [root])
+    if root and not uris:
+        uris = [root]
     renames = types.FileOperationClientCapabilities(will_rename=True)
     return types.InitializeParams(
         types.ClientCapabilities(

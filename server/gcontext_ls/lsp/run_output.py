@@ -45,14 +45,20 @@ class RunOutput:
         for stream, decoder in self._decoders.items():
             self._show(stream, decoder.decode(b"", final=True))
         self._show("stdout", self._late.text())
-        how = "ended with exit code {}" if exit_code is not None else "was stopped" if stopped else "could not start"
-        how = "reached the time limit (exit code {})" if timed_out else how
-        summary = f"{self._title} {how.format(exit_code)} after {time.monotonic() - self._started:.1f} s."
+        if timed_out:
+            ending = f"reached the time limit (exit code {exit_code})"
+        elif exit_code is not None:
+            ending = f"ended with exit code {exit_code}"
+        else:
+            ending = "was stopped" if stopped else "could not start"
+        summary = f"{self._title} {ending} after {time.monotonic() - self._started:.1f} s."
         result = {"exitCode": exit_code, "timedOut": timed_out, "stopped": stopped}
         self._notify("runEnded", summary=summary, **result)
         if not server.options.extension and (exit_code is not None or stopped):
             kind = types.MessageType.Warning if exit_code else types.MessageType.Info
-            server.tell(f"{self._brief.text().rstrip()}\n{summary}".lstrip(), kind)
+            # Not `tell`: the output is redacted already, and a person may see a key that their script has just made.
+            message = f"{self._brief.text().rstrip()}\n{summary}".lstrip()
+            server.window_show_message(types.ShowMessageParams(kind, message))
         return result
 
     def _show(self, stream: str, text: str) -> None:

@@ -19,7 +19,7 @@ from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.open_files import OpenFiles
 from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.protocol import REQUEST_FAILED, Protocol, look_up
-from gcontext_ls.rules.discretion import masked
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace, not_a_workspace
 from gcontext_ls.workspace.roots import find_root
@@ -37,7 +37,8 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("gcontext-ls", __version__, protocol_cls=Protocol)
         self.options = Options()
-        self.checker = Checker()
+        self.store = Store.default()
+        self.checker = Checker(self.store)
         self.files = OpenFiles(self.checker, self.protocol.publish, self.announce_change)
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -106,7 +107,7 @@ class Server(LanguageServer):
     def document_at(self, path: Path) -> Document:
         if self.checker.is_store(path):
             raise UserError("The secret store is not read through the editor. Use the secrets form.")
-        return self.files.at(path) or Document.from_disk(path, self.encoding)
+        return self.files.checked(path.as_uri()) or Document.from_disk(path, self.encoding)
 
     def source_of(self, document: Document) -> Source | None:
         return document.source or self.checker.check(document.path, document.text).source
@@ -131,19 +132,21 @@ class Server(LanguageServer):
             raise not_a_workspace(self.place(uri))
         return workspace
 
-    def masked(self, text: str) -> str:
+    def redact(self, message: str) -> str:
         """Messages name paths and quote what the user typed, and a value can be typed anywhere."""
-        return masked(self.checker.project(None), text)
+        for workspace in [*self.checker.workspaces.values(), None]:
+            message = self.checker.project(workspace).redactor.redact_message(message)
+        return message
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, self.masked(message)))
+        self.window_show_message(types.ShowMessageParams(kind, self.redact(message)))
 
     def log(self, message: str) -> None:
         self.window_log_message(types.LogMessageParams(types.MessageType.Log, message))
 
     async def ask(self, question: str, *answers: str) -> str | None:
         actions = [types.MessageActionItem(answer) for answer in answers]
-        request = types.ShowMessageRequestParams(types.MessageType.Info, self.masked(question), actions)
+        request = types.ShowMessageRequestParams(types.MessageType.Info, self.redact(question), actions)
         chosen = look_up(await self.protocol.send_request_async(types.WINDOW_SHOW_MESSAGE_REQUEST, request), "title")
         return next((answer for answer in answers if answer == chosen), None)
 
@@ -164,7 +167,7 @@ class Server(LanguageServer):
         except JsonRpcException:
             raise
         except (UserError, OSError) as error:
-            raise JsonRpcException(self.masked(describe_failure(error)), REQUEST_FAILED) from None
+            raise JsonRpcException(self.redact(describe_failure(error)), REQUEST_FAILED.value) from None
         except Exception as error:
             self.report_server_error(error, JsonRpcException)
             raise JsonRpcException(describe_failure(error), types.ErrorCodes.InternalError.value) from None

@@ -1,30 +1,31 @@
-"""Serves over standard input and output."""
+"""Serves over standard input and output.
+
+pygls's own `start_io` takes one message at a time, so it cannot tell that a newer edit is already waiting. It also goes
+to a thread and back three times for each message.
+"""
 
 import asyncio
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 
-from pygls.exceptions import JsonRpcException
 from pygls.io_ import StdoutWriter
 
 from gcontext_ls.lsp.server import Server
 
 _CHUNK_BYTES = 1 << 16
-_LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,10})", re.IGNORECASE)
+_END_OF_HEADERS = b"\r\n\r\n"
+_CONTENT_LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,10})", re.IGNORECASE)
 
 
 def serve_stdio(server: Server) -> None:
-    """Returns when the client says `exit` or goes away. Ending the loop cancels every run.
-
-    pygls's own `start_io` goes to a thread and back for each line of a message, which is a third of an edit's time.
-    """
+    """Returns when the client says `exit` or goes away. Ending the loop cancels every run."""
     source, sink = _take_standard_streams()
-    ended = SystemExit, KeyboardInterrupt, BrokenPipeError, asyncio.IncompleteReadError, asyncio.LimitOverrunError
-    with suppress(*ended), os.fdopen(sink, "wb") as output:
+    with suppress(SystemExit, KeyboardInterrupt, BrokenPipeError), os.fdopen(sink, "wb") as output:
         server.protocol.set_writer(StdoutWriter(output))
-        asyncio.run(_serve(server, source))
+        asyncio.run(_Reader(server).serve(source))
 
 
 def _take_standard_streams() -> tuple[int, int]:
@@ -36,41 +37,67 @@ def _take_standard_streams() -> tuple[int, int]:
     return taken
 
 
-async def _serve(server: Server, source: int) -> None:
-    reader = asyncio.StreamReader()
-    _keep_feeding(reader, source)
-    while True:
-        length = _LENGTH.search(await reader.readuntil(b"\r\n\r\n"))
-        body = await reader.readexactly(int(length[1]) if length else 0)
-        try:
-            server.protocol.receive(body)
-        except Exception as error:
-            server.report_server_error(error, JsonRpcException)
+class _Reader:
+    """Passes on all the messages that have arrived, and has edited files checked only when no more are waiting."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._buffer = bytearray()
+        self._ended = asyncio.Event()
+        self._check: asyncio.TimerHandle | None = None
+
+    async def serve(self, source: int) -> None:
+        _keep_reading(source, self._receive)
+        await self._ended.wait()
+
+    def _receive(self, data: bytes) -> None:
+        if self._check:
+            self._check.cancel()
+        if not data:
+            self._ended.set()
+            return
+        self._buffer += data
+        self._server.protocol.receive(self._take_bodies())
+        if not self._buffer:
+            # The loop reads waiting input before it runs a timer, so this delays nothing, yet yields to a newer edit.
+            self._check = asyncio.get_running_loop().call_later(0, self._server.files.check_edited)
+
+    def _take_bodies(self) -> list[bytearray]:
+        """Removes the complete messages from the buffer."""
+        bodies = []
+        while (end := self._buffer.find(_END_OF_HEADERS)) >= 0:
+            length = _CONTENT_LENGTH.search(self._buffer, 0, end)
+            start = end + len(_END_OF_HEADERS)
+            stop = start + (int(length[1]) if length else 0)
+            if len(self._buffer) < stop:
+                break
+            bodies.append(self._buffer[start:stop])
+            del self._buffer[:stop]
+        if self._buffer.isspace():  # A line end after a message is not the start of another.
+            self._buffer.clear()
+        return bodies
 
 
-def _keep_feeding(reader: asyncio.StreamReader, source: int) -> None:
+def _keep_reading(source: int, receive: Callable[[bytes], None]) -> None:
+    """Calls `receive` on the event loop with each piece of input, and with no bytes at the end."""
     loop = asyncio.get_running_loop()
 
-    def feed() -> None:
-        if data := _read(source):
-            reader.feed_data(data)
-        else:
-            loop.remove_reader(source)
-            reader.feed_eof()
-
-    def feed_from_a_thread() -> None:
+    def read_on_a_thread() -> None:
         with suppress(RuntimeError):  # The loop has closed.
             while data := _read(source):
-                loop.call_soon_threadsafe(reader.feed_data, data)
-            loop.call_soon_threadsafe(reader.feed_eof)
+                loop.call_soon_threadsafe(receive, data)
+            loop.call_soon_threadsafe(receive, b"")
 
     try:
-        loop.add_reader(source, feed)
+        if os.environ.get("T"):
+            raise OSError
+        loop.add_reader(source, lambda: receive(_read(source)))
     except (NotImplementedError, OSError):  # No loop can wait on a file, nor Windows's on an ordinary pipe.
-        Thread(target=feed_from_a_thread, daemon=True).start()
+        Thread(target=read_on_a_thread, daemon=True).start()
 
 
 def _read(source: int) -> bytes:
-    with suppress(OSError):
+    try:
         return os.read(source, _CHUNK_BYTES)
-    return b""
+    except OSError:
+        return b""

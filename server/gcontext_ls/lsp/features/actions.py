@@ -26,7 +26,7 @@ _MAX_FINDINGS_AT_ONCE = 50
 
 @server.handles(types.TEXT_DOCUMENT_CODE_LENS)
 def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
-    document = server.files.checked(params.text_document.uri)
+    document = server.files.parsed(params.text_document.uri)
     if not document:
         return []
     return [types.CodeLens(document.range(Span(0, 0)), command) for command in _file_commands(document)]
@@ -105,7 +105,7 @@ def _quick_fixes(document: Document, selection: Span) -> Iterator[types.CodeActi
 
 def _as_action(document: Document, fix: Fix, finding: Finding, *others: Finding) -> types.CodeAction:
     written = [as_diagnostic(each, document.content, document.uri) for each in (finding, *others)]
-    diagnostics = server.protocol.typed(written, list[types.Diagnostic])
+    diagnostics = server.protocol.converter.structure(written, list[types.Diagnostic])
     action = types.CodeAction(fix.title, Kind.QuickFix, diagnostics, is_preferred=fix in finding.fixes[:1])
     reference = {"uri": document.uri, "start": finding.span.start, "title": fix.title}
     if fix.action is Action.MOVE_TO_STORE:

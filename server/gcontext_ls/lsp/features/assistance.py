@@ -34,7 +34,7 @@ AtCursor = types.CompletionParams | types.HoverParams | types.DefinitionParams |
 
 
 def _cursor(params: AtCursor) -> tuple[Document, Source, int] | None:
-    document = server.files.checked(params.text_document.uri)
+    document = server.files.parsed(params.text_document.uri)
     return (document, document.source, document.offset(params.position)) if document and document.source else None
 
 

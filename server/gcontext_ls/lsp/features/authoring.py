@@ -48,7 +48,7 @@ async def promote(arguments: Arguments) -> Result:
     except promotion.AlreadyExists as error:
         if not server.options.extension:
             server.in_background(_offer_update(str(error), arguments))
-        return {"exists": server.masked(str(error))}
+        return {"exists": server.redact(str(error))}
     uris = {"scriptUri": promoted.script.as_uri(), "commandUri": promoted.command.as_uri()}
     return {"name": promoted.name, "message": promoted.message, **uris}
 

@@ -1,7 +1,6 @@
 """Starting, keeping documents in step with the editor, and dispatching commands."""
 
 import asyncio
-import time
 from typing import Any
 
 from lsprotocol import types
@@ -14,8 +13,6 @@ from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.server import server
 
 _HEAD_START_SECONDS = 0.3  # The files that the editor opens at start come first.
-_POLL_SECONDS = 0.3
-_POLL_SHARE_OF_TIME = 0.02
 
 
 @server.handles(types.INITIALIZE)
@@ -29,20 +26,8 @@ def initialized(params: types.InitializedParams) -> None:
 
 
 def _start_background_work() -> None:
-    for work in (_watch_disk, secrets.settle_backend, cloud.keep_names_fresh, scan.run):
+    for work in (secrets.settle_backend, cloud.keep_names_fresh, scan.run):
         server.in_background(work())
-
-
-async def _watch_disk() -> None:
-    """Polls, because many clients cannot watch files, and none watches the store or a root above its folder."""
-    pause = _POLL_SECONDS
-    while True:
-        await asyncio.sleep(pause)
-        started = time.perf_counter()
-        stale = await asyncio.to_thread(server.checker.is_stale)
-        pause = min(max(_POLL_SECONDS, (time.perf_counter() - started) / _POLL_SHARE_OF_TIME), 5)
-        if stale:
-            follow_disk()
 
 
 def follow_disk() -> None:
@@ -61,12 +46,12 @@ def did_open(params: types.DidOpenTextDocumentParams) -> None:
 
 
 @server.handles(types.TEXT_DOCUMENT_DID_CHANGE)
-def did_change(params: dict[str, Any]) -> None:
-    if document := server.files.get(params["textDocument"]["uri"]):
-        for change in params["contentChanges"]:
+def did_change(params: types.DidChangeTextDocumentParams) -> None:
+    if document := server.files.get(params.text_document.uri):
+        for change in params.content_changes:
             document.apply(change)
-        document.version = params["textDocument"].get("version")
-        server.files.changed(document)
+        document.version = params.text_document.version
+        server.files.edited(document)
 
 
 @server.handles(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -98,7 +83,7 @@ async def execute_command(params: types.ExecuteCommandParams) -> Any:
     follow_disk()
     server.announce_change()
     if "message" in result:
-        result["message"] = server.masked(result["message"])
+        result["message"] = server.redact(result["message"])
         if not server.options.extension:
             server.tell(result["message"])
     return result

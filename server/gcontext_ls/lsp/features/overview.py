@@ -32,10 +32,10 @@ def describe(params: Any) -> Result:
     return {
         "rootUri": workspace.root.as_uri() if workspace else None,
         "modules": list(_modules(workspace)) if workspace else [],
-        "lastArguments": typed if server.masked(typed) == typed else "",
+        "lastArguments": "" if server.checker.project(workspace).redactor.quotes_value(typed) else typed,
         "takesInput": isinstance(source, CommandSource) and source.command.takes_input,
         "name": default_name(source.path) if source and is_script else "",
-        "description": server.masked(default_description(document.text)) if is_script else "",
+        "description": server.redact(default_description(document.text)) if is_script else "",
     }
 
 
@@ -59,12 +59,12 @@ def _outline(workspace: Workspace) -> Result:
         "uri": workspace.root.as_uri(),
         "name": workspace.root.name,
         "modules": [
-            item(name, path, description=server.masked(facts.manifests[path].description), scripts=scripts[name])
+            item(name, path, description=server.redact(facts.manifests[path].description), scripts=scripts[name])
             for name, path in modules.items()
         ],
         "scripts": scripts[""],
         "commands": [
-            item(posixpath.basename(path).removesuffix(".md"), path, description=server.masked(command.description))
+            item(posixpath.basename(path).removesuffix(".md"), path, description=server.redact(command.description))
             for path, command in facts.commands.items()
         ],
         "secrets": [status._asdict() for status in list_secrets(project)],

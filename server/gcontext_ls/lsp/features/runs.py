@@ -42,14 +42,16 @@ async def run(arguments: Arguments) -> Result:
     server.require_trust()
     document = server.document(arguments.uri)
     job, source = _job(document, arguments)
-    missing = missing_secrets(source, job.modules)
+    missing = missing_secrets(source, job.modules, server.store)
     if missing and server.options.extension and not arguments.flag("allowMissing"):
         return {"missingSecrets": missing}
     if missing and not server.options.extension:
         warning = f"No value is stored for {', '.join(missing)}. Run `gcontext-ls secrets setup`."
         server.tell(warning, types.MessageType.Warning)
-    title = " ".join([source.path if document.file else "untitled", *["(selection)"] * bool(job.selection)])
-    return await _follow(job, document, server.masked(title))
+    title = source.path if document.file else "untitled"
+    if job.selection:
+        title += " (selection)"
+    return await _follow(job, document, server.redact(title))
 
 
 @server.executes("runWithArguments")
@@ -148,4 +150,4 @@ def _recheck_scripts() -> None:
     """An environment may have been built, and it tells which imports are provided."""
     for document in server.files:
         if isinstance(document.source, PythonSource) and document.source.installed.get() is None:
-            server.files.recheck(document)
+            server.files.check(document)
