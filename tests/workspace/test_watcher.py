@@ -87,6 +87,18 @@ def test_a_folder_that_is_no_longer_ignored(observe, top):
     observer.follows_writes()
 
 
+def test_an_empty_folder(observe, top):
+    (top / "empty").mkdir()
+    observe(top / "empty/s.py").follows_writes()
+
+
+def test_a_module_that_is_ignored_or_linked(observe, top, tmp_path):
+    write_files(top, {"ignored/module.yaml": ""})
+    (top / "linked").symlink_to(write_files(tmp_path / "elsewhere", {"module.yaml": ""}))
+    observe(top / "ignored/module.yaml").follows_writes()
+    observe(top / "linked/s.py").follows_writes()
+
+
 def test_the_target_of_a_link(observe, top, tmp_path):
     target = write_files(tmp_path / "elsewhere", {"s.py": ""}) / "s.py"
     (top / "link.py").symlink_to(target)

@@ -21,8 +21,8 @@ from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.protocol import REQUEST_FAILED, Protocol, look_up
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
-from gcontext_ls.workspace.folder import Workspace, not_a_workspace
-from gcontext_ls.workspace.roots import find_root
+from gcontext_ls.workspace.folder import Workspace, require_workspace
+from gcontext_ls.workspace.roots import find_root, require_reach
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Result = dict[str, Any]
@@ -127,10 +127,15 @@ class Server(LanguageServer):
         return self.checker.workspace_at(root) if root else None
 
     def required_workspace(self, uri: str | None) -> Workspace:
-        workspace = self.workspace_for(uri)
-        if workspace is None:
-            raise not_a_workspace(self.place(uri))
-        return workspace
+        """A workspace to write in. So it is not one that is only guessed, above the editor's folders."""
+        return self.checker.workspace_at(require_workspace(self.place(uri), self.folders or None).root)
+
+    def may_write_in(self, root: Path) -> bool:
+        try:
+            require_reach(root, self.folders or [Path.cwd()])
+        except UserError:
+            return False
+        return True
 
     def redact(self, message: str) -> str:
         """Messages name paths and quote what the user typed, and a value can be typed anywhere."""

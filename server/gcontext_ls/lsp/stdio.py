@@ -1,7 +1,7 @@
 """Serves over standard input and output.
 
-pygls's own `start_io` takes one message at a time, so it cannot tell that a newer edit is already waiting. It also goes
-to a thread and back three times for each message.
+pygls's own `start_io` takes one message at a time, so it cannot tell that a newer edit is already waiting: with it, 100
+quick edits in a long function took 6.5 s to check.
 """
 
 import asyncio
@@ -89,8 +89,7 @@ def _keep_reading(source: int, receive: Callable[[bytes], None]) -> None:
             loop.call_soon_threadsafe(receive, b"")
 
     try:
-        if os.environ.get("T"):
-            raise OSError
+        # Always reading on a thread would be simpler, but makes a small edit 18 to 32% slower.
         loop.add_reader(source, lambda: receive(_read(source)))
     except (NotImplementedError, OSError):  # No loop can wait on a file, nor Windows's on an ordinary pipe.
         Thread(target=read_on_a_thread, daemon=True).start()

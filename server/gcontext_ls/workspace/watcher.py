@@ -9,14 +9,12 @@ import os
 import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
 from gcontext_ls.disk import Stamp, stamp
-from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
-from gcontext_ls.workspace.walk import walk_files
+from gcontext_ls.workspace.walk import walk_folders
 
 _TICK_SECONDS = 0.3
 _POLLING_SHARE_OF_TIME = 0.005
@@ -150,11 +148,20 @@ def _list(tops: Iterable[Path]) -> tuple[set[Path], list[Path]]:
     folders: set[Path] = set()
     files: list[Path] = []
     for top in tops:
-        real = Path(os.path.realpath(top))
-        with suppress(UserError):  # Checking a file says what is wrong with its settings.
-            files += walk_files(real, on_error=lambda error: None)
-        folders |= {parent for path in files for parent in path.parents if parent.is_relative_to(real)}
+        for folder in walk_folders(Path(os.path.realpath(top)), also_enter=_is_part_of_workspace):
+            if folder.is_extra and not _is_part_of_workspace(folder.path):
+                continue
+            path = Path(os.path.realpath(folder.path)) if folder.is_extra else folder.path
+            if os.access(path, os.R_OK):
+                folders.add(path)
+                files += [path / name for name in folder.names] if folder.is_extra else folder.own_files()
     return folders, files
+
+
+def _is_part_of_workspace(folder: Path) -> bool:
+    """A module or the commands still work when they are ignored or linked. No link is followed below another."""
+    is_module = folder.name == layout.COMMANDS_FOLDER or stamp(folder / layout.MANIFEST_NAME) is not None
+    return is_module and os.path.realpath(folder.parent) == str(folder.parent)
 
 
 def _inodes(folders: Iterable[Path]) -> list[int | None]:
