@@ -102,3 +102,51 @@ def test_a_value_typed_in_the_wrong_place_is_in_no_message(root):
         said += [server.request(f"gcontext/{name}", **script) for name in ("overview", "describe", "secretsForm")]
     assert "«ACME_API_KEY».py" in said[0]["error"]["message"]
     assert value not in str(said)
+
+
+def change(path, version, text):
+    document = {"uri": path.as_uri(), "version": version}
+    return {
+        "method": "textDocument/didChange",
+        "params": {"textDocument": document, "contentChanges": [{"text": text}]},
+    }
+
+
+def test_of_edits_that_arrive_together_only_the_last_is_checked(server, root):
+    path = root / "s.py"
+    server.open(path, "")
+    server.send_together([change(path, version, f"x = {version}\n") for version in range(2, 12)])
+    versions = []
+    server.receive(lambda message: versions.append(message.get("params", {}).get("version")) or 11 in versions)
+    assert set(versions) <= {None, 1, 11}
+
+
+def test_a_request_among_edits_is_answered_for_the_text_before_it(server, root):
+    path = root / "s.py"
+    server.open(path, "")
+    document = {"textDocument": {"uri": path.as_uri()}}
+    place = {"range": {"start": position(1, 3), "end": position(1, 3)}, "context": {"diagnostics": []}}
+    server.send_together(
+        [
+            change(path, 2, 'import os\nos.environ["ACME_API_KEY"]\n'),
+            {"id": "hover", "method": "textDocument/hover", "params": document | {"position": position(1, 14)}},
+            change(path, 3, MISSPELT),
+            {"id": "fixes", "method": "textDocument/codeAction", "params": document | place},
+            {"id": "cancelled", "method": "textDocument/codeAction", "params": document | place},
+            {"method": "$/cancelRequest", "params": {"id": "cancelled"}},
+            change(path, 4, ""),
+        ]
+    )
+    hover, fixes, cancelled = (server.receive(lambda message: "method" not in message) for _ in range(3))
+    assert "Read-only key" in hover["result"]["contents"]["value"]
+    assert "requires-python" in fixes["result"][0]["title"]
+    assert cancelled["error"]["code"] == -32800
+    assert server.receive(lambda message: message.get("params", {}).get("version") == 4)
+
+
+def test_a_value_from_the_workspaces_env_file_is_in_no_message(root):
+    value = "V" + fill("<<an:30>>", 2)
+    files = {".env": f"OTHER_TOKEN={value}\n", "_commands/c.md": f'tool_run_script(path="/{value}.py")\n'}
+    with Wire([*EXECUTABLE, "serve"], write_files(root, files), None) as server:
+        run = {"command": "gcontext.server.run", "arguments": [(root / "_commands/c.md").as_uri()]}
+        assert "«OTHER_TOKEN».py" in reply_to(server, "workspace/executeCommand", params=run)["error"]["message"]

@@ -79,8 +79,12 @@ class Wire:
         return self.receive(is_wanted)["params"]["diagnostics"]
 
     def send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.send_together([message])
+
+    def send_together(self, messages):
+        """In one write. Up to 4,096 bytes, a pipe delivers it whole."""
+        bodies = [json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages]
+        self.process.stdin.write(b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies))
         self.process.stdin.flush()
 
 

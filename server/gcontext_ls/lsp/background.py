@@ -82,7 +82,8 @@ class BackgroundScan:
 def _folders() -> list[Path]:
     """The editor's, and the workspace of each file that it has open."""
     folders = server.folders
-    return folders + [root for root in server.files.roots if not _is_inside(root, folders)]
+    roots = [root for root in server.files.roots if server.is_within_reach(root)]
+    return folders + [root for root in roots if not _is_inside(root, folders)]
 
 
 def _is_inside(path: Path, folders: list[Path]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -25,12 +26,17 @@ def path_of(uri: str) -> Path | None:
     return absolute(Path(path)) if path and "\0" not in path else None
 
 
+def key_of(uri: str) -> Path | str:
+    """The same for every spelling of a file's URI."""
+    return path_of(uri) or uri
+
+
 class Document:
     def __init__(self, uri: str, text: str, encoding: str, version: int | None = None, language: str = "") -> None:
         self.uri = uri
         self.file = path_of(uri)
         self.path = self.file or next(_UNTITLED_PATHS)
-        self.key = self.file or uri  # The same for every spelling of a file's URI.
+        self.key = key_of(uri)
         self.version = version
         self.is_python = language == "python"
         self.source: Source | None = None
@@ -47,11 +53,13 @@ class Document:
         """As it would be saved: with the BOM that the file has and the buffer hides."""
         return self.content.text
 
-    def apply(self, change: types.TextDocumentContentChangeEvent) -> None:
-        if isinstance(change, types.TextDocumentContentChangePartial):
-            self.content.replace(self.span(change.range), change.text)
+    def apply(self, change: dict[str, Any]) -> None:
+        """Take the JSON of one `TextDocumentContentChangeEvent`."""
+        if place := change.get("range"):
+            ends = sorted(self.content.offset(place[end]["line"], place[end]["character"]) for end in ("start", "end"))
+            self.content.replace(Span(*ends), change["text"])
         else:
-            self._set_buffer(change.text)
+            self._set_buffer(change["text"])
 
     def follow_saved_bom(self) -> bool:
         """Say whether the file on disk has gained or lost a BOM, and follow it."""

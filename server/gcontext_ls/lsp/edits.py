@@ -1,6 +1,7 @@
 """Changing files: through the editor where it has them open, and on disk where it does not."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -12,6 +13,7 @@ from gcontext_ls.lsp.server import server
 from gcontext_ls.rules.model import Fix
 from gcontext_ls.text import BOM, LINE_END, Edit, apply_edits
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.roots import require_reach
 
 
 def workspace_edit(changes: Iterable[tuple[Document, Sequence[Edit]]]) -> types.WorkspaceEdit:
@@ -41,10 +43,17 @@ async def change_others(workspace: Workspace, fix: Fix) -> None:
         path = workspace.root / change.path
         if document := server.files.at(path):
             await send_edit(workspace_edit([(document, change.edits)]), fix.title)
-        else:
-            write_text(
-                workspace.resolve(change.path), apply_edits(read_text(path) if path.exists() else "", change.edits)
-            )
+            continue
+        if not _is_at_hand(path):
+            require_reach(workspace.root, server.opened_folders)
+        text = read_text(path) if path.exists() else ""
+        write_text(workspace.resolve(change.path), apply_edits(text, change.edits))
+
+
+def _is_at_hand(path: Path) -> bool:
+    """In a folder that the user has opened, or beside an open file, as a module's own manifest is."""
+    is_beside_open_file = any(document.path.parent == path.parent for document in server.files)
+    return is_beside_open_file or any(path.is_relative_to(folder) for folder in server.opened_folders)
 
 
 def removes_hidden_bom(document: Document, edits: Iterable[Edit]) -> bool:

@@ -79,6 +79,9 @@ class Protocol(LanguageServerProtocol):
             self._refuse(message, types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
         elif is_cancelled and identifier is not None:
             self._refuse(message, types.LSPErrorCodes.RequestCancelled, "The request was cancelled.")
+        elif method == types.TEXT_DOCUMENT_DID_CHANGE:
+            # As plain JSON: pygls's types and dispatch would add 0.1 ms to an edit that takes 1 ms.
+            self.fm.features[method](message.get("params"))
         else:
             self._dispatch(method, message)
 

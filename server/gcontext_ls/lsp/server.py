@@ -87,6 +87,11 @@ class Server(LanguageServer):
     def folders(self) -> list[Path]:
         return [path for folder in self.workspace.folders.values() if (path := path_of(folder.uri))]
 
+    @property
+    def opened_folders(self) -> list[Path]:
+        """An editor with no folder stands in the one that it was started from. The extension starts us elsewhere."""
+        return self.folders or ([] if self.options.extension else [Path.cwd()])
+
     def supports(self, capability: str) -> bool:
         return bool(self.protocol.capability(capability))
 
@@ -114,9 +119,10 @@ class Server(LanguageServer):
 
     def place(self, uri: str | None) -> Path:
         """What a command is aimed at. With no file, that is the editor's first folder that is a workspace."""
-        path = path_of(uri) if uri else None
+        if uri and (path := path_of(uri)):
+            return path
         folders = self.folders or [Path.cwd()]
-        return path or next(filter(find_root, folders), folders[0])
+        return next((folder for folder in folders if find_root(folder)), folders[0])
 
     def folder_at(self, uri: str | None) -> Path:
         place = self.place(uri)
@@ -127,12 +133,13 @@ class Server(LanguageServer):
         return self.checker.workspace_at(root) if root else None
 
     def required_workspace(self, uri: str | None) -> Workspace:
-        """A workspace to write in. So it is not one that is only guessed, above the editor's folders."""
-        return self.checker.workspace_at(require_workspace(self.place(uri), self.folders or None).root)
+        """A workspace to write in."""
+        return self.checker.workspace_at(require_workspace(self.place(uri), self.opened_folders).root)
 
-    def may_write_in(self, root: Path) -> bool:
+    def is_within_reach(self, root: Path) -> bool:
+        """False for a guessed root above the folders that the user opened. It serves checks and runs alone."""
         try:
-            require_reach(root, self.folders or [Path.cwd()])
+            require_reach(root, self.opened_folders)
         except UserError:
             return False
         return True

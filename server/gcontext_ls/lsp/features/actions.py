@@ -41,10 +41,7 @@ def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     selection, only = document.span(params.range), params.context.only
     actions = list(_quick_fixes(document, selection)) if _is_wanted(Kind.QuickFix.value, only) else []
     if _is_wanted(FIX_ALL, only) and _has_fixes_for_buffer(document):
-        # Clients ask for actions at every move of the cursor, so the work waits until this one is asked for.
-        edit = _all_fixes(document) if only or not server.supports("workspace.applyEdit") else None
-        command = None if edit else as_command("Fix all", "fixAll", uri=document.uri)
-        actions.append(types.CodeAction("Fix all gcontext findings", FIX_ALL, edit=edit, command=command))
+        actions.append(_fix_all_action(document, is_asked_for=bool(only)))
     if _is_wanted(RUN, only):
         offered = [action.command for action in actions]
         commands = [*_file_commands(document), *_selection_commands(document, selection, params.range)]
@@ -53,8 +50,19 @@ def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
 
 
 def _is_wanted(kind: str, only: Sequence[Kind | str] | None) -> bool:
-    names = [each.value if isinstance(each, Kind) else each for each in only or ()]
-    return not names or any(not name or f"{kind}.".startswith(f"{name}.") for name in names)
+    """Kinds nest: `source` takes in `source.fixAll`, and the empty kind takes in all."""
+    names = [each.value if isinstance(each, Kind) else each for each in only or [""]]
+    return any(name in ("", kind) or kind.startswith(f"{name}.") for name in names)
+
+
+def _fix_all_action(document: Document, is_asked_for: bool) -> types.CodeAction:
+    """Clients ask for actions at every move of the cursor, so the fixes are worked out only when they are wanted."""
+    action = types.CodeAction("Fix all gcontext findings", FIX_ALL)
+    if is_asked_for or not server.supports("workspace.applyEdit"):
+        action.edit = _all_fixes(document)
+    else:
+        action.command = as_command("Fix all", "fixAll", uri=document.uri)
+    return action
 
 
 def _has_fixes_for_buffer(document: Document) -> bool:
@@ -70,20 +78,24 @@ def _file_commands(document: Document) -> Iterator[types.Command]:
         yield as_command("Run", "run", uri=uri)
     if not isinstance(source, PythonSource):
         return
-    in_workspace = source.project.is_workspace
-    if in_workspace or source.header.span or not document.file:
+    if _is_runnable(document, source):
         yield as_command("Run", "run", uri=uri)
         yield as_command("Run with arguments…", "runWithArguments", uri=uri)
-    if in_workspace and not layout.in_commands_folder(source.path):
+    if source.project.is_workspace and not layout.in_commands_folder(source.path):
         yield as_command("Promote to command", "promote", uri=uri)
     if not document.file:
         yield as_command("Save as script", "saveAsScript", uri=uri)
 
 
+def _is_runnable(document: Document, source: PythonSource) -> bool:
+    """Any other Python file belongs to a project with its own way of running."""
+    return source.project.is_workspace or source.header.span is not None or document.file is None
+
+
 def _selection_commands(document: Document, selection: Span, place: types.Range) -> Iterator[types.Command]:
     source = document.source
     if isinstance(source, PythonSource) and selection.of(source.text).strip():
-        if source.project.is_workspace or source.header.span or not document.file:
+        if _is_runnable(document, source):
             yield as_command("Run selection", "run", uri=document.uri, range=place)
         if source.project.is_workspace:
             yield as_command("Save selection as script", "saveAsScript", uri=document.uri, range=place)
@@ -98,7 +110,8 @@ def _quick_fixes(document: Document, selection: Span) -> Iterator[types.CodeActi
             offers.setdefault((fix.title, *places), (fix, []))[1].append(finding)
     for fix, findings in offers.values():
         yield _as_action(document, fix, *findings)
-    for finding in {finding.code: finding for finding in here}.values():
+    one_for_each_rule = {finding.code: finding for finding in here}
+    for finding in one_for_each_rule.values():
         if document.source and (edit := silencing_edit(document.source, finding)):
             yield _as_action(document, Fix(f"Ignore {finding.code} here", (edit,), automatic=False), finding)
 
@@ -137,7 +150,8 @@ async def apply_fix(arguments: Arguments) -> Result:
         edits.remove_hidden_bom(document)
         return {}
     own_edit = edits.workspace_edit([(document, fix.edits)])
-    await edits.change_others(server.required_workspace(document.uri), fix)
+    if workspace := server.checker.workspace_of(document.path):
+        await edits.change_others(workspace, fix)
     if fix.edits:
         await edits.send_edit(own_edit, fix.title)
     return {}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -33,17 +34,27 @@ _ANY_FILE_OR_FOLDER = types.FileOperationFilter(types.FileOperationPattern("**/*
 AtCursor = types.CompletionParams | types.HoverParams | types.DefinitionParams | types.ReferenceParams
 
 
-def _cursor(params: AtCursor) -> tuple[Document, Source, int] | None:
+class _Cursor(NamedTuple):
+    document: Document
+    source: Source
+    offset: int
+
+
+def _cursor(params: AtCursor) -> _Cursor | None:
     document = server.files.parsed(params.text_document.uri)
-    return (document, document.source, document.offset(params.position)) if document and document.source else None
+    if document and document.source:
+        return _Cursor(document, document.source, document.offset(params.position))
+    return None
 
 
-@server.handles(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[*"\"'/{[ "]))
+@server.handles(
+    types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=['"', "'", "/", "{", "[", " "])
+)
 def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
     if not (cursor := _cursor(params)):
         return []
-    document, source, offset = cursor
-    return [_as_item(document, each, rank) for rank, each in enumerate(completions(source, offset))]
+    found = completions(cursor.source, cursor.offset)
+    return [_as_item(cursor.document, completion, rank) for rank, completion in enumerate(found)]
 
 
 def _as_item(document: Document, completion: Completion, rank: int) -> types.CompletionItem:
@@ -62,15 +73,16 @@ def _as_item(document: Document, completion: Completion, rank: int) -> types.Com
 @server.handles(types.TEXT_DOCUMENT_HOVER)
 def describe(params: types.HoverParams) -> types.Hover | None:
     cursor = _cursor(params)
-    if not cursor or not (found := hover(*cursor[1:])):
+    if not cursor or not (found := hover(cursor.source, cursor.offset)):
         return None
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, found.markdown), cursor[0].range(found.span))
+    markdown = cursor.source.project.redactor.redact_message(found.markdown)
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, markdown), cursor.document.range(found.span))
 
 
 @server.handles(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> list[types.Location]:
     cursor = _cursor(params)
-    if not cursor or not (workspace := server.checker.workspace_of(cursor[0].path)):
+    if not cursor or not (workspace := server.checker.workspace_of(cursor.document.path)):
         return []
     _, source, offset = cursor
     if name := mentions.at(offset, mentions.secret_names(source)):
@@ -81,7 +93,7 @@ def definition(params: types.DefinitionParams) -> list[types.Location]:
 @server.handles(types.TEXT_DOCUMENT_REFERENCES)
 async def references(params: types.ReferenceParams) -> list[types.Location]:
     cursor = _cursor(params)
-    if not cursor or not (workspace := server.checker.workspace_of(cursor[0].path)):
+    if not cursor or not (workspace := server.checker.workspace_of(cursor.document.path)):
         return []
     _, source, offset = cursor
     with_declaration = params.context.include_declaration
@@ -90,7 +102,8 @@ async def references(params: types.ReferenceParams) -> list[types.Location]:
         return _locations(workspace, declarations) + await _reads(workspace, source, name.value)
     places = mentions.counterparts(source, offset)
     if isinstance(source, CommandSource) and places:
-        places = places * with_declaration + mentions.commands_of(source.project, places[0].path)
+        commands = mentions.commands_of(source.project, places[0].path)
+        places = places + commands if with_declaration else commands
     return _locations(workspace, places)
 
 
@@ -126,8 +139,7 @@ def will_rename(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
         old, new = path_of(renamed.old_uri), path_of(renamed.new_uri)
         workspace = server.checker.workspace_of(old) if old else None
         if old and new and workspace and new.is_relative_to(workspace.root):
-            for path, edit in mentions.edits_for_move(
-                workspace.project, workspace.relative(old), workspace.relative(new)
-            ):
+            edits = mentions.edits_for_move(workspace.project, workspace.relative(old), workspace.relative(new))
+            for path, edit in edits:
                 changes[workspace.root / path].append(edit)
-    return workspace_edit((server.document_at(path), edits) for path, edits in changes.items()) if changes else None
+    return workspace_edit((server.document_at(path), changes[path]) for path in changes) if changes else None

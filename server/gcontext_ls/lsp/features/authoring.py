@@ -1,10 +1,13 @@
 """Commands that add files to a workspace: init, Save as script, and promote."""
 
+from itertools import count
+
 from lsprotocol import types
 
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
 from gcontext_ls.text import BOM
+from gcontext_ls.workspace.folder import Workspace
 
 
 @server.executes("init")
@@ -21,14 +24,16 @@ async def save_as_script(arguments: Arguments) -> Result:
 
     document, workspace = server.document(arguments.uri), server.required_workspace(arguments.uri)
     code = document.span(arguments.range).of(document.text) if arguments.range else document.text
-    unused = (
-        path for number in range(1, 1000) if (path := f"scripts/script_{number}.py") not in workspace.project.files
-    )
-    path = arguments.text("path") or next(unused)
+    path = arguments.text("path") or _unused_path(workspace)
     saved = save_script(workspace, code.removeprefix(BOM), path, arguments.texts("modules"))
     if not server.options.extension and server.supports("window.showDocument.support"):
         server.window_show_document(types.ShowDocumentParams(saved.as_uri(), take_focus=True))
     return {"uri": saved.as_uri(), "message": f"Saved as {workspace.relative(saved)}."}
+
+
+def _unused_path(workspace: Workspace) -> str:
+    paths = (f"scripts/script_{number}.py" for number in count(1))
+    return next(path for path in paths if not (workspace.root / path).exists())
 
 
 @server.executes("promote")

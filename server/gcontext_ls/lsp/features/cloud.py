@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gcontext_ls.lsp.browser import open_in_browser
@@ -10,6 +11,7 @@ from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.server import Result, server
 from gcontext_ls.lsp.threads import Outcome, from_any_thread, on_thread
+from gcontext_ls.workspace.roots import find_root, is_marked_root, require_reach
 
 if TYPE_CHECKING:
     from gcontext_ls.cloud.sync import SyncResult
@@ -47,26 +49,33 @@ async def logout(arguments: Arguments) -> Result:
 async def status(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    return {"message": await _if_trusted(partial(sync.status, server.folder_at(arguments.uri)))}
+    return {"message": await _if_trusted(partial(sync.status, _folder_to_sync(arguments)))}
 
 
 @server.executes("pull")
 async def pull(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    return await _sync("pulling", partial(sync.pull, server.folder_at(arguments.uri), delete=arguments.flag("delete")))
+    return await _sync("pulling", partial(sync.pull, _folder_to_sync(arguments), delete=arguments.flag("delete")))
 
 
 @server.executes("push")
 async def push(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    plan = await _if_trusted(partial(sync.plan_push, server.folder_at(arguments.uri), delete=arguments.flag("delete")))
+    plan = await _if_trusted(partial(sync.plan_push, _folder_to_sync(arguments), delete=arguments.flag("delete")))
     if plan.to_send and await server.ask(plan.summary, "Push", "Cancel") != "Push":
         return {"message": "Nothing was pushed.", "conflicts": []}
-    if plan.empty:
-        return {"message": plan.summary, "conflicts": []}
     return await _sync("pushing", partial(sync.push, plan))
+
+
+def _folder_to_sync(arguments: Arguments) -> Path:
+    """Sync takes this folder for the one that the user opened, and refuses a guessed root above it."""
+    folder = server.folder_at(arguments.uri)
+    root = find_root(folder)
+    if root and not is_marked_root(root) and (root == folder or server.is_within_reach(root)):
+        return require_reach(root, server.opened_folders)
+    return folder
 
 
 async def _sync(title: str, work: Callable[..., "SyncResult"]) -> Result:

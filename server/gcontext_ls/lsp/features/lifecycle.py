@@ -46,11 +46,11 @@ def did_open(params: types.DidOpenTextDocumentParams) -> None:
 
 
 @server.handles(types.TEXT_DOCUMENT_DID_CHANGE)
-def did_change(params: types.DidChangeTextDocumentParams) -> None:
-    if document := server.files.get(params.text_document.uri):
-        for change in params.content_changes:
+def did_change(params: dict[str, Any]) -> None:
+    if document := server.files.get(params["textDocument"]["uri"]):
+        for change in params["contentChanges"]:
             document.apply(change)
-        document.version = params.text_document.version
+        document.version = params["textDocument"].get("version")
         server.files.edited(document)
 
 

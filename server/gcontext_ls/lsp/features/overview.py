@@ -17,8 +17,10 @@ from gcontext_ls.workspace.roots import find_root
 @server.handles("gcontext/overview")
 def overview(params: Any) -> Result:
     server.files.follow_disk()
-    roots = {*scan.roots, *map(find_root, server.folders), *server.files.roots}
-    return {"workspaces": [_outline(server.checker.workspace_at(root)) for root in sorted(filter(None, roots))]}
+    roots = {*scan.roots, *server.files.roots, *(root for folder in server.folders if (root := find_root(folder)))}
+    # The extension offers each of these to agents, for sync and for new files.
+    served = sorted(root for root in roots if server.is_within_reach(root))
+    return {"workspaces": [_outline(server.checker.workspace_at(root)) for root in served]}
 
 
 @server.handles("gcontext/describe")
@@ -45,27 +47,32 @@ def _modules(workspace: Workspace) -> dict[str, str]:
 
 
 def _outline(workspace: Workspace) -> Result:
-    facts, modules, project = workspace.project, _modules(workspace), server.checker.project(workspace)
+    project, modules = workspace.project, _modules(workspace)
 
-    def item(name: str, path: str, **details: object) -> Result:
-        return {"name": name, "uri": (workspace.root / path).as_uri(), **details}
+    def item(name: str, path: str, description: str = "") -> Result:
+        shown = project.redactor.redact_message(description)
+        return {"name": name, "uri": (workspace.root / path).as_uri(), "description": shown}
 
-    scripts: dict[str, list[Result]] = {name: [] for name in ["", *modules]}
-    for path in sorted(facts.files):
-        top, _, rest = path.partition("/")
+    scripts: dict[str, list[Result]] = {name: [] for name in modules}
+    other_scripts = []
+    for path in sorted(project.files):
         if path.endswith(".py") and not path.startswith(".") and not layout.in_commands_folder(path):
-            scripts[top if top in modules else ""].append(item(rest if top in modules else path, path))
+            folder, _, rest = path.partition("/")
+            if folder in modules:
+                scripts[folder].append(item(rest, path))
+            else:
+                other_scripts.append(item(path, path))
     return {
         "uri": workspace.root.as_uri(),
         "name": workspace.root.name,
         "modules": [
-            item(name, path, description=server.redact(facts.manifests[path].description), scripts=scripts[name])
+            item(name, path, project.manifests[path].description) | {"scripts": scripts[name]}
             for name, path in modules.items()
         ],
-        "scripts": scripts[""],
+        "scripts": other_scripts,
         "commands": [
-            item(posixpath.basename(path).removesuffix(".md"), path, description=server.redact(command.description))
-            for path, command in facts.commands.items()
+            item(posixpath.basename(path).removesuffix(".md"), path, command.description)
+            for path, command in project.commands.items()
         ],
         "secrets": [status._asdict() for status in list_secrets(project)],
     }

@@ -13,7 +13,7 @@ from lsprotocol import types
 from gcontext_ls.assist.invocation import invocation
 from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
 from gcontext_ls.errors import UserError
-from gcontext_ls.lsp.document import Document, path_of
+from gcontext_ls.lsp.document import Document, key_of
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.run_output import RunOutput
@@ -51,7 +51,7 @@ async def run(arguments: Arguments) -> Result:
     title = source.path if document.file else "untitled"
     if job.selection:
         title += " (selection)"
-    return await _follow(job, document, server.redact(title))
+    return await _run_and_show(job, document, server.redact(title))
 
 
 @server.executes("runWithArguments")
@@ -64,9 +64,10 @@ async def run_with_arguments(arguments: Arguments) -> Result:
 
 @server.executes("stop")
 async def stop(arguments: Arguments) -> Result:
-    document = arguments.uri and (path_of(arguments.uri) or arguments.uri)
+    """With no `runId` and no `uri`, it stops every run."""
+    key = key_of(arguments.uri) if arguments.uri else None
     for run_id, each in _running.items():
-        if arguments.given.get("runId") in (None, run_id) and document in (None, each.document):
+        if arguments.given.get("runId") in (None, run_id) and key in (None, each.document):
             each.task.cancel()
     return {}
 
@@ -78,9 +79,11 @@ async def prepare(arguments: Arguments) -> Result:
     server.require_trust()
     job, source = _job(server.document(arguments.uri), arguments)
     with Progress(f"gcontext: preparing the environment of {source.path}"):
-        path = await prepare_interpreter(job)
+        path = await prepare_interpreter(job, server.store)
     _recheck_scripts()
-    return {"path": str(path)} | ({} if server.options.extension else {"message": f"The interpreter is {path}"})
+    if not server.options.extension:
+        server.tell(f"The interpreter is {path}")
+    return {"path": str(path)}
 
 
 def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]:
@@ -96,9 +99,8 @@ def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]
         args = _split(typed)
     selection = document.span(arguments.range) if arguments.range else None
     name = workspace.relative(document.path) if workspace and document.file else document.path.name
-    script = parse_python(name, document.text, server.checker.project(workspace))
-    if selection:
-        script = parse_python(name, textwrap.dedent(selection.of(document.text)), script.project)
+    code = textwrap.dedent(selection.of(document.text)) if selection else document.text
+    script = parse_python(name, code, server.checker.project(workspace))
     refresh = arguments.flag("refresh")
     return Job(document.text, document.file, workspace, args, modules, refresh=refresh, selection=selection), script
 
@@ -107,8 +109,12 @@ def _typed_arguments(document: Document, arguments: Arguments) -> str:
     given = arguments.given.get("args")
     if given is None:
         return ""
-    is_input = isinstance(server.source_of(document), CommandSource)
-    typed = given if isinstance(given, str) else (" ".join if is_input else shlex.join)(arguments.texts("args"))
+    if isinstance(given, str):
+        typed = given
+    elif isinstance(server.source_of(document), CommandSource):
+        typed = " ".join(arguments.texts("args"))  # A command's input is one text, with no quoting.
+    else:
+        typed = shlex.join(arguments.texts("args"))
     last_arguments[document.key] = typed
     return typed
 
@@ -124,11 +130,11 @@ def _split(typed: str) -> list[str]:
         raise UserError("A quote in the arguments is not closed. Close it, or wrap it in the other kind.") from None
 
 
-async def _follow(job: "Job", document: Document, title: str) -> Result:
+async def _run_and_show(job: "Job", document: Document, title: str) -> Result:
     from gcontext_ls.runner.run import run_script
 
     output = RunOutput(title)
-    task = asyncio.ensure_future(run_script(job, output.write))
+    task = asyncio.ensure_future(run_script(job, output.write, server.store))
     _running[output.id] = _Run(document.key, task)
     server.refresh_lenses()
     try:
