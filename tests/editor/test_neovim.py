@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gcontext_ls.store.store import set_values
 from tests.support.fakes import fill
 from tests.support.scratch import REPOSITORY, TOOLS, write_files
 
@@ -21,7 +20,7 @@ import sys
 sign = "é🙂"; print(sign, os.environ["ACME_API_KEY"])"""
 
 
-def test_check_run_and_promote(tmp_path):
+def test_check_run_and_promote(tmp_path, store):
     files = {
         "_secret-names.yaml": "ACME_API_KEY: Read-only\n",
         "other/module.yaml": "dependancies: []\n",
@@ -30,7 +29,7 @@ def test_check_run_and_promote(tmp_path):
     workspace = write_files(tmp_path / "my workspace", files)
     documented = re.search(r"(?s)```lua\n(.*?)```", (REPOSITORY / "docs/other-editors.md").read_text())[1]
     write_files(tmp_path, {"init.lua": documented})
-    set_values({"ACME_API_KEY": fill("<<an:30>>", 1)})
+    store.set({"ACME_API_KEY": fill("<<an:30>>", 1)})
 
     script = Path(__file__).with_name("neovim.lua")
     done = subprocess.run(

@@ -5,7 +5,6 @@ import httpx
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from gcontext_ls.store.store import set_values
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.scratch import write_files
@@ -37,8 +36,8 @@ async def test_lenses_depend_on_the_kind_of_file(editor, tmp_path):
         assert [action.title for action in await editor.actions(path, "", ["source.gcontext"])] == titles
 
 
-async def test_any_client_gets_the_scrubbed_output_of_the_buffer(editor, root):
-    set_values({"ACME_API_KEY": fill("<<an:30>>", 1)})
+async def test_any_client_gets_the_scrubbed_output_of_the_buffer(editor, root, store):
+    store.set({"ACME_API_KEY": fill("<<an:30>>", 1)})
     write_files(root, {"acme/s.py": "print('saved')\n"})
     await editor.open("acme/s.py", SHOWS_KEY)
     assert (await editor.follow((await editor.lenses("acme/s.py"))["Run"]))["exitCode"] == 3
@@ -122,8 +121,8 @@ async def test_the_form_opens_in_the_browser(editor):
     assert "ACME_API_KEY" in httpx.get(url).text
 
 
-async def test_the_overview_lists_the_workspace(start, root):
-    set_values({"ZED_TOKEN": (value := fill("<<an:30>>", 1))})
+async def test_the_overview_lists_the_workspace(start, root, store):
+    store.set({"ZED_TOKEN": (value := fill("<<an:30>>", 1))})
     write_files(root, {"acme/deep/s.py": "", "loose.py": "", "_commands/c.md": f"---\ndescription: See {value}\n---\n"})
     editor = await start(extension=True)
     (workspace,) = (await editor.client.protocol.send_request_async("gcontext/overview", {})).workspaces

@@ -2,7 +2,6 @@ import pytest
 from lsprotocol import types
 
 from gcontext_ls.formats.command.rendering import render_command
-from gcontext_ls.store.store import set_values, store_path
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.scratch import write_files
@@ -55,9 +54,9 @@ async def test_findings_follow_a_manifest_in_a_buffer_and_on_disk(editor, root):
     await eventually(lambda: "secret-undeclared" not in editor.codes("acme/s.py"))
 
 
-async def test_findings_follow_the_store(editor):
+async def test_findings_follow_the_store(editor, store):
     assert [each.code for each in await editor.open("acme/module.yaml")] == ["secret-no-value"]
-    set_values({"ACME_API_KEY": fill("<<an:30>>", 1)})
+    store.set({"ACME_API_KEY": fill("<<an:30>>", 1)})
     await eventually(lambda: not editor.codes("acme/module.yaml"))
 
 
@@ -86,10 +85,10 @@ async def test_files_that_are_not_open_are_checked_in_every_folder(start, root, 
     assert [reports[0].title for reports in editor.client.progress_reports.values()] == ["gcontext: checking files"]
 
 
-async def test_the_store_is_checked_from_disk(editor):
+async def test_the_store_is_checked_from_disk(editor, store):
     value = fill("<<an:30>>", 2)
-    write_files(store_path().parent, {".env": f"ACME_API_KEY='{value}\n"})
-    await eventually(lambda: editor.codes(store_path()) == ["env-unclosed-quote"])
+    write_files(store.path.parent, {".env": f"ACME_API_KEY='{value}\n"})
+    await eventually(lambda: editor.codes(store.path) == ["env-unclosed-quote"])
     assert value not in str(editor.published)
 
 
@@ -112,13 +111,13 @@ async def test_a_finding_can_be_silenced(editor):
     assert not await editor.diagnostics("untitled:1")
 
 
-async def test_moving_a_key_stores_declares_and_rewrites(editor, root):
+async def test_moving_a_key_stores_declares_and_rewrites(editor, root, store):
     value = fill("sk_live_<<an:40>>", 3)
     await editor.open("acme/s.py", f'client = connect("{value}")\n')
     actions = await editor.actions("acme/s.py", value)
     await editor.choose("acme/s.py", value, "secret store")
-    name = store_path().read_text().partition("=")[0]
-    assert value in store_path().read_text()
+    name = store.path.read_text().partition("=")[0]
+    assert value in store.path.read_text()
     assert editor.text("acme/s.py") == f'import os\n\nclient = connect(os.environ["{name}"])\n'
     assert name in (root / "acme/module.yaml").read_text()
     assert "rotate" in editor.messages

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gcontext_ls.store.store import set_values
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 from tests.support.wire import Wire, position
@@ -85,8 +84,8 @@ def test_a_removed_folder_takes_its_findings_with_it(server, root):
     assert published(server, manifest) == []
 
 
-def test_a_value_typed_in_the_wrong_place_is_in_no_message(root):
-    set_values({"ACME_API_KEY": (value := "V" + fill("<<an:30>>", 1))})
+def test_a_value_typed_in_the_wrong_place_is_in_no_message(root, store):
+    store.set({"ACME_API_KEY": (value := "V" + fill("<<an:30>>", 1))})
     files = {
         "_secret-names.yaml": f"{value}: Pasted here\n",
         "_commands/c.md": f'tool_run_script(path="/{value}.py")\n',

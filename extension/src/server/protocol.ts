@@ -1,6 +1,6 @@
 /** What the server adds to standard LSP. */
 
-import type { Range } from "vscode-languageclient/node";
+import type { Command, Range } from "vscode-languageclient/node";
 
 /** A file or folder, or a selection in a file. Without a `uri`, the server uses the first workspace folder. */
 export interface Target {
@@ -23,6 +23,7 @@ export interface PromoteRequest extends Target {
 
 export interface SecretsRequest extends Target {
   name?: string;
+  names?: string[];
 }
 
 export interface SyncRequest extends Target {
@@ -92,7 +93,8 @@ export interface Description {
 export interface Requests {
   overview: [object, { workspaces: Workspace[] }];
   describe: [Target, Description];
-  secretsForm: [SecretsRequest, { html: string; cwd: string | null }];
+  secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[] } }];
+  storeFixes: [Target & { line: number }, { title: string; command: Command }[]];
 }
 
 export type RunId = number | string;

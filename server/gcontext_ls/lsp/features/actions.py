@@ -13,12 +13,14 @@ from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.features.runs import is_running
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, as_command, server
+from gcontext_ls.lsp.store_fixes import store_fixes
 from gcontext_ls.rules.fixing import fixing_edits
 from gcontext_ls.rules.model import Action, Finding, Fix
 from gcontext_ls.rules.silencing import silencing_edit
 from gcontext_ls.text import Span
 
 Kind = types.CodeActionKind
+QUICK_FIX = Kind.QuickFix.value
 FIX_ALL = f"{Kind.SourceFixAll.value}.gcontext"
 RUN = f"{Kind.Source.value}.gcontext"
 _MAX_FINDINGS_AT_ONCE = 50
@@ -35,11 +37,11 @@ def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
 @server.handles(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([Kind.QuickFix, FIX_ALL, RUN]))
 def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     document = server.files.checked(params.text_document.uri)
+    only = params.context.only
     if not document:
-        return []
-
-    selection, only = document.span(params.range), params.context.only
-    actions = list(_quick_fixes(document, selection)) if _is_wanted(Kind.QuickFix.value, only) else []
+        return store_fixes(params.text_document.uri, params.range.start.line) if _is_wanted(QUICK_FIX, only) else []
+    selection = document.span(params.range)
+    actions = list(_quick_fixes(document, selection)) if _is_wanted(QUICK_FIX, only) else []
     if _is_wanted(FIX_ALL, only) and _has_fixes_for_buffer(document):
         actions.append(_fix_all_action(document, is_asked_for=bool(only)))
     if _is_wanted(RUN, only):
