@@ -13,7 +13,6 @@ def test_a_change_that_another_caller_found_is_still_reported(tmp_path):
     assert workspace.project.files == {"_types.md"}
     write_files(tmp_path, {"new.py": ""})
     assert workspace.refresh()
-    assert checker.is_stale()
     assert checker.refresh()
     assert not checker.refresh()
 
@@ -31,3 +30,9 @@ def test_only_a_file_that_we_read_can_be_too_large(tmp_path):
     assert checker.check(tmp_path / "data.yaml").findings == []
     with pytest.raises(UserError, match="larger than the limit"):
         Checker(Store.default()).check(tmp_path / "data.py", text)
+
+
+def test_a_named_root_serves_its_files_whatever_lies_above(tmp_path, store):
+    write_files(tmp_path, {"_types.md": "", "client/a.py": ""})
+    assert Checker(store).check(tmp_path / "client/a.py").source.path == "client/a.py"
+    assert Checker(store, tmp_path / "client").check(tmp_path / "client/a.py").source.path == "a.py"

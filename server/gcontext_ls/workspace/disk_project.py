@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import Project
@@ -20,16 +19,14 @@ class DiskProject(Project):
         super().__init__(folder.as_posix(), is_workspace=is_workspace)
         self.folder = folder
         self.revision = 0  # Counts the changes on disk, whoever's `refresh` found them.
-        self._stamps: WeakKeyDictionary[File, Stamp] = WeakKeyDictionary()
+        self._stamps: dict[str, Stamp] = {}  # Of each file that was ever asked for, as findings may rest on it.
         self._buffers: dict[str, File] = {}
         self._listing: Listing | None = None
         self._files = Input(frozenset[str]())
 
     def load(self, path: str) -> File:
-        current = stamp(self.folder / path)
-        file = File(self, path, _text_at(self.folder / path))
-        self._stamps[file] = current
-        return file
+        self._stamps.setdefault(path, stamp(self.folder / path))
+        return File(self, path, _text_at(self.folder / path))
 
     @property
     def files(self) -> frozenset[str]:
@@ -41,37 +38,33 @@ class DiskProject(Project):
     def set_buffer(self, path: str, text: str) -> File:
         """From now on the editor's text counts, for this file and for all that depend on it."""
         file = self._buffers[path] = self.file(path)
-        self._stamps.pop(file, None)
+        self._stamps.pop(path, None)
         file.set(text)
         return file
 
     def close_buffer(self, path: str) -> File | None:
         if file := self._buffers.pop(path, None):
             file.language.set("")
-            self._read(file)
+            self._read(path)
         return file
-
-    def is_stale(self) -> bool:
-        """Whether `refresh` has work to do. It changes nothing, so another thread may call it."""
-        return bool(self._changed_files() or (self._listing and self._listing.is_stale()))
 
     def refresh(self) -> bool:
         """Catch up with the disk, and say whether anything changed."""
-        changes = [self._read(file) for file in self._changed_files()]
+        changed = False
+        for path, known in list(self._stamps.items()):
+            if stamp(self.folder / path) != known:
+                changed |= self._read(path)
         if self._listing and self._listing.is_stale():
             self._listing = Listing(self.folder)
-            changes.append(self._files.set(self._listing.files))
-        if any(changes):
+            changed |= self._files.set(self._listing.files)
+        if changed:
             self.revision += 1
-        return any(changes)
+        return changed
 
-    def _changed_files(self) -> list[File]:
-        files = (reference() for reference in self._stamps.keyrefs())
-        return [file for file in files if file and stamp(file.id) != self._stamps.get(file)]
-
-    def _read(self, file: File) -> bool:
-        self._stamps[file] = stamp(file.id)
-        return file.set(_text_at(Path(file.id)))
+    def _read(self, path: str) -> bool:
+        self._stamps[path] = stamp(self.folder / path)
+        file = self.loaded.get(path)
+        return file is None or file.set(_text_at(self.folder / path))
 
 
 def _text_at(path: Path) -> str | None:

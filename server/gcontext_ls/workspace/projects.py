@@ -1,0 +1,138 @@
+"""Finds the project of each file, and keeps all projects in step with the disk and the store."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gcontext_ls.db.project import Project
+from gcontext_ls.disk import Stamp, stamp
+from gcontext_ls.store.account import cloud_names
+from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.disk_project import DiskProject
+from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.known_values import env_files, known_values
+from gcontext_ls.workspace.roots import absolute, root_above
+from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
+
+
+class FileLocation(NamedTuple):
+    path: Path
+    project: DiskProject
+    relative: str  # To the project's root.
+    settings_file: Path | None
+    is_store: bool
+
+
+class _FolderFacts(NamedTuple):
+    """What serves the files directly in one folder."""
+
+    root: Path | None
+    settings_file: Path | None
+    settings_stamp: Stamp
+
+
+class Projects:
+    """Each workspace is a project. All files in no workspace share one more, for each drive.
+
+    It remembers what it has read from disk until `refresh`.
+    """
+
+    def __init__(self, store: Store | None = None, root: Path | None = None) -> None:
+        """`root` is one that the person named: it serves all files below it, with or without a mark."""
+        self.store = store or Store.default()
+        self.workspaces: dict[Path, Workspace] = {}
+        self._named_root = root
+        self._store_path = absolute(self.store.path)
+        self._drives: dict[Path, DiskProject] = {}
+        self._revisions: dict[DiskProject, int] = {}
+        self._folders: dict[Path, _FolderFacts] = {}
+        self._locations: dict[Path, FileLocation] = {}
+        self._settings: dict[Path | None, Settings] = {}
+        self._loose_folders: set[Path] = set()  # Those of the files in no workspace.
+        self._loose_env_files: list[Path] = []
+
+    def workspace_at(self, root: Path) -> Workspace:
+        if root not in self.workspaces:
+            self.workspaces[root] = Workspace(root)
+            self._adopt(self.workspaces[root].project)
+        return self.workspaces[root]
+
+    def workspace_of(self, path: Path) -> Workspace | None:
+        root = self.root_of(path)
+        return self.workspace_at(root) if root else None
+
+    def root_of(self, path: Path) -> Path | None:
+        return self._facts_of(absolute(path).parent).root
+
+    def project(self, workspace: Workspace | None) -> Project:
+        return self.workspace_at(workspace.root).project if workspace else self._drive(self._store_path)
+
+    def is_store(self, path: Path) -> bool:
+        """Under any name: through a link, or in other letters where the file system ignores case."""
+        with suppress(OSError):
+            return path == self._store_path or path.samefile(self._store_path)
+        return False
+
+    def locate(self, given: Path) -> FileLocation:
+        location = self._locations.get(given)
+        if location is None:
+            path = absolute(given)
+            facts, is_store = self._facts_of(path.parent), self.is_store(path)
+            project = self.workspace_at(facts.root).project if facts.root and not is_store else self._drive(path)
+            if not facts.root and not is_store and path.parent not in self._loose_folders:
+                self._add_loose_folder(path.parent)
+            relative = path.relative_to(project.folder).as_posix()
+            location = self._locations[given] = FileLocation(path, project, relative, facts.settings_file, is_store)
+        return location
+
+    def settings_for(self, location: FileLocation) -> Settings:
+        file = location.settings_file
+        if file not in self._settings:
+            self._settings[file] = read_settings(file)
+        return self._settings[file]
+
+    def refresh(self) -> bool:
+        """Catch up with the disk, and say whether findings may have changed."""
+        changed = False
+        self._loose_env_files = env_files(None, sorted(self._loose_folders))
+        for project, revision in self._revisions.items():
+            project.refresh()
+            self._revisions[project] = project.revision
+            changed |= self._read_secrets(project) or project.revision != revision
+        if any(self._read_facts(folder) != known for folder, known in self._folders.items()):
+            self._folders, self._locations, self._settings = {}, {}, {}
+            changed = True
+        return changed
+
+    def _adopt(self, project: DiskProject) -> None:
+        self._revisions[project] = project.revision
+        self._read_secrets(project)
+
+    def _drive(self, path: Path) -> DiskProject:
+        top = Path(path.anchor)
+        if top not in self._drives:
+            self._drives[top] = DiskProject(top, is_workspace=False)
+            self._adopt(self._drives[top])
+        return self._drives[top]
+
+    def _read_secrets(self, project: DiskProject) -> bool:
+        stored = self.store.peek()
+        files = env_files(project.folder) if project.is_workspace else self._loose_env_files
+        return project.set_secrets(stored, cloud_names(), known_values(stored, files))
+
+    def _add_loose_folder(self, folder: Path) -> None:
+        """A file in no workspace may quote a value from any `.env` beside or above it."""
+        self._loose_folders.add(folder)
+        if new := [file for file in env_files(None, [folder]) if file not in self._loose_env_files]:
+            self._loose_env_files += new
+            self._read_secrets(self._drive(folder))
+
+    def _facts_of(self, folder: Path) -> _FolderFacts:
+        if folder not in self._folders:
+            self._folders[folder] = self._read_facts(folder)
+        return self._folders[folder]
+
+    def _read_facts(self, folder: Path) -> _FolderFacts:
+        is_below_named = self._named_root and folder.is_relative_to(self._named_root)
+        file = settings_path(folder)
+        return _FolderFacts(self._named_root if is_below_named else root_above(folder), file, file and stamp(file))
