@@ -49,8 +49,9 @@ def test_saving_the_form(store, workspace):
         '{"values": {"A_TOKEN": "typed-value", "not a name": "x"}}',
         '{"values": {"A_TOKEN": "typed-value\\ud800"}}',
         '{"values": {"B_TOKEN": "typed-value"}, "add": {"B_TOKEN": "It is typed-value"}}',
+        '{"values": {"A_TOKEN": "typed-value"}, "add": {"B_TOKEN": "Like typed-value"}}',
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_form_saves_nothing_and_is_not_quoted(store, workspace, payload):
     answer = save_form(workspace, store, payload)

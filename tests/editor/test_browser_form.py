@@ -100,7 +100,7 @@ def test_a_name_is_added_after_its_faults_are_shown(store, page, setup, tmp_path
     for name, description, fault in [
         ("slack token", "", "capitals"),
         ("JIRA_TOKEN", "", "already in the list"),
-        ("SLACK_TOKEN", "typed-value", "holds its value"),
+        ("SLACK_TOKEN", "typed-value", "holds a value"),
     ]:
         row.get_by_label("Name", exact=True).fill(name)
         row.get_by_label("Description").fill(description)
@@ -121,7 +121,7 @@ def test_adding_a_name_that_another_project_stored_asks_first(store, page, setup
     expect(row.locator(".state")).to_have_text("New")
     row.get_by_label("Name", exact=True).fill("SLACK_TOKEN")
     row.get_by_label("New secret", exact=True).fill("ours")
-    expect(row.locator(".state")).to_have_text("Set")
+    expect(row.locator(".state")).to_have_text("Already set")
     page.click("#save")
     expect(page.get_by_role("alert")).to_contain_text("SLACK_TOKEN already has a different value")
     assert store.values()["SLACK_TOKEN"] == "theirs"

@@ -5,7 +5,7 @@ const host = webview ? editorHost() : browserHost();
 let rows = [];
 let saving = false;
 
-/** A host has `save(payload)`, which resolves to an `Answer` of messages.py, `saved(answer)`, `changed()` and `close()`. */
+// Both hosts have the same four methods. `save` resolves to an `Answer` of messages.py.
 function editorHost() {
   const editor = acquireVsCodeApi();
   let answered = () => {};

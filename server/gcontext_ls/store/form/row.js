@@ -4,6 +4,7 @@ const STATES = {
   new: "New",
   missing: "Missing",
   set: "Set",
+  taken: "Already set",
   typed: "To be saved",
   replaced: "To be replaced",
   removed: "To be removed",
@@ -65,15 +66,17 @@ class Row {
 
   get state() {
     if (this.removed) return "removed";
-    if (stored.has(this.name)) return this.typed && this.mayReplace ? "replaced" : "set";
+    if (this.typed && stored.has(this.name)) return this.mayReplace ? "replaced" : "taken";
     if (this.typed) return "typed";
+    if (stored.has(this.name)) return "set";
     return this.listedName ? "missing" : "new";
   }
 
   /** What the user entered, to put back with `restore`. */
   snapshot() {
     const { listedName, name, description, removed, shownAsSet } = this;
-    return { listedName, name, description, removed, shownAsSet, value: this.input.value, agreed: this.consent.checked };
+    const entered = { value: this.input.value, agreed: this.consent.checked };
+    return { listedName, name, description, removed, shownAsSet, ...entered };
   }
 
   restore({ name = "", description = "", removed = false, shownAsSet = false, value = "", agreed = false }) {
