@@ -22,6 +22,7 @@ from gcontext_ls.rules.model import Action
 from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
 from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.store import NameTaken
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.roots import require_reach
 
@@ -100,7 +101,10 @@ async def move_to_store(arguments: Arguments) -> Result:
         raise UserError("That value could not be read from the code. Set it in the secrets form.")
     rewrite = edits.workspace_edit([(document, fix.edits)])
     version = document.version
-    await on_thread(partial(server.checker.store.set, {fix.secret: value}, keep=[fix.secret]))
+    try:
+        await on_thread(partial(server.checker.store.set, {fix.secret: value}, keep=[fix.secret]))
+    except NameTaken as error:
+        raise UserError(f"{error} Store this one under another name, in the secrets form.") from None
     await _declare(fix.secret, document)
     if document.version != version:
         raise UserError(f"{fix.secret} is stored, but the file changed meanwhile. Choose the fix again.")
