@@ -76,7 +76,7 @@ def test_hover_on_a_header_gives_the_merged_list():
     found = hover(*at_cursor("m/s.py", HEADER.format('# dependencies = ["be‸ta @ https://me:pw@host/b.zip"]')))
     assert found.markdown.splitlines()[2:] == [
         "- `alpha>=1` from `m/module.yaml`",
-        "- `beta @ https://…@host/b.zip` from this header",
+        "- `beta @ https://«hidden: part of a URL»@host/b.zip` from this header",
     ]
 
 

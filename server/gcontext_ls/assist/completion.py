@@ -11,16 +11,17 @@ from gcontext_ls.formats.command.parser import FRONTMATTER_KEYS, INPUT
 from gcontext_ls.formats.header.parser import HEADER_KEYS
 from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS
 from gcontext_ls.formats.snippets import SNIPPETS
-from gcontext_ls.rules.discretion import is_safe, masked
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.text import BOM, Span, line_at
 
-_REACH = 200
+_REACH = 200  # How much of the line before the cursor is looked at.
 _ENVIRON_KEY = re.compile(r"""\b(?:environb?\s*(?:\[|\.(?:get|pop|setdefault)\s*\()|getenv\s*\()\s*(["']?)(\w*)\Z""")
 _HEADER_KEY = re.compile(r"#[ \t]*([\w-]*)\Z")
 _KEY = re.compile(r"(\w*)\Z")
+# An item of a YAML list, in either style.
 _ITEM = re.compile(r"""(?:[ \t]*-[ \t]+|.*[\[,][ \t]*)["']?(\w*)\Z""")
 _TOP_LEVEL_KEY = re.compile(r"(?m)^\ufeff?(\w+)[ \t]*:")
+# As in `tool_run_script(path="/a`.
 _SCRIPT_PATH = re.compile(r"""\bpath\s*[=:]\s*["']([^"']*)\Z""")
 _BRACES = re.compile(r"(\{\{?\w*)\Z")
 _HEADER_TEMPLATES = {
@@ -63,7 +64,12 @@ class _Cursor(NamedTuple):
 
 
 def completions(source: Source, offset: int) -> list[Completion]:
-    cursor = _Cursor(source.text, offset)
+    """None of them shows a value, such as one that was pasted in a name's place."""
+    found = _candidates(source, _Cursor(source.text, offset))
+    return [each for each in found if not source.project.redactor.quotes_value(each.label)]
+
+
+def _candidates(source: Source, cursor: _Cursor) -> list[Completion]:
     match source:
         case PythonSource():
             return _starter("script", cursor) + _in_script(source, cursor)
@@ -93,7 +99,7 @@ def _in_script(source: PythonSource, cursor: _Cursor) -> list[Completion]:
     if not (key and header.span and header.span.start < key.start() < header.span.end):
         return []
     taken = {name for name in _LONE_HEADER_KEYS if re.search(rf"\b{name}\s*=", header.span.of(source.text))}
-    margin = " " * (key.start(1) == key.start() + 1)
+    margin = " " if key.start(1) == key.start() + 1 else ""  # A header's `#` needs a space after it.
     return _keys(
         HEADER_KEYS, taken, cursor.word(key.start(1), r"[\w-]*"), lambda name: margin + _HEADER_TEMPLATES[name]
     )
@@ -115,13 +121,11 @@ def _in_manifest(source: ManifestSource, cursor: _Cursor) -> list[Completion]:
 def _in_command(source: CommandSource, cursor: _Cursor) -> list[Completion]:
     frontmatter = source.command.frontmatter
     key = cursor.after(_KEY, whole_line=True)
-    if (
-        key
-        and frontmatter
-        and frontmatter.opener.end < key.start() < frontmatter.content.end + (not frontmatter.closer)
-    ):
-        taken = {field.key.value for field in frontmatter.fields}
-        return _keys(FRONTMATTER_KEYS, taken, cursor.word(key.start()), _yaml_key)
+    if key and frontmatter and key.start() > frontmatter.opener.end:
+        is_unclosed_end = not frontmatter.closer and key.start() == frontmatter.content.end
+        if key.start() < frontmatter.content.end or is_unclosed_end:
+            taken = {field.key.value for field in frontmatter.fields}
+            return _keys(FRONTMATTER_KEYS, taken, cursor.word(key.start()), _yaml_key)
     if path := cursor.after(_SCRIPT_PATH):
         word, own = cursor.word(path.start(1), r"[\w./-]*"), source.path.removesuffix(".md") + ".py"
         scripts = sorted(
@@ -153,7 +157,7 @@ def _secrets(project: Project, word: Span, spelling: str, listed: Collection[str
     return [
         Completion(name, Kind.SECRET, word, spelling.format(name), _state(project, name))
         for name in names
-        if name not in listed and is_well_spelt(name) and is_safe(project, name) and not _only_here(project, name, word)
+        if name not in listed and is_well_spelt(name) and not _only_here(project, name, word)
     ]
 
 
@@ -164,4 +168,5 @@ def _only_here(project: Project, name: str, word: Span) -> bool:
 
 def _state(project: Project, name: str) -> str:
     state = "set" if name in project.stored else "not set"
-    return f"{masked(project, description)} ({state})" if (description := project.description_of(name)) else state
+    description = project.redactor.redact_message(project.description_of(name))
+    return f"{description} ({state})" if description else state

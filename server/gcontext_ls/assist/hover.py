@@ -7,10 +7,8 @@ from gcontext_ls.assist.mentions import at, secret_names
 from gcontext_ls.db.project import Dependency, Project
 from gcontext_ls.db.sources import ManifestSource, PythonSource, Source
 from gcontext_ls.formats.header.parser import Header
-from gcontext_ls.rules.discretion import masked
 from gcontext_ls.text import Span
 
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>()#!|~&$]")
 
 
@@ -20,50 +18,48 @@ class Hover(NamedTuple):
 
 
 def hover(source: Source, offset: int) -> Hover | None:
-    found = _describe(source, offset)
-    return found and Hover(found.span, masked(source.project, found.markdown))
-
-
-def _describe(source: Source, offset: int) -> Hover | None:
     name = at(offset, secret_names(source))
     project = source.project
     if name and (project.is_workspace or name.value in project.stored or name.value in project.declared):
         return Hover(name.span, _about_secret(project, name.value))
     if isinstance(source, ManifestSource) and (entry := at(offset, source.manifest.dependencies)):
         merged = source.project.dependencies_of(source.path, Header())
-        return Hover(entry.span, _about_dependencies("Scripts in this folder run with", merged, ""))
+        return Hover(entry.span, _about_dependencies(project, "Scripts in this folder run with", merged, ""))
     if isinstance(source, PythonSource) and source.header.span and source.header.span.touches(Span(offset, offset)):
         header = source.header
         entry = at(offset, header.dependencies)
         text = _about_dependencies(
-            "This script runs with", source.project.dependencies_of(source.path, header), source.path
+            project, "This script runs with", source.project.dependencies_of(source.path, header), source.path
         )
         if header.requires_python:
-            text += f"\n\nPython {_code(header.requires_python.value)}"
+            text += f"\n\nPython {_code(project, header.requires_python.value)}"
         return Hover(entry.span if entry else source.header.span, text)
     return None
 
 
 def _about_secret(project: Project, name: str) -> str:
-    declarers = dict.fromkeys(_code(each.path) if each.path else "the cloud" for each in project.declared.get(name, ()))
+    declarers = dict.fromkeys(
+        _code(project, each.path) if each.path else "the cloud" for each in project.declared.get(name, ())
+    )
     paragraphs = [
-        f"{_code(name)}: **{'set' if name in project.stored else 'not set'}** on this machine",
-        _MARKUP.sub(r"\\\g<0>", " ".join(masked(project, project.description_of(name)).split())),
+        f"{_code(project, name)}: **{'set' if name in project.stored else 'not set'}** on this machine",
+        _MARKUP.sub(r"\\\g<0>", " ".join(project.redactor.redact_message(project.description_of(name)).split())),
         f"Declared in {', '.join(declarers)}." if declarers else "Not declared.",
     ]
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _about_dependencies(subject: str, merged: list[Dependency], own_path: str) -> str:
+def _about_dependencies(project: Project, subject: str, merged: list[Dependency], own_path: str) -> str:
     if not merged:
         return f"{subject} the standard library alone."
     lines = [
-        f"- {_code(_URL_CREDENTIALS.sub('…@', each.requirement))} from "
-        + ("this header" if each.path == own_path else _code(each.path))
+        f"- {_code(project, each.requirement)} from "
+        + ("this header" if each.path == own_path else _code(project, each.path))
         for each in merged
     ]
     return "\n".join([f"{subject}:", "", *lines])
 
 
-def _code(text: str) -> str:
-    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+def _code(project: Project, text: str) -> str:
+    """It is redacted first, since a value that has been reformatted might not be recognised."""
+    return "`" + " ".join(project.redactor.redact_message(text).replace("`", "'").split()) + "`"

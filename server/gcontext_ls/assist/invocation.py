@@ -13,18 +13,18 @@ from gcontext_ls.rules.command.common import steps_to_take
 _SLOT = re.compile(r"<[^<>]+>|\{\{input\}\}")
 
 
-class Invocation(NamedTuple):
+class ScriptCall(NamedTuple):
     path: str
     args: Sequence[str]
     modules: tuple[str, ...]
 
 
-def invocation(command: Command, given: str) -> Invocation:
+def invocation(command: Command, given: str) -> ScriptCall:
     for step in steps_to_take(command):
         if step.path:
             # With no input, an argument that is only a slot is left out, so that the script prints its usage.
             kept = [each for each in _written_arguments(step) if given or not _SLOT.fullmatch(each)]
-            return Invocation(step.path.value, [_SLOT.sub(lambda _: given, each) for each in kept], tuple(step.modules))
+            return ScriptCall(step.path.value, [_SLOT.sub(lambda _: given, each) for each in kept], tuple(step.modules))
     raise UserError("This command names no script, so there is nothing to run. Add an execution step.")
 
 

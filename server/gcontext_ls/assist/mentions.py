@@ -7,7 +7,7 @@ from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.semantic.environ import env_reads
-from gcontext_ls.semantic.imports import first_statement
+from gcontext_ls.semantic.import_edits import code_start
 from gcontext_ls.text import Edit, Located, Span, content_start
 
 
@@ -52,7 +52,7 @@ def counterparts(source: Source, offset: int) -> list[Place]:
 def _is_in_preamble(source: PythonSource, offset: int) -> bool:
     if source.header.span and source.header.span.touches(Span(offset, offset)):
         return True
-    return offset <= max(first_statement(source)[0] - 1, content_start(source.text))
+    return offset <= max(code_start(source) - 1, content_start(source.text))
 
 
 def script_mentions(workspace: Project) -> Iterator[tuple[str, Located]]:
@@ -74,4 +74,5 @@ def edits_for_move(workspace: Project, old: str, new: str) -> Iterator[tuple[str
     for path, script in script_mentions(workspace):
         named = workspace_path(script.value)
         if named == old or named.startswith(f"{old}/"):
-            yield path, Edit(script.span, "/" * script.value.startswith("/") + new + named.removeprefix(old))
+            root = "/" if script.value.startswith("/") else ""
+            yield path, Edit(script.span, root + new + named.removeprefix(old))

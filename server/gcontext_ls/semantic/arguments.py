@@ -85,33 +85,34 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
             starts[node] = int(argv[1] or 0)
     others, reads = dict(starts), []
     variables = {value: target for target, value in assigned_values(block).items()}
+    named = {_unconverted(value): getattr(target, "id", "") for value, target in variables.items()}
     for subscript in block.nodes(ast.Subscript):
         match subscript:
             case ast.Subscript(value, ast.Constant(int(index)), ast.Load()) if value in starts:
-                reads.append(ArgvRead(subscript, starts[value] + index, _variable_for(subscript, variables)))
+                reads.append(ArgvRead(subscript, starts[value] + index, named.get(subscript, "")))
                 del others[value]
             case ast.Subscript(value) if subscript in starts:
                 others.pop(value, None)
+    tested = {node.target for node in block.nodes(ast.NamedExpr)}  # As in `if args := sys.argv[1:]`.
     for value in [each for each in others if each in variables]:
         match variables[value]:
             case ast.Tuple(targets) | ast.List(targets):
                 fixed = [getattr(each, "id", "") for each in targets if not isinstance(each, ast.Starred)]
                 reads += [ArgvRead(value, position, name) for position, name in enumerate(fixed, starts[value])]
                 del others[value]
-            case ast.Name() if starts[value] == 0:
+            case ast.Name() as alias if alias not in tested:
                 del others[value]
     reads = [read for read in reads if read.position > 0]
     reads.sort(key=lambda read: block.span(read.node))
     return ArgvUse(block, reads, others) if reads or others else None
 
 
-def _variable_for(read: ast.expr, variables: Mapping[ast.expr, ast.expr]) -> str:
-    """Also through one conversion, as in `days = int(sys.argv[1])` or `name = sys.argv[1].strip()`."""
-    for value, target in variables.items():
-        match value:
-            case ast.Call(ast.Name(), [inner]) | ast.Call(ast.Attribute(inner)) | inner if inner is read:
-                return getattr(target, "id", "")
-    return ""
+def _unconverted(value: ast.expr) -> ast.expr:
+    """The `x` of `int(x)` or of `x.strip()`."""
+    match value:
+        case ast.Call(ast.Name(), [inner]) | ast.Call(ast.Attribute(inner)):
+            return inner
+    return value
 
 
 def _calls_named(block: Block, functions: tuple[str, ...]) -> list[ast.Call]:

@@ -16,20 +16,20 @@ _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 _position = attrgetter("position")
 
 
-class Scope:
+class LexicalScope:
     """A function, a comprehension or a nested class. The top level of a block has none: its scope is None."""
 
     def __init__(self, node: ast.expr | ast.stmt, start: Position) -> None:
         self.node = node
         self.start, self.end = start, end_of(node)
-        self.parent: Scope | None = None
+        self.parent: LexicalScope | None = None
 
 
 class Binding(NamedTuple):
     name: str  # A variable, or an attribute such as `self.client`.
     node: ast.AST  # The target, the parameter, or the statement that imports or defines it.
     position: Position  # From where it holds.
-    scope: Scope | None
+    scope: LexicalScope | None
     value: ast.expr | None = None  # None where it is not one expression, as for a loop's variable or a parameter.
     annotation: ast.expr | None = None
     imported: str = ""  # For an import, the dotted name that it stands for.
@@ -89,7 +89,7 @@ def binding_of(block: Block, name: ast.Name) -> Binding | None:
     return visible[-1] if visible and visible[-1].scope else None
 
 
-def scope_at(block: Block, position: Position) -> Scope | None:
+def scope_at(block: Block, position: Position) -> LexicalScope | None:
     scopes = _scopes(block)
     index = bisect_right(scopes, position, key=attrgetter("start"))
     scope = scopes[index - 1] if index else None
@@ -112,21 +112,21 @@ def imported_names(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str
 
 
 @query
-def _bindings_by_scope(block: Block, name: str) -> Mapping[Scope | None, Sequence[Binding]]:
-    found: dict[Scope | None, list[Binding]] = {}
+def _bindings_by_scope(block: Block, name: str) -> Mapping[LexicalScope | None, Sequence[Binding]]:
+    found: dict[LexicalScope | None, list[Binding]] = {}
     for binding in bindings(block)[name]:
         found.setdefault(binding.scope, []).append(binding)
     return found
 
 
 @query
-def _scopes(block: Block) -> Sequence[Scope]:
+def _scopes(block: Block) -> Sequence[LexicalScope]:
     """In the order of the text. A function's starts at its body: defaults and decorators belong outside."""
-    scopes = [Scope(node, start_of(node.body)) for node in block.nodes(ast.Lambda)]
+    scopes = [LexicalScope(node, start_of(node.body)) for node in block.nodes(ast.Lambda)]
     for kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
-        scopes += [Scope(node, start_of(node.body[0])) for node in block.nodes_by_type.get(kind, ())]
+        scopes += [LexicalScope(node, start_of(node.body[0])) for node in block.nodes_by_type.get(kind, ())]
     for comprehension in _COMPREHENSIONS:
-        scopes += [Scope(node, start_of(node)) for node in block.nodes(comprehension)]
+        scopes += [LexicalScope(node, start_of(node)) for node in block.nodes(comprehension)]
     scopes.sort(key=attrgetter("start"))
     enclosing = None
     for scope in scopes:

@@ -1,12 +1,13 @@
-"""The edit that lets a fix use a module."""
+"""Edits that add an import for a fix, or remove a statement and the import that served it."""
 
 import ast
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.bindings import Binding, bindings
-from gcontext_ls.text import Edit, content_start, newline_of
+from gcontext_ls.semantic.bindings import Binding, bindings, imported_names
+from gcontext_ls.semantic.syntax import function_of
+from gcontext_ls.text import Edit, Span, content_start, line_at, newline_of, next_line_start
 
 
 def import_edits(source: PythonSource, module: str, offset: int) -> tuple[Edit, ...] | None:
@@ -34,6 +35,37 @@ def import_edits(source: PythonSource, module: str, offset: int) -> tuple[Edit, 
     newline = newline_of(source.text)
     is_beside_imports = source.text.startswith(("import ", "from "), start)
     return (Edit.insert(start, f"import {module}{newline}" + ("" if is_beside_imports else newline)),)
+
+
+def unused_import_removal(source: PythonSource, module: str, last_use: Span) -> tuple[Edit, ...]:
+    """Removes the first top-level import of a module, if nothing outside `last_use` needs it."""
+    for index, block in enumerate(source.blocks):
+        match block.statements if module in block.text and not block.owner else None:
+            case [ast.Import([ast.alias(name)]) | ast.ImportFrom(name) as statement] if name == module:
+                bound = {each for each, _ in imported_names(statement)}
+                uses = (
+                    source.locate(place, other.span(node))
+                    for place, other in enumerate(source.blocks)
+                    for node in other.nodes(ast.Name)
+                    if node.id in bound
+                )
+                is_unused = "*" not in bound and all(use.touches(last_use) for use in uses)
+                return (statement_removal(source, index, statement),) if is_unused else ()
+    return ()
+
+
+def statement_removal(source: PythonSource, index: int, statement: ast.stmt) -> Edit:
+    """It keeps a comment, and leaves `pass` where a suite could be left empty."""
+    block, text = source.blocks[index], source.text
+    span, function = source.locate(index, block.span(statement)), function_of(block)
+    first, last = line_at(text, span.start), line_at(text, span.end)
+    before, after = text[first.start : span.start], text[span.end : last.end].lstrip()
+    has_neighbour = function and statement in function.body and len(function.body) > 1
+    if before.strip() or after.startswith(";") or (before and not has_neighbour):
+        return Edit(span, "pass")
+    if after:
+        return Edit(Span(span.start, last.end - len(after)), "")
+    return Edit(Span(first.start, next_line_start(text, last.end)), "")
 
 
 def code_start(source: PythonSource) -> int:

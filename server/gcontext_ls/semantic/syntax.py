@@ -21,6 +21,10 @@ def end_of(node: ast.expr | ast.stmt) -> Position:
     return node.end_lineno or 0, node.end_col_offset or 0
 
 
+def is_inside(node: ast.expr | ast.stmt, suite: Sequence[ast.expr | ast.stmt]) -> bool:
+    return start_of(suite[0]) <= start_of(node) < end_of(suite[-1])
+
+
 class SortedNodes(Generic[Node]):
     """Nodes in the order of the text, so that those inside another node are found without a walk."""
 
@@ -62,6 +66,13 @@ def catches(handler: ast.ExceptHandler, *errors: str) -> bool:
     """Whether it names one of these exceptions, or takes any."""
     kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
     return any(kind is None or dotted_name(kind) in (*errors, "Exception", "BaseException") for kind in kinds)
+
+
+def suites_catching(block: Block, *errors: str) -> list[list[ast.stmt]]:
+    """The body of each `try` that handles one of these exceptions, and of each `with suppress(...)`."""
+    attempts: list[ast.Try | ast.TryStar] = [*block.nodes(ast.Try), *block.nodes(ast.TryStar)]
+    handled = [each.body for each in attempts if any(catches(handler, *errors) for handler in each.handlers)]
+    return handled + suppressed_suites(block)
 
 
 def suppressed_suites(block: Block) -> list[list[ast.stmt]]:

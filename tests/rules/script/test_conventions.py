@@ -30,7 +30,9 @@ def underlined(code, only, path=PATH, files=None):
 )
 def test_load_dotenv(before, after):
     assert len(underlined(before, "script-load-dotenv")) == 1
-    assert rules.fixed(before, PATH, {}, only="script-load") == (after or before)
+    (finding,) = rules.findings(before, PATH, {}, only="script-load")
+    assert [apply_edits(before, fix.edits) for fix in finding.fixes] == ([after] if after else [])
+    assert rules.fixed(before, PATH, {}) == before
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,10 @@ GUARD = "if len(sys.argv) < 2:\n    {}\nx = sys.argv[1]"
         "if len(sys.argv) > 1 and sys.argv[1] == '-h':\n    print('usage')\n    sys.exit(0)",
         "def main(a):\n    print(a[0])\nif len(sys.argv) > 1:\n    main(sys.argv[1:])",
         GUARD.format("sys.exit('usage')") + "\nif x == 'one':\n    y = sys.argv[2]",
+        GUARD.format("sys.exit('usage')") + "\nmaybe_exit(x)\ny = sys.argv[2]",
+        "def first():\n    return sys.argv[1]\ntry:\n    x = first()\nexcept IndexError:\n    x = 'all'",
+        "with suppress(IndexError):\n    x = sys.argv[1]",
+        "if args := sys.argv[1:]:\n    x = args[0]",
         "def f(*args):\n    return args[0]\nprint(sys.argv[1:])",
     ],
 )
@@ -117,11 +123,10 @@ def test_usage_is_fine(code):
         ("a, b = sys.argv[1:]", "sys.argv[1:]"),
         ("args = sys.argv[1:]\nx = args[0]", "args[0]"),
         ("rest = sys.argv[1:]\nx = rest[0]", "rest[0]"),
-        ("def main(args):\n    x = args[0]\nmain(sys.argv[1:])", "args[0]"),
-        ("if '-h' in sys.argv:\n    sys.exit('usage')\nx = sys.argv[1]", "sys.argv[1]"),
         ("try:\n    x = int(sys.argv[1])\nexcept ValueError:\n    x = 1", "sys.argv[1]"),
         (GUARD.format("sys.exit('usage')") + "\ny = sys.argv[2]", "sys.argv[2]"),
-        ("if len(sys.argv) > 2:\n    y = sys.argv[2]\nx = sys.argv[1]", "sys.argv[1]"),
+        ("if len(sys.argv) > 1:\n    x = sys.argv[1]\nelse:\n    print('Usage: a X')", "len(sys.argv) > 1"),
+        ("def main():\n    if not sys.argv[1:]:\n        return\n    x = sys.argv[1]", "not sys.argv[1:]"),
         (GUARD.format("sys.exit(1)"), "len(sys.argv) < 2"),
         (GUARD.format("print('Usage: a X'); sys.exit()"), "len(sys.argv) < 2"),
         (GUARD.format("print('Give an email'); sys.exit(0)"), "len(sys.argv) < 2"),
@@ -165,6 +170,7 @@ LIBRARIES = "import requests, stripe, boto3, httpx, psycopg\nfrom urllib.request
         "for x in xs:\n    c = boto3.client('s3', region_name=x)\n    requests.utils.quote(x)",
         "def f(c: stripe.Customer):\n    for x in xs:\n        c.get(x)",
         "from redis.utils import str_if_bytes\nfor x in xs:\n    str_if_bytes(x)",
+        "db = psycopg.connect(u)\nfor x in xs:\n    db.execute(q, [x])",
         "import urllib.parse\nfor x in xs:\n    urllib.parse.quote(x)",
     ],
 )
@@ -206,7 +212,12 @@ def test_loop_fix_keeps_comments():
 
 POST = "def post(path, body=None):\n    return requests.post(f'https://example.com/v1/{path}', json=body)\n"
 GRAPHQL = "def ask(text):\n    return requests.post('https://example.com/graphql', json={'query': text})\n"
-API = "class Api:\n    def call(self, method, path):\n        return self.session.request(method, self.base + path)\n"
+API = """class Api:
+    def __init__(self):
+        self.session = requests.Session()
+    def call(self, method, path):
+        return self.session.request(method, self.base + path)
+"""
 WRITES = [
     POST + "post('search')\npost('issues', {'title': t})",
     POST + "post('chat.postMessage')",
@@ -250,6 +261,11 @@ READS = [
     "import gspread\nsheets = gspread.service_account()\nsheets.set_timeout(3)",
     "with psycopg.connect(u) as db:\n    db.execute('CREATE TEMP TABLE a AS SELECT 1')",
     "requests.get(url)",
+    "requests.post(f'{BASE}/transactions/sync')",
+    "requests.post('https://example.com/transactions/sync', json=body)",
+    "requests.post('https://example.com/v2/directions', json=body)",
+    "def f(requests):\n    requests.delete(key)",
+    "import sqlalchemy\ndef f(session):\n    session.put(key)",
     "requests.post('https://api.example.com/v1/search', json=body)",
     "requests.post(f'{BASE}/databases/{db}/query')",
     "BASE = 'https://example.com/v1'\nrequests.post(f'{BASE}/crm/contacts/batch/read')",

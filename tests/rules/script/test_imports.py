@@ -5,7 +5,7 @@ import pytest
 from gcontext_ls.formats.header.edits import render_header
 from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.rules.engine import check_source
-from gcontext_ls.rules.script import packages
+from gcontext_ls.semantic import packages
 from gcontext_ls.text import apply_edits
 from tests.support import rules
 
@@ -171,7 +171,7 @@ def test_unpinned():
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("import yaml, mystery\n", script("\nimport yaml, mystery", "pyyaml")),
+        ("import yaml, mystery\n", "import yaml, mystery\n"),
         ("#!/usr/bin/env python\nprint(1)\n", "#!/usr/bin/env python\n" + script("\nprint(1)")),
         ("\ufeffprint(1)\r\n", script("\nprint(1)").replace("\n", "\r\n")),
     ],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from gcontext_ls.db.project import Dependency, Project
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.header.edits import header_edits, render_header
@@ -16,21 +17,23 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.rules.manifest.ownership import key_meant
 from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.script import packages
-from gcontext_ls.rules.script.imports import (
-    Foreign,
-    declared_requirements,
-    foreign_imports,
-    inferred_dependencies,
-    is_local,
-)
-from gcontext_ls.rules.script.shape import first_line, lacks_required_header
 from gcontext_ls.rules.script.store_access import fetches_secrets
-from gcontext_ls.rules.script.supply import Gap, find_gaps, find_unused
+from gcontext_ls.semantic import packages
+from gcontext_ls.semantic.declared import declared_requirements
+from gcontext_ls.semantic.dependencies import Missing, inferred_dependencies, unprovided_imports, unused_packages
+from gcontext_ls.semantic.imports import (
+    Import,
+    is_imported,
+    nonstandard_imports,
+    nonstandard_names,
+    third_party_imports,
+)
+from gcontext_ls.semantic.scripts import first_line
 
 _USES_YAML = '\nimport yaml\n\nprint(yaml.safe_dump({"ok": True}))\n'
 _GOOD = render_header(["pyyaml>=6"]) + _USES_YAML
 _MAX_UNUSED = 50
+# A name, perhaps with extras and a marker, and nothing else.
 _UNPINNED = re.compile(r"[\w.\s-]*+(?:\[[^\]]*+\])?\s*+(?:;|$)")
 
 
@@ -41,22 +44,21 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
     It runs in an environment that holds only what is declared, so the import fails. Once that environment is built,
     it has the last word. Before then a table of well-known packages stands in, and a package that an unknown one may
     bring in is only `info`. Optional imports and the workspace's own files are left alone. No name is ever guessed:
-    installing the wrong one runs a stranger's code.
+    installing the wrong one runs a stranger's code. `--fix` adds a package only to a header that is there: a new header
+    would take a script out of the environment in which `uv run` has been running it.
     """
-    if not foreign_imports(source) or lacks_required_header(source) or not _are_declarations_readable(source):
+    unprovided = unprovided_imports(source)
+    if not unprovided or _lacks_required_header(source) or not _are_declarations_readable(source):
         return
-    needed = [each for each in foreign_imports(source) if not each.optional and not is_local(source, each.name)]
-    names = tuple(dict.fromkeys(each.name for each in needed))
-    gaps = find_gaps(names, declared_requirements(source), source.installed.get())
     reported = set()
-    for each in needed:
-        gap = gaps.get(each.name)
+    for each in third_party_imports(source):
+        missing = unprovided.get(each.name)
         # The remedy for loading secrets by hand is to stop, not to install the means.
-        if not gap or (each.top_level in ("dotenv", "keyring") and fetches_secrets(source)):
+        if not missing or (each.top_level in ("dotenv", "keyring") and fetches_secrets(source)):
             continue
-        if (key := gap.distribution or each.top_level) not in reported:
+        if (key := missing.distribution or each.top_level) not in reported:
             reported.add(key)
-            yield _undeclared(source, each, gap)
+            yield _undeclared(source, each, missing)
 
 
 @rule(
@@ -74,11 +76,7 @@ def unused_dependency(source: PythonSource) -> Iterator[Problem]:
     entries = source.header.dependencies
     if not entries or source.header.error:
         return
-    imports = foreign_imports(source)
-    if any(is_local(source, each.name) for each in imports):
-        return  # Its helpers may need the package.
-    tops = frozenset(each.top_level for each in imports)
-    unused = find_unused(tops, declared_requirements(source), source.installed.get())
+    unused = unused_packages(source)
     unused = unused and unused - _copied_names(source.project, source.path)
     idle = [(entry, name) for entry in entries if (name := requirement_name(entry.value)) and name in unused]
     # Each fix rewrites the whole array, so the findings are few at a time.
@@ -104,12 +102,11 @@ def unpinned_dependency(source: PythonSource) -> Iterator[Problem]:
     Each machine then installs whatever is newest that day, and a new major release can break a script that nobody
     touched. Any bound will do. For a manifest's entry, the hint is on the import.
     """
-    loose = _unpinned(source.project, source.path, source.header)
     advice = "so a new release can break this script. Add one, with `==` or `>=`."
-    for name, each in loose:
+    for name, each in _unpinned(source):
         if each.path == source.path:
             yield Problem(each.span, f"`{name}` has no version, {advice}")
-        elif use := next((use for use in foreign_imports(source) if packages.may_provide(name, use.name)), None):
+        elif use := next((use for use in nonstandard_imports(source) if packages.may_provide(name, use.name)), None):
             yield Problem(use.span, f"`{name}` has no version in {each.path}, {advice}")
 
 
@@ -123,49 +120,58 @@ def script_without_header(source: PythonSource) -> Iterator[Problem]:
     """A script in `_commands/` has no PEP 723 header.
 
     That folder has no manifest, so the header is the only place for its dependencies. With none, list none: the
-    header then says that this is no oversight.
+    header then says that this is no oversight. `--fix` adds it only where the standard library is all that is imported.
     """
-    if lacks_required_header(source):
+    if _lacks_required_header(source):
+        edits = header_edits(source.text, source.header, inferred_dependencies(source))
         yield Problem(
             first_line(source),
             "This script has no header, and `_commands/` has no manifest, so nothing can install what it imports. "
             "Add a `# /// script` header.",
-            (Fix("Add a header", header_edits(source.text, source.header, inferred_dependencies(source))),),
+            offer("Add a header", edits, automatic=not nonstandard_names(source) and not is_imported(source)),
         )
 
 
-def _undeclared(source: PythonSource, found: Foreign, gap: Gap) -> Problem:
+def _lacks_required_header(source: PythonSource) -> bool:
+    """A header that is there but broken is for the `header-` rules."""
+    is_command_script = layout.in_commands_folder(source.path) and source.path.endswith(".py")
+    return is_command_script and source.header.span is None and not source.path.endswith("/__init__.py")
+
+
+def _undeclared(source: PythonSource, found: Import, missing: Missing) -> Problem:
     declared = {packages.meant_by(requirement_name(each) or ""): each for each in declared_requirements(source)}
-    if gap.distribution and gap.distribution in declared:
-        return _misnamed(source, found, declared[gap.distribution], gap.distribution)
-    effect = "the import fails" if gap.is_sure else "the import fails unless another package brings it in"
-    is_in_namespace = gap.distribution and not packages.distribution_of(found.top_level)
+    if missing.distribution and missing.distribution in declared:
+        return _misnamed(source, found, declared[missing.distribution], missing.distribution)
+    effect = "the import fails" if missing.is_sure else "the import fails unless another package brings it in"
+    is_in_namespace = missing.distribution and not packages.distribution_of(found.top_level)
     name = ".".join(found.name.split(".")[: 3 if is_in_namespace else 1])
     cause = f"No header or manifest provides `{name}`, so {effect}."
-    severity = None if gap.is_sure else Severity.INFO
-    if not gap.distribution:
+    severity = None if missing.is_sure else Severity.INFO
+    if not missing.distribution:
         remedy = "Look up which package provides it, and add that to the header or to `module.yaml`."
         return Problem(found.span, f"{cause} {remedy}", severity=severity)
     listed = [each.value for each in source.header.dependencies]
-    edits = header_edits(source.text, source.header, [*listed, gap.distribution])
-    fixes = list(offer(f"Add `{gap.distribution}` to the header", edits, automatic=gap.is_sure))
+    edits = header_edits(source.text, source.header, [*listed, missing.distribution])
+    # The caller of a function may catch its ImportError, and carry on without the package.
+    is_safe = missing.is_sure and source.header.span is not None and not found.in_function
+    fixes = list(offer(f"Add `{missing.distribution}` to the header", edits, automatic=is_safe))
     # The connector reads only the manifest of the top-level folder.
-    for path in list(source.project.manifests_of(source.path))[:1]:
-        if change := add_item(source.project.manifests[path], "dependencies", gap.distribution):
+    for path, manifest in list(source.project.manifests_of(source.path).items())[:1]:
+        if change := add_item(manifest, "dependencies", missing.distribution):
             fixes.append(
-                Fix(f"Add `{gap.distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False)
+                Fix(f"Add `{missing.distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False)
             )
     return Problem(
-        found.span, f"{cause} Add `{gap.distribution}` to the dependencies.", tuple(fixes), severity=severity
+        found.span, f"{cause} Add `{missing.distribution}` to the dependencies.", tuple(fixes), severity=severity
     )
 
 
-def _misnamed(source: PythonSource, found: Foreign, written: str, distribution: str) -> Problem:
+def _misnamed(source: PythonSource, found: Import, written: str, distribution: str) -> Problem:
     listed = [each.value for each in source.header.dependencies]
     corrected = [distribution if each == written else each for each in listed]
     edits = header_edits(source.text, source.header, corrected) if written in listed else ()
-    # A version that was chosen for the wrong name is for the author to carry over.
-    is_bare = written.lower() == requirement_name(written)
+    # A version that was chosen for the wrong name is for the author to carry over. A private index may have that name.
+    is_bare = written.lower() == requirement_name(written) and not source.header.uv_settings
     return Problem(
         found.span,
         f"The dependencies list `{requirement_name(written)}`, which is the name of this import and not of its "
@@ -176,7 +182,7 @@ def _misnamed(source: PythonSource, found: Foreign, written: str, distribution: 
 
 def _are_declarations_readable(source: PythonSource) -> bool:
     """Otherwise another rule has the cause, and what is meant to be declared is not known."""
-    manifests = (source.project.manifests[path] for path in source.project.manifests_of(source.path))
+    manifests = source.project.manifests_of(source.path).values()
     is_whole = not _hides_packages(source.header) and not any(map(_manifest_hides_packages, manifests))
     return is_whole and all(map(requirement_name, declared_requirements(source)))
 
@@ -200,20 +206,22 @@ def _manifest_hides_packages(manifest: Manifest) -> bool:
     return bool(manifest.error or is_mistyped) or any(map(_is_meant_for_packages, manifest.entries))
 
 
-def _unpinned(workspace: Project, script: str, header: Header) -> list[tuple[str, Dependency]]:
+@query
+def _unpinned(source: PythonSource) -> list[tuple[str, Dependency]]:
     """The last place that lists each package to which none gives a version."""
-    if header.error or header.uv_settings.keys() & {"exclude-newer", "sources"} or f"{script}.lock" in workspace.files:
+    project, script, header = source.project, source.path, source.header
+    if header.error or header.uv_settings.keys() & {"exclude-newer", "sources"} or f"{script}.lock" in project.files:
         return []
-    listed = workspace.dependencies_of(script, header)
+    listed = project.dependencies_of(script, header)
     settled = {requirement_name(each.requirement) for each in listed if not _UNPINNED.match(each.requirement)}
-    settled |= _copied_names(workspace, script)
+    settled |= _copied_names(project, script)
     last = {requirement_name(each.requirement): each for each in listed}
     return [(name, each) for name, each in last.items() if name and name not in settled]
 
 
-def _copied_names(workspace: Project, script: str) -> set[str | None]:
+def _copied_names(project: Project, script: str) -> set[str | None]:
     """The packages that promotion may have copied into a script's header from a manifest."""
-    manifests = workspace.manifests.values() if layout.in_commands_folder(script) else ()
+    manifests = project.manifests.values() if layout.in_commands_folder(script) else ()
     listed = (each.value for manifest in manifests for each in manifest.dependencies)
     return {requirement_name(each) for requirement in listed for each in packages.without_extras(requirement)}
 

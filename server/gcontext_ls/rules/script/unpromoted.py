@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from gcontext_ls.db.project import Project
-from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.command.rendering import render_command, slug_of, stem_of
 from gcontext_ls.formats.layout import COMMANDS_FOLDER
 from gcontext_ls.rules.model import Action, Example, Fix, Problem, Severity, rule
-from gcontext_ls.rules.script.imports import commanded_scripts, local_imports
-from gcontext_ls.rules.script.shape import first_line, is_script
+from gcontext_ls.semantic.declared import commanded_scripts
+from gcontext_ls.semantic.imports import local_imports
+from gcontext_ls.semantic.scripts import first_line, is_script
 
 _SCRIPT = '"""List the open invoices."""\n\nprint("No invoice is open.")\n'
 _COMMAND = render_command("billing/open_invoices.py", "List the open invoices", takes_input=False)
@@ -35,7 +35,6 @@ def no_command(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-@query
-def _has_command(workspace: Project, script: str) -> bool:
+def _has_command(project: Project, script: str) -> bool:
     namesakes = (f"{COMMANDS_FOLDER}/{name(script)}.md" for name in (slug_of, stem_of))
-    return script in commanded_scripts(workspace) or any(each in workspace.commands for each in namesakes)
+    return script in commanded_scripts(project) or any(each in project.commands for each in namesakes)
