@@ -1,6 +1,7 @@
 """`gcontext-ls run` and `gcontext-ls shell`."""
 
 import argparse
+import gc
 import os
 import select
 import signal
@@ -38,6 +39,7 @@ def declare_shell(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     prepare()  # On another core, while we import the rest.
+    gc.disable()  # A collection would delay the start, and relaying output makes no cycles.
     from gcontext_ls.runner.execution import execute_script
     from gcontext_ls.runner.job import Job
     from gcontext_ls.store.store import Store

@@ -21,7 +21,7 @@ class SyncState(Enum):
     CONFLICT = auto()
 
 
-class FileChange(NamedTuple):
+class SyncChange(NamedTuple):
     """One path. A digest or a content of None means that the side has no such file."""
 
     path: str
@@ -53,7 +53,7 @@ class Comparison:
             if self.starts_over or path_fault(path):
                 self.agree(path, None)
 
-    def changes(self, cloud: Cloud, progress: OnProgress) -> Iterator[FileChange]:
+    def changes(self, cloud: Cloud, progress: OnProgress) -> Iterator[SyncChange]:
         """Each path that differs. A local file is read just before its change is given, so acting on it is safe."""
         paths = self._syncable_paths()
         stale = [path for path in paths if path in self.stamps and self.stamps[path] != self.record.get(path).stamp]
@@ -93,7 +93,7 @@ class Comparison:
         self.skipped |= dict.fromkeys(clashes, "another name differs from it only in case; rename one of them")
         return sorted(paths - clashes)
 
-    def _compare(self, path: str, there: str | None, cloud_content: str | None) -> Iterator[FileChange]:
+    def _compare(self, path: str, there: str | None, cloud_content: str | None) -> Iterator[SyncChange]:
         try:
             content = self.local.read(path)
             here = None if content is None else digest(content)
@@ -113,7 +113,7 @@ class Comparison:
         if state is SyncState.OUTGOING and (unsendable := self.local.sending_fault(path)):
             self.skipped[path] = unsendable
         elif state is not SyncState.SAME:
-            yield FileChange(path, state, here, there, content, cloud_content)
+            yield SyncChange(path, state, here, there, content, cloud_content)
 
     def _settle_interrupted_write(self, path: str, here: str | None, there: str | None) -> None:
         """Find out whether a write that an earlier sync began took place, by looking at the side it wrote to."""

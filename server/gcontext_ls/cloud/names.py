@@ -54,19 +54,6 @@ def unregister_name(workspace: Workspace | None, name: str) -> str:
     return message
 
 
-def submit_form(workspace: Workspace | None, payload: str) -> str | None:
-    """Save the secrets form, then tell the cloud of new names and of presence. Returns a warning, if there is one."""
-    new = registry.save_form(workspace, payload)
-    warning = None
-    try:
-        for name, description in new.items() if workspace else ():
-            register_name(workspace, name, description)
-    except UserError as error:
-        warning = str(error)  # The values are safe, and so the save stands.
-    report_presence()
-    return warning
-
-
 def refresh_names() -> None:
     _quietly(fetch_names)
 

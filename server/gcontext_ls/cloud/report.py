@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gcontext_ls.cloud.comparison import Comparison, FileChange
+from gcontext_ls.cloud.comparison import Comparison, SyncChange
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
 from gcontext_ls.cloud.transfer import SyncResult
 from gcontext_ls.cloud.wording import printable
@@ -25,7 +25,7 @@ class SyncReport:
     def __str__(self) -> str:
         return "\n".join(self._lines)
 
-    def changes(self, heading: str, changes: Iterable[FileChange]) -> None:
+    def changes(self, heading: str, changes: Iterable[SyncChange]) -> None:
         in_order = sorted(changes, key=lambda change: change.path)
         self._section(heading, [f"{change.kind:<8} {self._shown(change.path)}" for change in in_order])
 

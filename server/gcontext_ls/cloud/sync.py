@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gcontext_ls.cloud.client import Cloud
-from gcontext_ls.cloud.comparison import Comparison, FileChange, OnProgress, SyncState
+from gcontext_ls.cloud.comparison import Comparison, OnProgress, SyncChange, SyncState
 from gcontext_ls.cloud.names import fetch_names
 from gcontext_ls.cloud.record import FOLDER_NAME, sync_lock
 from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport, shown_path
@@ -34,8 +34,8 @@ class PushPlan:
     store: Store
     redactor: Redactor  # The one that the files were checked with.
     comparison: Comparison
-    to_send: list[FileChange]
-    conflicts: list[FileChange]
+    to_send: list[SyncChange]
+    conflicts: list[SyncChange]
 
     @property
     def empty(self) -> bool:
@@ -176,12 +176,12 @@ def push(plan: PushPlan, progress: OnProgress = _silent) -> SyncResult:
     return result
 
 
-def _push_redactor(to_send: list[FileChange], root: Path, store: Store) -> Redactor:
+def _push_redactor(to_send: list[SyncChange], root: Path, store: Store) -> Redactor:
     """The keychain is opened only if there is something to check."""
     return redactor_for(store.values() if to_send else store.peek(), root)
 
 
-def _refuse_secrets(to_send: list[FileChange], redactor: Redactor) -> None:
+def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:
     reports = []
     for change in to_send:
         if change.local_content is None:
@@ -200,7 +200,7 @@ def _refuse_secrets(to_send: list[FileChange], redactor: Redactor) -> None:
         )
 
 
-def _in_state(changes: list[FileChange], state: SyncState) -> list[FileChange]:
+def _in_state(changes: list[SyncChange], state: SyncState) -> list[SyncChange]:
     return [change for change in changes if change.state is state]
 
 

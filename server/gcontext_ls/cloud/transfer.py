@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gcontext_ls.cloud.client import BATCH_SIZE, Cloud, Refused, Throttled
-from gcontext_ls.cloud.comparison import Comparison, FileChange, SyncState
+from gcontext_ls.cloud.comparison import Comparison, SyncChange, SyncState
 from gcontext_ls.cloud.local import Unsyncable, content_fault
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
 from gcontext_ls.cloud.record import NO_FILE, SyncEntry, digest
@@ -16,7 +16,7 @@ from gcontext_ls.errors import UserError
 @dataclass
 class SyncResult:
     summary: str = ""
-    done: list[FileChange] = field(default_factory=list, repr=False)
+    done: list[SyncChange] = field(default_factory=list, repr=False)
     conflicts: list[tuple[Path, Path]] = field(default_factory=list)  # The local file, and the cloud's copy.
     failed: dict[str, str] = field(default_factory=dict)  # Path and reason.
 
@@ -36,7 +36,7 @@ class Transfer:
             yield
             self._remove_merged_copies()
 
-    def receive(self, change: FileChange) -> None:
+    def receive(self, change: SyncChange) -> None:
         try:
             if change.state is SyncState.CONFLICT:
                 self._keep_both(change)
@@ -47,7 +47,7 @@ class Transfer:
         except Unsyncable as fault:
             self.result.failed[change.path] = str(fault)
 
-    def send(self, change: FileChange) -> None:
+    def send(self, change: SyncChange) -> None:
         try:
             newer = self._cloud.retrying(lambda: self._write_there(change), after=Throttled)
         except Refused as refusal:
@@ -76,7 +76,7 @@ class Transfer:
                     if contents.get(change.path) == change.local_content:
                         self._comparison.agree(change.path, change.here)
 
-    def _keep_both(self, change: FileChange) -> None:
+    def _keep_both(self, change: SyncChange) -> None:
         """Save the cloud's version beside the local file.
 
         A copy that is there already is never replaced. Deleting it must vouch only for the version that was merged.
@@ -90,7 +90,7 @@ class Transfer:
             self._record.put(copy_path, SyncEntry())
         self.result.conflicts.append((self._local.file(path), self._local.file(copy_path)))
 
-    def _write_here(self, path: str, change: FileChange) -> None:
+    def _write_here(self, path: str, change: SyncChange) -> None:
         before = self._record.get(path)
         self._record.put(path, before._replace(receiving=change.there or NO_FILE, local_stamp=self._local.stamp(path)))
         try:
@@ -103,7 +103,7 @@ class Transfer:
             self._record.put(path, before)
             raise
 
-    def _write_there(self, change: FileChange) -> str | None:
+    def _write_there(self, change: SyncChange) -> str | None:
         """The protocol has no conditional write, so look again first. Gives the cloud's content if that has changed.
 
         The look also shows that a path to delete is still a file.

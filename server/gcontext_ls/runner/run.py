@@ -16,11 +16,10 @@ from gcontext_ls.runner.process.child import prepare
 from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
 from gcontext_ls.store.store import Store
 
-__all__ = ["ExitStatus", "OnOutput", "Outcome", "prepare", "prepare_interpreter", "run_script", "run_shell"]
+__all__ = ["ExitStatus", "OnOutput", "prepare", "prepare_interpreter", "run_script", "run_shell"]
 
 # Takes "stdout" or "stderr" and scrubbed bytes, one call at a time. The script waits while it is awaited.
 OnOutput = Callable[[str, bytes], Awaitable[None]]
-Outcome = ExitStatus  # Until its last user has gone.
 Result = TypeVar("Result")
 
 

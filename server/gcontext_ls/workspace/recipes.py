@@ -2,6 +2,7 @@
 
 import json
 import os
+from _blake2 import blake2b  # The same as hashlib's, without the 2 ms that a run would spend loading OpenSSL.
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -31,10 +32,8 @@ class Recipe(NamedTuple):
 
     def fingerprint(self) -> str:
         """Changes with the recipe, and with any file or variable that uv would read to build it."""
-        from hashlib import sha256
-
         project_root = str(self.folder) if "PROJECT_ROOT" in str(self.table) else None
-        digest = sha256(json.dumps([self.table, uv_settings_variables(), project_root], default=str).encode())
+        digest = blake2b(json.dumps([self.table, uv_settings_variables(), project_root], default=str).encode())
         for path in self._input_files():
             with suppress(OSError):
                 if os.path.isfile(path):  # noqa: PTH113 - a Path for each would slow every run

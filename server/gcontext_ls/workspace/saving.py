@@ -27,6 +27,16 @@ from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.known_values import redactor_for
 from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
 
+# `--fix` leaves these to the user, since a header that takes effect changes a script. A copy must work as it was meant.
+_HIDDEN_HEADER_RULES = (
+    "header-ignored",
+    "header-hidden",
+    "header-in-docstring",
+    "header-extra-closer",
+    "header-unknown-key",
+    "header-misplaced-key",
+)
+
 
 class AlreadyExists(UserError):
     """The file to be written is there already. A face may ask whether to replace it."""
@@ -102,7 +112,8 @@ def with_header(source: PythonSource, requirements: Sequence[str], *, add_missin
     others = frozenset(name for name in all_rules() if not name.startswith("header-"))
 
     def header_faults(text: str) -> list[Finding]:
-        return check_source(parse_python(source.path, text, source.project), others)
+        findings = check_source(parse_python(source.path, text, source.project), others)
+        return [_with_automatic_fix(each) if each.code in _HIDDEN_HEADER_RULES else each for each in findings]
 
     mended = parse_python(source.path, fix_text(source.text.removeprefix(BOM), header_faults), source.project)
     # Mending may bring more to light, such as a list under a misspelt key.
@@ -116,6 +127,10 @@ def with_header(source: PythonSource, requirements: Sequence[str], *, add_missin
     if not edits:
         raise UserError(f"The header of {source.path} cannot be read. `gcontext-ls check` shows what to correct.")
     return apply_edits(mended.text, edits)
+
+
+def _with_automatic_fix(finding: Finding) -> Finding:
+    return finding._replace(fixes=tuple(fix._replace(automatic=True) for fix in finding.fixes[:1]))
 
 
 def _script_path(written: str) -> str:

@@ -16,13 +16,13 @@ if TYPE_CHECKING:  # The supervisor is started before anything slow is imported.
     from gcontext_ls.secrecy.redactor import OutputFilter
 
 if sys.platform == "win32":
-    from gcontext_ls.runner.process import windows as system
+    from gcontext_ls.runner.process.windows import WindowsTree as Tree
+    from gcontext_ls.runner.process.windows import output_pipe, prepare
 else:
-    from gcontext_ls.runner.process import posix as system
+    from gcontext_ls.runner.process.posix import PosixTree as Tree
+    from gcontext_ls.runner.process.posix import output_pipe, prepare
 
 __all__ = ["POLL_SECONDS", "prepare", "run_child"]
-
-prepare = system.prepare
 
 POLL_SECONDS = 0.05
 # Unbuffered output comes a line at a time. Once it floods, a short pause gathers many lines into one read.
@@ -35,9 +35,7 @@ _DELIVERY_SECONDS = 1.0
 class _Pump(Thread):
     """Carries one stream from its pipe, through the scrubber, to the console."""
 
-    def __init__(
-        self, stream: str, descriptor: int, tree: system.Tree, scrubber: "OutputFilter", console: Console
-    ) -> None:
+    def __init__(self, stream: str, descriptor: int, tree: Tree, scrubber: "OutputFilter", console: Console) -> None:
         super().__init__(name=stream, daemon=True)
         self._descriptor, self._tree, self._scrubber, self._console = descriptor, tree, scrubber, console
         self.failure: BaseException | None = None
@@ -83,7 +81,7 @@ def run_child(
     return outcome
 
 
-def _start(launch: Launch, console: Console) -> tuple[system.Tree, dict[str, int]]:
+def _start(launch: Launch, console: Console) -> tuple[Tree, dict[str, int]]:
     """The tree, and our end of each output pipe."""
     with contextlib.ExitStack() as their_ends, contextlib.ExitStack() as our_ends:
         try:
@@ -91,7 +89,7 @@ def _start(launch: Launch, console: Console) -> tuple[system.Tree, dict[str, int
             their_ends.callback(os.close, nothing)
             pipes = {}
             for stream in ("stdout",) if console.merged else ("stdout", "stderr"):
-                pipes[stream] = system.output_pipe()
+                pipes[stream] = output_pipe()
                 our_ends.callback(os.close, pipes[stream][0])
                 their_ends.callback(os.close, pipes[stream][1])
             feed, feeder = os.pipe()
@@ -101,7 +99,7 @@ def _start(launch: Launch, console: Console) -> tuple[system.Tree, dict[str, int
             if launch.feeds_stdin:
                 stdin, feed = feed, nothing
             stdout, stderr = pipes["stdout"][1], pipes.get("stderr", pipes["stdout"])[1]
-            tree = system.Tree(launch, (stdin, stdout, stderr, feed), attached=console.attached)
+            tree = Tree(launch, (stdin, stdout, stderr, feed), attached=console.attached)
         except OSError as error:
             raise UserError(f"Cannot start {launch.command[0]}: {error.strerror}.") from None
         our_ends.pop_all()
@@ -113,7 +111,7 @@ def _feed(descriptor: int, data: bytes) -> None:
         pipe.write(data)
 
 
-def _wait(tree: system.Tree, console: Console, deadline: float) -> ExitStatus:
+def _wait(tree: Tree, console: Console, deadline: float) -> ExitStatus:
     while not console.stop_signal and (remaining := deadline - time.monotonic()) > 0:
         if (exit_code := tree.wait(min(remaining, POLL_SECONDS))) is not None:
             return ExitStatus(exit_code)

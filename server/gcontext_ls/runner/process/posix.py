@@ -88,7 +88,7 @@ def output_pipe() -> tuple[int, int]:
     return read_end, write_end
 
 
-class Tree:
+class PosixTree:
     def __init__(self, launch: Launch, descriptors: Sequence[int], *, attached: bool) -> None:
         """`descriptors` are the child's standard input, output and error, and its feed."""
         request = {

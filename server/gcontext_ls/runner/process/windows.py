@@ -81,7 +81,7 @@ def _start_suspended(launch: Launch, descriptors: Sequence[int], attached: bool)
     )
 
 
-class Tree:
+class WindowsTree:
     def __init__(self, launch: Launch, descriptors: Sequence[int], *, attached: bool) -> None:
         """`descriptors` are the child's standard input, output and error, and its feed."""
         self._kill_at = float("inf")
