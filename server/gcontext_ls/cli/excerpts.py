@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from typing import TextIO
 
 from gcontext_ls.db.sources import PythonSource, Source, StoreSource
@@ -11,8 +12,8 @@ from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules
 from gcontext_ls.rules.model import Finding, Severity
 from gcontext_ls.rules.redaction import secrets_in
-from gcontext_ls.secrecy.randomness import looks_random
-from gcontext_ls.text import Edit, LineIndex, Span, apply_edits, line_at
+from gcontext_ls.secrecy.unknown import random_words
+from gcontext_ls.text import LineIndex, Span, line_at
 from gcontext_ls.workspace.checker import Report
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;34", Severity.HINT: "1;36"}
@@ -20,7 +21,6 @@ _BOLD, _DIM = "1", "2"
 # Text from a file must not be able to steer the terminal.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTEXT_WIDTH = 60
-_WORD = re.compile(r"[\w+/-]{8,}")
 _LONG_NUMBER = re.compile(r"\b\d\w{3,}")
 
 
@@ -35,7 +35,7 @@ class TextWriter:
         source = report.source
         assert source
         lines = LineIndex(source.text)
-        text = _masked(source)
+        text = _masked(source, report.findings)
         for finding in report.findings:
             self._counts[finding.severity] += 1
             self._fixable += finding.automatic_fix is not None
@@ -43,7 +43,7 @@ class TextWriter:
             place = self._paint(f"{_printable(shown_path)}:{line + 1}:{column + 1}:", _BOLD)
             label = self._paint(f"{finding.severity}[{finding.code}]", _COLOURS[finding.severity])
             print(place, label, _printable(finding.message), file=self._output)
-            if text is not None:
+            if set(line_at(text, finding.span.start).of(text)) != {"•"}:  # A line of dots would show nothing.
                 self._excerpt(text, finding, line + 1)
             for related in finding.related:
                 note = f"line {lines.position(related.span.start)[0] + 1}: {_printable(related.message)}"
@@ -74,26 +74,29 @@ class TextWriter:
         return f"\x1b[{style}m{text}\x1b[0m" if self._coloured else text
 
 
-def _masked(source: Source) -> str | None:
-    """The text with a dot for each secret character, so that spans still fit. None where no line is safe to show."""
-    if isinstance(source, StoreSource):
-        return None
-    text = source.text
-    if None in source.project.stored.values():
-        # Values in the keychain are unknown to a check, and any piece of data may be one. So only code is shown.
-        if not isinstance(source, PythonSource):
-            return None
-        text = NOT_CODE.sub(lambda found: _without_data(found[0]), text)
-        text = _LONG_NUMBER.sub(lambda found: _dots(found[0]), text)
-        text = _WORD.sub(lambda found: _dots(found[0]) if looks_random(found[0]) else found[0], text)
-    secrets = secrets_in(source, source.project.redactor, all_rules().values())
-    return apply_edits(text, [Edit(span, _dots(span.of(text))) for span, _ in secrets])
+def _masked(source: Source, findings: list[Finding]) -> str:
+    """The text with a dot for each secret character, so that spans still fit it."""
+    text, redactor = source.text, source.project.redactor
+    if isinstance(source, StoreSource) or (redactor.has_unread_values and not isinstance(source, PythonSource)):
+        return _dots(text)
+    hidden = [each.span for each in secrets_in(source, redactor, all_rules().values())]
+    if redactor.has_unread_values:
+        hidden += _data_in(text, "\n".join(finding.message for finding in findings))
+    characters = list(text)
+    for start, end in hidden:
+        characters[start:end] = _dots(text[start:end])
+    return "".join(characters)
 
 
-def _without_data(written: str) -> str:
-    """A string with only its outer quotes left, or a comment with only its `#`."""
-    closing = written[0] if len(written) > 1 and written[0] != "#" and written.endswith(written[0]) else ""
-    return written[0] + _dots(written[1 : len(written) - len(closing)]) + closing
+def _data_in(code: str, messages: str) -> Iterator[Span]:
+    """All that could be a value in the keychain, which a check never opens: strings, comments and odd words."""
+    for token in NOT_CODE.finditer(code):
+        content = token[0].strip("\"'")
+        if f"`{content}`" not in messages:
+            start = token.start() + token[0].index(content)
+            yield Span(start, start + len(content))
+    yield from (Span(*number.span()) for number in _LONG_NUMBER.finditer(code))
+    yield from (span for span, _ in random_words(code))
 
 
 def _dots(text: str) -> str:

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 class ServedWorkspace:
     def __init__(self, root: Path, store: Store) -> None:
         self.store = store
-        self.checker = Checker(store)
+        self.checker = Checker(store, root=root)
         self.workspace = self.checker.workspace_at(root)
         self.redaction = AgentRedaction(root, store)
         # The checker is not thread-safe, and the event loop must stay free for other calls.

@@ -42,7 +42,7 @@ def is_env_file_credential(name: str, value: str) -> bool:
         return False
     if is_setting_name(name) or "://" in value:
         return "@" not in value and is_secret("URL" if "://" in value else name, value)
-    return is_secret_value(value, Holds.TOKEN)
+    return is_secret_value(value, Holds.TOKEN) or (len(value) >= 8 and is_secret_value(value, Holds.PASSWORD))
 
 
 def _has_login(url: str) -> bool:

@@ -7,7 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from gcontext_ls.secrecy.scrubber.stream import Scrubber, mask_of
-from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX, UnknownCredentialFilter, find_unknown, url_credentials
+from gcontext_ls.secrecy.unknown import (
+    UNKNOWN_PREFIX,
+    UnknownCredentialFilter,
+    find_unknown,
+    random_words,
+    url_credentials,
+)
 from gcontext_ls.text import Edit, Span, apply_edits
 
 # A shorter value may be an everyday word of a message, and hiding that word would give the value away.
@@ -51,9 +57,13 @@ class Redactor:
     """Cheap to make: nothing is compiled until there is a text to search."""
 
     def __init__(self, values: Iterable[tuple[str, str]] = (), audience: Audience = Audience.PERSON) -> None:
-        """`values` are pairs of a name and a value. A name may have several, and settings among them are left alone."""
+        """`values` are pairs of a name and a value. A name may have several, and settings among them are left alone.
+
+        An empty value stands for one that could not be read, such as a value in the keychain during a check.
+        """
         self.values = tuple(values)
         self.audience = audience
+        self.has_unread_values = any(not value for _, value in self.values)
 
     def for_agent(self) -> "Redactor":
         return Redactor(self.values, Audience.AGENT)
@@ -112,7 +122,8 @@ def _find_known(redactor: Redactor, text: str, *, with_encodings: bool) -> list[
 @lru_cache(maxsize=4096)  # Most edits leave a file's messages as they were.
 def _find_in_message(redactor: Redactor, text: str) -> list[Redaction]:
     known = [each for each in redactor.find_typed(text) if each.span.end - each.span.start >= _SHORTEST_IN_MESSAGE]
-    return _merged(known, [*find_unknown(text), *url_credentials(text)])
+    unread = random_words(text) if redactor.has_unread_values else []
+    return _merged(known, [*find_unknown(text), *url_credentials(text), *unread])
 
 
 def _merged(known: list[Redaction], unknown: list[tuple[Span, str]]) -> list[Redaction]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gcontext_ls.secrecy.detector import find_credentials
-from gcontext_ls.secrecy.randomness import looks_random
+from gcontext_ls.secrecy.randomness import looks_random, surprise
 from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
 from gcontext_ls.text import Span
 
@@ -35,7 +35,7 @@ def find_unknown(text: str) -> list[tuple[Span, str]]:
     if "PRIVATE KEY" in text:
         found += ((span, f"{UNKNOWN_PREFIX}a private key") for span in _partial_private_keys(text))
     if "«" in text:
-        rests = (rest for rest in re.compile(_BESIDE_MASK).finditer(text) if looks_random(rest[0]))
+        rests = (rest for rest in re.finditer(_BESIDE_MASK, text) if looks_random(rest[0]))
         found += ((Span(*rest.span()), f"{UNKNOWN_PREFIX}a key or token") for rest in rests)
     return found
 
@@ -43,7 +43,7 @@ def find_unknown(text: str) -> list[tuple[Span, str]]:
 def url_credentials(text: str) -> Iterator[tuple[Span, str]]:
     """Every place in a URL that may hold a credential, however weak: the login, and each value of the query."""
     name = f"{UNKNOWN_PREFIX}part of a URL"
-    for url in re.compile(_URL).finditer(text):
+    for url in re.finditer(_URL, text):
         login = re.compile(_URL_USER_INFO).search(text, *url.span())
         if login and login[0] != "git" and "${" not in login[0]:
             yield Span(*login.span()), name
@@ -51,9 +51,15 @@ def url_credentials(text: str) -> Iterator[tuple[Span, str]]:
             yield Span(*value.span(1)), name
 
 
+def random_words(text: str) -> list[tuple[Span, str]]:
+    """Whatever a machine may have generated, whether or not anything says that it is secret."""
+    words = (word for word in re.finditer(r"[\w+.-]{10,}", text) if surprise(word[0]) >= 3)
+    return [(Span(*word.span()), f"{UNKNOWN_PREFIX}perhaps a secret") for word in words]
+
+
 def _partial_private_keys(text: str) -> Iterator[Span]:
     """Runs of base64 lines beside a private key's first or last line, as `head`, `tail` and `cat -n` show them."""
-    armours = list(re.compile(_KEY_ARMOUR).finditer(text))
+    armours = list(re.finditer(_KEY_ARMOUR, text))
     for index, armour in enumerate(armours):
         if armour[1] == "BEGIN":
             following = armours[index + 1] if index + 1 < len(armours) else None

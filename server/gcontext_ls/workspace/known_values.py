@@ -30,7 +30,7 @@ def redactor_for(
     folders: Iterable[Path] = (),
     audience: Audience = Audience.PERSON,
 ) -> Redactor:
-    """A redactor for every value at hand. A stored value of None is in the keychain, and has not been read.
+    """A redactor for every value at hand.
 
     `.env` files count anywhere below `root`, and in or above it and each of `folders`, where `load_dotenv` looks.
     """
@@ -38,8 +38,11 @@ def redactor_for(
 
 
 def known_values(stored: Mapping[str, str | None], files: Iterable[Path]) -> list[tuple[str, str]]:
-    """Names and values. A name may come twice, and a value goes by the name in the first source that has it."""
-    values = [(name, value) for name, value in stored.items() if value and is_secret(name, value)]
+    """Names and values. A name may come twice, and a value goes by the name in the first source that has it.
+
+    A value that is in the keychain, and has not been read, is empty.
+    """
+    values = [(name, value or "") for name, value in stored.items() if is_secret(name, value)]
     others = [(TOKEN_VARIABLE, token) for token in every_token()]
     others += (entry for entry in os.environ.items() if is_inherited_credential(*entry))
     for file in files:
