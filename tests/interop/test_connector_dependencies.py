@@ -18,9 +18,10 @@ from gcontext_ls.formats.header.edits import header_edits, render_header
 from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.manifest.parser import parse_manifest
+from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.text import apply_edits
 from tests.support.formats import AWKWARD, BODY, PLAIN, WITH_EXTRAS, fenced, generated, valid_manifest, valid_script
-from tests.support.rules import findings, fixed
+from tests.support.rules import findings
 from tests.support.scratch import TOOLS
 
 SCRIPT, MANIFEST = "m/s.py", "m/module.yaml"
@@ -79,8 +80,18 @@ def meaning(path, text):
     return demands([listed] if isinstance(listed, str) else listed)
 
 
+def after_fixes(path, text):
+    """With the fixes that wait for the user too."""
+
+    def check(current):
+        found = warnings(path, current)
+        return [each._replace(fixes=[fix._replace(automatic=True) for fix in each.fixes]) for each in found]
+
+    return fix_text(text, check)
+
+
 def warnings(path, text):
-    return findings(text, path, {"m/info.md": ""}, only="connector-")
+    return findings(text, path, {"m/info.md": ""}, only=("connector-", "manifest-wrong-type"))
 
 
 def comments(text):
@@ -108,7 +119,7 @@ def test_we_warn_exactly_when_its_reading_differs(path, make):
     ids=["headers", "manifests"],
 )
 def test_after_the_fix_it_reads_the_file_rightly(path, texts):
-    mended = [fixed(text, path, {"m/info.md": ""}, only="connector-") for text in texts]
+    mended = [after_fixes(path, text) for text in texts]
     for before, after, read in zip(texts, mended, installed_from(path, mended), strict=True):
         assert read == meaning(path, before) == meaning(path, after), before
         assert warnings(path, after) == [], before

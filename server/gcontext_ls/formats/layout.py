@@ -25,6 +25,15 @@ def is_manifest(path: str) -> bool:
     return posixpath.basename(path) == MANIFEST_NAME
 
 
+def is_top_manifest(path: str) -> bool:
+    """Whether it is a manifest in a top-level folder, the only kind that the connector reads."""
+    return path == top_manifest_of(path)
+
+
+def top_manifest_of(path: str) -> str:
+    return f"{path.partition('/')[0]}/{MANIFEST_NAME}"
+
+
 def looks_like_manifest(path: str) -> bool:
     """Also true of near misses, such as `module.yml`, that nothing reads."""
     return posixpath.basename(path).lower() in (MANIFEST_NAME, "module.yml")

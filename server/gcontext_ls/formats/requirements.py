@@ -20,6 +20,7 @@ _PLAIN = re.compile(r"([A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*+)(?:[<>=]=[0-9]{1,9}(
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]|\$\{")
 # packaging lets these pass: an empty clause, and `===` before something that is no version.
 _REFUSED_VERSIONS = re.compile(r"(?:^|[,(])\s*,|\(\s*\)|===\s*+(?!v?[0-9])|[0-9]{20}")
+# A name and its bounds, which may be in parentheses.
 _PARTS = re.compile(r"([\w.-]+)\s*+\(?([^@\[()]*)\)?")
 
 _PYTHONS = [f"3.{minor}" for minor in range(8, 16)]
@@ -113,15 +114,16 @@ def find_clashes(texts: tuple[str, ...], requires_python: str = "") -> tuple[Cla
         if len(entries) > 1 or "," in next(iter(entries)):
             listed = list(entries.items())[:MAX_ENTRIES_PER_PACKAGE]
             parsed = {index: found for text, index in listed if (found := parse_requirement(text))}
-            clashes.append(_clash_among(parsed, requires_python))
-    return tuple(filter(None, clashes))
+            if clash := _clash_among(parsed, requires_python):
+                clashes.append(clash)
+    return tuple(clashes)
 
 
 def _clash_among(entries: "dict[int, Requirement]", requires_python: str) -> Clash | None:
     if _can_hold(list(entries.values())):
         return None
     outcomes = [_fewest_clashing(entries, active) for active in sorted(set(_active_sets(entries, requires_python)))]
-    return Clash(next(filter(None, outcomes)), all(outcomes)) if any(outcomes) else None
+    return next((Clash(indices, all(outcomes)) for indices in outcomes if indices), None)
 
 
 def _fewest_clashing(entries: "dict[int, Requirement]", active: tuple[int, ...]) -> tuple[int, ...]:
@@ -130,7 +132,7 @@ def _fewest_clashing(entries: "dict[int, Requirement]", active: tuple[int, ...])
 
 
 def _can_hold(requirements: "list[Requirement]") -> bool:
-    versions = parse_versions(",".join(filter(None, (str(each.specifier) for each in requirements))))
+    versions = parse_versions(",".join(str(each.specifier) for each in requirements if each.specifier))
     urls = {each.url for each in requirements if each.url}
     return len(urls) < 2 and not (versions and versions.is_unsatisfiable())
 

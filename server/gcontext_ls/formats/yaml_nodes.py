@@ -13,13 +13,7 @@ MAX_ALIASED_NODES = 10_000
 
 Kind = Literal["string", "null", "number", "boolean", "date", "list", "mapping"]
 
-_KINDS: dict[str, Kind] = {
-    "null": "null",
-    "int": "number",
-    "float": "number",
-    "bool": "boolean",
-    "timestamp": "date",
-}
+_KINDS: dict[str, Kind] = {"null": "null", "int": "number", "float": "number", "bool": "boolean", "timestamp": "date"}
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_YAML_DEPTH} levels"
 _UNPRINTABLE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 
@@ -42,9 +36,13 @@ class Node(NamedTuple):
         return self.kind not in ("list", "mapping")
 
     @property
+    def is_empty(self) -> bool:
+        return self.kind == "null" or not (self.children or self.value)
+
+    @property
     def located(self) -> Located:
-        quoted = self.style in ("'", '"') and not self.anchor
-        return Located(self.value, Span(self.span.start + quoted, self.span.end - quoted))
+        is_quoted = self.style in ("'", '"') and not self.anchor
+        return Located(self.value, Span(self.span.start + 1, self.span.end - 1) if is_quoted else self.span)
 
 
 class YamlError(NamedTuple):
@@ -130,7 +128,8 @@ class _Builder:
                 if len(self.stack) > MAX_YAML_DEPTH:
                     return YamlError(span, _TOO_DEEP, over_limit=True)
                 kind: Kind = "list" if name == "SequenceStartEvent" else "mapping"
-                self.stack.append(_Open(Node(kind, span, "", (), "[" * bool(event.flow_style), event.anchor or "")))
+                style = "[" if event.flow_style else ""
+                self.stack.append(_Open(Node(kind, span, style=style, anchor=event.anchor or "")))
             case "SequenceEndEvent" | "MappingEndEvent":
                 self._close(span.end if span.end > span.start else 0)
             case "AliasEvent":
@@ -173,7 +172,7 @@ class _Builder:
         if error.context_mark and (left_open or not self.text[start:].strip()):
             start = self._place(error.context_mark)
         start = min(start, max(len(self.text.rstrip()) - 1, 0))
-        problem = " ".join(filter(None, [error.problem, error.context]))
+        problem = f"{error.problem} {error.context}" if error.context else error.problem
         return YamlError(Span(start, line_at(self.text, start).end), problem)
 
 

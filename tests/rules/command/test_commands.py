@@ -4,6 +4,7 @@ from gcontext_ls.text import apply_edits
 from tests.support import rules
 from tests.support.commands import FILES, FRONT, PATH, STEP, command, fixed, marked
 
+NO_INPUT = 'Run `tool_run_script(path="/_commands/find.py")`.'
 CALL = 'tool_run_script(path="/_commands/find.py", args=["<input>"])'
 
 
@@ -101,8 +102,8 @@ FAULTY = [
     (step('"/_commands/find.py", args=["<input>"]'), "command-malformed-step", '"/_commands/find.py"', command()),
     (step('file="/_commands/find.py", args=["<input>"]'), "command-malformed-step", '"/_commands/find.py"', command()),
     (step('path="/_commands/find.py", args="<input>"'), "command-malformed-step", '"<input>"', command()),
-    (step('path="/_commands/find.py"'), "command-input-not-passed", "{{input}}", command()),
-    (step('path="/_commands/find.py", args=[]'), "command-input-not-passed", "{{input}}", command()),
+    (step('path="/_commands/find.py"'), "command-input-not-passed", "{{input}}", None),
+    (step('path="/_commands/find.py", args=[]'), "command-input-not-passed", "{{input}}", None),
     (step('path="/_commands/find.py", args=["input"]'), "command-input-not-passed", "{{input}}", None),
     (step('path="/_commands/find.py", args=["a, b"]'), "command-input-not-passed", "{{input}}", None),
     (command(opening=""), "command-input-not-passed", '["<input>"]', command(opening="The user's input: {{input}}")),
@@ -169,6 +170,24 @@ def test_first_fix_removes_the_finding_with_bom_and_crlf(text, code):
 def test_second_positional_parameter_has_no_automatic_fix():
     text = command(opening="Compare $1 with $2.")
     assert marked(text) == [("connector-placeholder", "$1"), ("connector-placeholder", "$2")]
+    assert fixed(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        command(opening="Look up {{input}}, and link [them](https://example.invalid/users/{input})."),
+        command(opening="Look up {{input}} at https://example.invalid/?q=$ARGUMENTS too."),
+        command(opening="Look up {{input}}. The API calls this {args}."),
+        command(opening="Tip $1 to each driver.", step=NO_INPUT),
+        command(opening="Dwell on {{input}} in your remarks.", step=NO_INPUT),
+        command(opening="", step="Call `tool_run_script` with the script at /docs/find.py."),
+        command(step=f"{STEP} For `tool_run_script`, see https://example.invalid/Find.py."),
+        command(front="---\nnote: never refund anyone\n\n"),
+        command(repair="Do not change the script."),
+    ],
+)
+def test_fix_all_leaves_wording_and_links_alone(text):
     assert fixed(text) == text
 
 

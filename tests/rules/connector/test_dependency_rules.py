@@ -13,7 +13,6 @@ TWO = f"{ONE}  - b\n"
 # The text, the rule, what it underlines, and the text after `--fix` (None if that leaves it alone).
 MANIFESTS = [
     ("dependencies: [a, b] # why\n", "unread", "[a, b]", "dependencies:\n  # why\n  - a\n  - b\n"),
-    ("dependencies: a\n", "unread", "a", ONE),
     ("jobs: &x [a]\ndependencies: *x\n", "unread", "*x", f"jobs: &x [a]\n{ONE}"),
     ('"dependencies":\n  - a\n', "unread", '"dependencies"', ONE),
     ("dependencies :\n  - a\n", "unread", "dependencies", ONE),
@@ -25,7 +24,7 @@ MANIFESTS = [
     (f"{ONE}  - b; os_name == 'nt'\n", "item", "b; os_name == 'nt'", f"{ONE}  - b; (os_name == 'nt')\n"),
     (f"{ONE}  -\n    b\n", "item", "b", TWO),
     ("  dependencies:\n    - a\n  tags:\n    - b\n", "wrong-list", "dependencies", f"{ONE}tags:\n  - b\n"),
-    (f"jobs:\n  dependencies:\n  - b\n{ONE}", "wrong-list", "dependencies", f'jobs:\n  "dependencies":\n  - b\n{ONE}'),
+    (f"jobs:\n  dependencies:\n  - b\n{ONE}", "wrong-list", "dependencies", f"{ONE}jobs:\n  dependencies:\n  - b\n"),
     (
         f"summary: |\n  dependencies:\n  - b\n{ONE}",
         "wrong-list",
@@ -95,8 +94,8 @@ def test_requires_python_is_a_warning_where_the_connectors_python_may_break_it(v
 
 
 def test_a_misspelt_key_is_renamed_and_not_joined_by_an_empty_list():
-    after = fixed(fenced('ddependencies = ["a"]'), SCRIPT, {}, only=("header-", "connector-"))
-    assert after == fenced('dependencies = ["a"]')
+    after = fixed(fenced('ddependencies = ["a"]') + "import a\n", SCRIPT, {}, only=("header-", "connector-"))
+    assert after == fenced('dependencies = ["a"]') + "import a\n"
 
 
 def test_a_header_in_a_string_is_one_to_the_connector():

@@ -8,9 +8,9 @@ import pytest
 import uv
 
 from gcontext_ls.formats.header.edits import render_header
-from gcontext_ls.rules.header.keys import UV_KEYS
-from tests.rules.header.test_header_rules import KEYS, PYTHONS, REQUIREMENTS, TOML
-from tests.support.formats import BODY, fenced, generated, valid_script
+from gcontext_ls.formats.header.faults import UV_KEYS
+from tests.rules.header.test_header_rules import BODY, KEYS, PYTHONS, REQUIREMENTS, TOML
+from tests.support.formats import fenced, generated, valid_script
 from tests.support.rules import findings, fixed
 from tests.support.runs import packages, shared_packages  # noqa: F401 - fixtures
 

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.formats import BODY, fenced
+from tests.support.formats import fenced
 from tests.support.rules import findings, fixed, marked
 
+BODY = "import alpha\n"  # So the script cannot run until its header is mended.
 LISTED = '# dependencies = ["alpha"]\n'
 GOOD = f"# /// script\n{LISTED}# ///\n"
 TALL = fenced('dependencies = [\n    "alpha",  # why\n    "beta",\n]')
@@ -299,12 +300,15 @@ def test_no_finding(saved, text):
 def test_the_way_a_file_is_saved_is_named_as_the_cause(text, cause):
     [finding] = findings(text, only="header-")
     assert cause in finding.message
-    assert fixed(text, only="header-") == GOOD
+    assert fixed(text + BODY, only="header-") == GOOD + BODY
 
 
 def test_several_slips_are_mended_in_turn():
     text = "#/// Script\n#[project]\n#requires-python: 3.11\n\n#dependencies = [alpha=1.0, json]\n#///\n"
-    assert fixed(text, only="header-") == fenced('requires-python = ">=3.11"\n\ndependencies = ["alpha==1.0"]')
+    assert (
+        fixed(text + BODY, only="header-")
+        == fenced('requires-python = ">=3.11"\n\ndependencies = ["alpha==1.0"]') + BODY
+    )
 
 
 def test_a_clash_with_a_manifest_names_both_files():

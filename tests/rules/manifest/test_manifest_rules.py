@@ -1,5 +1,6 @@
 import pytest
 
+from gcontext_ls.rules.model import Action
 from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
 from tests.support.rules import findings, fixed, marked, source_of
@@ -167,6 +168,9 @@ def test_a_value_beside_a_name_is_underlined_whole_and_never_quoted(layout, valu
     assert value not in repr(finding)
     assert [name.value for name in source_of(text, PATH, MODULE).manifest.secrets] == ["A_KEY"]
     assert fixed(text, PATH, MODULE) == text
+    # The file holds the only copy until the store has one.
+    assert [(fix.action, fix.secret, fix.edits) for fix in finding.fixes] == [(Action.SET_SECRET, "A_KEY", ())]
+    [finding] = findings(text, PATH, MODULE, {"A_KEY": value}, only="manifest-")
     without = apply_edits(text, finding.fixes[0].edits)
     assert without in (secrets("A_KEY"), "secrets: [A_KEY]\n")
 
@@ -184,6 +188,38 @@ def test_a_value_elsewhere_is_found_and_is_not_taken_for_a_name(layout):
 def test_a_value_that_breaks_the_yaml_is_still_underlined_whole(value):
     text = secrets(f"A_TOKEN: {value}", "B_TOKEN: second")
     assert [words for _, words in marked(text, PATH, MODULE, only="manifest-secret")] == [value, "second"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        secrets("@"),
+        "secrets: A_KEY=@,b\n",
+        "secrets:\n  A_KEY: ${A_KEY}\n  B_KEY: @\n",
+        secrets("A_KEY: @ and two words"),
+        secrets("A_KEY=@") + secrets("B_KEY"),
+        "secret: @\n",
+        "```yaml @\ndependencies: [alpha]\n```\n",
+    ],
+)
+def test_no_fix_drops_or_alters_the_only_copy_of_a_value(layout):
+    text = layout.replace("@", "hunter-two2")
+    found = findings(text, PATH, MODULE, {"A_KEY": "another-value"})
+    assert found
+    assert fixed(text, PATH, MODULE) == text
+    assert all("hunter-two2" in apply_edits(text, fix.edits) for finding in found for fix in finding.fixes)
+
+
+def test_a_string_in_place_of_the_list_gets_one_finding():
+    assert marked("dependencies: alpha\n", PATH, MODULE) == [("manifest-wrong-type", "alpha")]
+
+
+def test_a_stored_value_that_is_typed_as_a_package_is_never_quoted():
+    value = fill("Zq<<an:24>>_X")
+    text = f"dependencies:\n  - {value}==1\n  - {value}==2\n"
+    found = findings(text, PATH, MODULE, {"ACME_TOKEN": value}, only="manifest-")
+    assert [each.code for each in found] == ["manifest-conflicting-pins"]
+    assert value[:20].lower() not in repr(found).lower()
 
 
 def test_a_name_that_the_store_knows_is_not_respelt_unasked():

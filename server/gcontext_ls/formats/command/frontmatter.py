@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.formats.yaml_nodes import parse_yaml
-from gcontext_ls.text import LINE_END, Located, Span, content_start, line_at, next_line_start
+from gcontext_ls.text import LINE_END, Located, Span, content_start, line_at, lines_from, next_line_start
 
 _OPENER = re.compile(r"\s*+(-{3,}+)[ \t]*+(?=[\r\n]|\Z)")
+# Up to three words, in quotes or not, and a colon.
 _KEY = re.compile(r"""[ \t]*+(["']?)([\w.-]++(?: [\w.-]++){0,2})\1[ \t]*+:[ \t]*+""")
 _BLOCK_SCALAR = re.compile(r"[>|][-+1-9]{0,2}[ \t]*+(#[^\r\n]*+)?(?=[\r\n]|\Z)")
+# A string in double or single quotes, and any comments after it.
 _QUOTED = re.compile(r"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^']++|'')*+)')((?:\s*+#[^\r\n]*+)*+)\s*+""", re.DOTALL)
 # `#general`, `#42` and "the # of seats" are text to whoever wrote them.
 _COMMENT = re.compile(r"(?m)(?:^[ \t]*+#|(?<=[ \t])#++(?=\s|\Z)(?! of ))[^\r\n]*+")
@@ -55,22 +57,19 @@ def spell_value(value: str) -> str:
     quote = "'" if '"' in value or "\\" in value else '"'
     value = value.replace(quote, "\N{RIGHT SINGLE QUOTATION MARK}")
     # A flat reader strips every quote from both ends, so a space shields those that belong to the text.
-    return quote + " " * (value[0] in "\"'") + value + " " * (value[-1] in "\"'") + quote
+    before = " " if value[0] in "\"'" else ""
+    after = " " if value[-1] in "\"'" else ""
+    return quote + before + value + after + quote
 
 
 def lines_of(text: str, within: Span) -> Iterator[Span]:
-    position = within.start
-    for end in LINE_END.finditer(text, *within):
-        yield Span(position, end.start())
-        position = end.end()
-    if position < within.end:
-        yield Span(position, within.end)
+    return lines_from(text[: within.end], within.start)
 
 
 def _find_closer(text: str, start: int) -> Span | None:
     """None also when the body begins first: dashes after that are a horizontal rule."""
     after_blank = in_block_scalar = False
-    for span in lines_of(text, Span(start, len(text))):
+    for span in lines_from(text, start):
         line = span.of(text)
         bare = line.strip()
         indented = line[:1] in (" ", "\t")
@@ -88,7 +87,7 @@ def _find_closer(text: str, start: int) -> Span | None:
 
 def _end_of_fields(text: str, start: int) -> int:
     end = start
-    for span in lines_of(text, Span(start, len(text))):
+    for span in lines_from(text, start):
         line = span.of(text)
         if not line.strip() and end == start:
             continue

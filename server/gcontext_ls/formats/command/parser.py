@@ -53,8 +53,7 @@ def _body_start(text: str, frontmatter: Frontmatter | None) -> int:
     if not frontmatter.closer:
         return frontmatter.content.end
     rest_of_line = re.compile(r"[ \t]*+(?:\r\n?|\n)?").match(text, frontmatter.closer.end)
-    assert rest_of_line
-    return rest_of_line.end()
+    return rest_of_line.end() if rest_of_line else frontmatter.closer.end
 
 
 def _blanked(comment: re.Match[str]) -> str:

@@ -33,7 +33,7 @@ def title_of(path: str) -> str:
 
 
 def render_step(script: str, takes_input: bool) -> str:
-    args = f", args={INPUT_ARGS}" * takes_input
+    args = f", args={INPUT_ARGS}" if takes_input else ""
     return f"Run `tool_run_script(path={json.dumps('/' + script, ensure_ascii=False)}{args})`."
 
 

@@ -16,10 +16,12 @@ _STRING = (
     r"|[\u201c\u2018][^\u201c\u2018\u201d\u2019\r\n]*+[\u201d\u2019]"
 )
 _TOKEN = re.compile(rf"{_STRING}|[()\[\]{{}},]|\n[ \t\r]*+\n|```", re.DOTALL)
+# Any `path=` or `"path":` before an argument, past the `>` of a block quote.
 _KEYWORD = re.compile(r"""[\s>]*+((?:["']?(\w++)["']?\s*+[=:]\s*+)?)""")
 _PARAGRAPH_END = re.compile(r"(?<![:\r])\r?\n[ \t\r]*+\n")
-_PROSE_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.py\b")
+_PROSE_PATH = re.compile(r"(?<![\w./-])(?!//)[\w./-]+\.py\b")  # Not the end of a URL.
 _PROSE_ARGS = re.compile(r"\barg(?:ument)?s\b[^\[\r\n]{0,20}(\[[^\[\]]*+\])")
+_DEPTH_CHANGES = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 
 
@@ -46,6 +48,17 @@ class Step(NamedTuple):
     @property
     def path(self) -> Located | None:
         return self.arguments["path"].unquoted if "path" in self.arguments else None
+
+    @property
+    def script(self) -> str:
+        return self.path.value.lstrip("/") if self.path else ""
+
+    @property
+    def misnamed_path(self) -> Argument | None:
+        """A script's path that is given under another keyword than `path`, or under none."""
+        others = [each for name, each in self.arguments.items() if name not in ("args", "modules")]
+        paths = (each for each in others if _PROSE_PATH.fullmatch(each.unquoted.value))
+        return next(paths, None) if self.tool == "script" and not self.path else None
 
     @property
     def modules(self) -> list[str]:
@@ -84,7 +97,7 @@ def _call(text: str, tool: re.Match[str], limit: int) -> Step | None:
                 is_json = "code" in arguments and arguments["code"].value.startswith("{")
                 return None if is_json else Step(Span(tool.start(), token.end()), tool[1], arguments, True)
             start = token.end()
-        depth = max(0, depth + (token[0] in "([{") - (token[0] in ")]}"))
+        depth = max(0, depth + _DEPTH_CHANGES.get(token[0], 0))
     return None
 
 

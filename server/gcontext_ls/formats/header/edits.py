@@ -4,15 +4,18 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+from gcontext_ls.formats.connector.header import ARRAY_OPENING, LOOSE_CLOSER
+from gcontext_ls.formats.header.faults import header_hides_packages, wrong_types
 from gcontext_ls.formats.header.fences import CLOSER, OPENER
 from gcontext_ls.formats.header.parser import Header
 from gcontext_ls.formats.header.toml_outline import Pair
 from gcontext_ls.formats.requirements import one_clause_each, requirement_name, with_bracketed_marker
-from gcontext_ls.text import LINE_END, Edit, Span, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.text import LINE_END, Edit, Located, Span, content_start, line_at, newline_of, next_line_start
 
 _CODING = re.compile(r"[ \t\f]*#.*?coding[:=]")
 # Above the array, even in a comment, the connector takes these for the array or for the closer.
-_DECOY = re.compile(r"dependencies\s*+=\s*+\[|#\s*+///")
+_DECOY = re.compile(f"{ARRAY_OPENING.pattern}|{LOOSE_CLOSER.pattern}")
+# The comma after an item, past any line ends, margins and comments.
 _COMMA = re.compile(r"((?:[ \t]++|[\r\n]++|#[ \t]*+(?=,)|#[^\r\n]*+)*+),[ \t]*")
 _REST_OF_LINE = re.compile(r"[, \t]*+(?:\r\n?|\n)")
 _MAX_LINE_LENGTH = 88
@@ -24,12 +27,13 @@ def render_header(dependencies: Iterable[str], requires_python: str | None = Non
 
 
 def header_edits(text: str, header: Header, dependencies: Iterable[str]) -> tuple[Edit, ...]:
-    """Make the header list exactly these. No edits if its TOML has to be mended first."""
+    """Make the header list exactly these. No edits if its TOML, or a key that stands for the list, needs mending."""
     newline = newline_of(text)
     if header.span is None:
         return (insert_at_top(text, render_header(dependencies).rstrip().replace("\n", newline)),)
     pair = header.pair("dependencies")
-    if header.error or ("dependencies" in header.table and not (pair and pair.value)):
+    is_mistyped = any(wrong.path == ("dependencies",) for wrong in wrong_types(header))
+    if header.error or is_mistyped or (pair is None and header_hides_packages(header)):
         return ()
     array = _array_lines(dependencies, spread=bool(pair and LINE_END.search(text, *pair.span)))
     inside = header.opener.end if header.opener else header.span.start
@@ -49,7 +53,19 @@ def header_edits(text: str, header: Header, dependencies: Iterable[str]) -> tupl
     )
 
 
-def removal_edits(text: str, item: Span) -> tuple[Edit, ...]:
+def entry_edits(text: str, entry: Located, values: Sequence[str]) -> tuple[Edit, ...]:
+    """Put these strings, or none, in the place of one."""
+    span = with_quotes(text, entry)
+    return (Edit(span, ", ".join(map(toml_string, values))),) if values else _removal_edits(text, span)
+
+
+def with_quotes(text: str, entry: Located) -> Span:
+    start, end = entry.span
+    quotes = 3 if text[max(start - 3, 0) : start] == text[end : end + 3] in ('"""', "'''") else 1
+    return Span(start - quotes, end + quotes)
+
+
+def _removal_edits(text: str, item: Span) -> tuple[Edit, ...]:
     """Take an item out of its array, with its comma, and with its line if that holds nothing else."""
     rest = _REST_OF_LINE.match(text, item.end)
     if rest and not text[(start := line_at(text, item.start).start) : item.start].strip("# \t"):
@@ -77,10 +93,10 @@ def insert_at_top(text: str, block: str) -> Edit:
         offset = second
     if text.startswith("#", first) and _CODING.match(text, *line_at(text, second)):
         offset = next_line_start(text, second)
-    gap = newline * (offset < len(text) and text[offset] not in "\r\n")
+    block += newline if offset == len(text) or text[offset] in "\r\n" else newline + newline
     if offset == first:
-        return Edit(Span(0, first), block + newline + gap)  # uv sees no header after a byte order mark.
-    return Edit.insert(offset, newline * (text[offset - 1] not in "\r\n") + block + newline + gap)
+        return Edit(Span(0, first), block)  # uv sees no header after a byte order mark.
+    return Edit.insert(offset, block if text[offset - 1] in "\r\n" else newline + block)
 
 
 def insert_lines(text: str, header: Header, lines: str, after: Span | None = None) -> Edit:

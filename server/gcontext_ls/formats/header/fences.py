@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.formats.header.toml_outline import tokens_of
+from gcontext_ls.formats.repairs import INVISIBLE
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.text import LINE_END, Span, content_start, line_at, lines_from, next_line_start
@@ -12,11 +13,12 @@ from gcontext_ls.text import LINE_END, Span, content_start, line_at, lines_from,
 OPENER = "# /// script"
 CLOSER = "# ///"
 
-# Web pages and word processors add the invisible characters.
-GAP = r"[\s\u200b-\u200d\u2060\ufeff]*+"
+GAP = rf"[\s{INVISIBLE}]*+"
+# Anything like `# /// script` or `# ///`: any spacing, two or more slashes, or backslashes.
 _FENCE = re.compile(rf"{GAP}#+{GAP}(?P<slashes>//++|\\{{3,}}+){GAP}(?P<type>[\w-]*+)(?P<rest>.*)")
 _FENCE_START = re.compile(rf"#{GAP}(?://|\\\\\\)")
 _HEADER_KEY = re.compile(rf"""(?i){GAP}#*+{GAP}["']?(dependencies|requires[-_]python)["']?\s*+[=:]""")
+# A line that starts as TOML does, with a quote, a bracket or a key: first with its `#`, then without.
 _TOML_COMMENT = re.compile(r"""\s*+#\s*+(?:["'\[\]{}#]|[\w.-]++\s*+=)""")
 _UNCOMMENTED_TOML = re.compile(r"""\s*+(?:["'](?!["'])|\]|\[+tool\.|(?:dependencies|requires-python)\s*+=)""")
 # An early draft of the standard had `pyproject`; the rest are guesses that people make.
@@ -41,7 +43,7 @@ def find_fenced(text: str) -> tuple[Fenced, ...]:
     found: list[Fenced] = []
     literals = _literals(text)
     literal = Span(0, 0)
-    position = after_fence = after_string = 0
+    position = after_fence = after_string = 0  # A block that lacks its opener starts after both.
     while slashes := _FENCE_START.search(text, position):
         line = _line_from(text, position, slashes.end() - 1)
         position = line.end
@@ -133,9 +135,9 @@ def _block_at(text: str, line: Span, start: int, floor: int) -> Fenced | None:
         return None
     alone = re.fullmatch(GAP, text[line.start : start]) is not None
     span, closed = _extent(text, line if alone else Span(start, line.end))
-    plainly = alone and is_script and closed and not trailing_words(fence[0]) and _has_toml(text, span)
-    plainly = plainly or (alone and is_script and _HEADER_KEY.match(fence["rest"]) is not None)
-    if line.of(text) == OPENER or plainly or ((closed or is_script) and has_header_key(text, span)):
+    is_around_toml = closed and not trailing_words(fence[0]) and _has_toml(text, span)
+    is_mistyped_opener = alone and is_script and (is_around_toml or header_key_in(fence["rest"]))
+    if line.of(text) == OPENER or is_mistyped_opener or ((closed or is_script) and has_header_key(text, span)):
         return Fenced(span, closed=closed)
     return _block_without_opener(text, line, floor) if line.of(text) == CLOSER else None
 
@@ -169,7 +171,8 @@ def _extent(text: str, opener: Span) -> tuple[Span, bool]:
             opens_another = fence["type"] and (after_gap or _TOML_COMMENT.match(text, next_line_start(text, line.end)))
             misspelt_closer = None if opens_another else line
             break
-        passed += may_hold_fence(content)
+        if may_hold_fence(content):
+            passed += 1
         if not _continues(content, after_gap) or (in_string and content == OPENER) or passed > _MAX_FENCES_INSIDE:
             break
         after_gap = not content.strip()

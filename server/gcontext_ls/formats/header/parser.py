@@ -1,6 +1,6 @@
 """The PEP 723 header of a script.
 
-A header is read as it was meant, even where a slip in its fences hides it from uv; the rules report the slip.
+A header is read as it was meant, even where a fault in its fences hides it from uv; the rules report the fault.
 """
 
 import re
@@ -20,8 +20,9 @@ from gcontext_ls.formats.header.toml_outline import (
     string_value,
     tokens_of,
 )
+from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.text import Located, Span, line_at, lines_from
+from gcontext_ls.text import Edit, Located, Span, apply_edits, line_at, lines_from
 
 HEADER_KEYS: Mapping[str, str] = {
     "dependencies": "The packages that the script needs, as an array of requirements.",
@@ -32,6 +33,7 @@ MAX_HEADER_LENGTH = 128 * 1024
 
 # What may come between the start of a file and the text of its docstring.
 DOCSTRING_START = re.compile(r"""\ufeff?(?:\s++|#[^\r\n]*+)*+[rRuU]?("{3}|'{3})""")
+# The `# ` that starts a line, with any odd spacing; or nothing, where the line lacks its `#`.
 _MARGIN = re.compile(rf"{GAP}#(?: |(?=[^ ]){GAP})?|")
 
 
@@ -67,11 +69,29 @@ class Header:
         """The first key or table that is written with just this path."""
         return next((pair for pair in self.pairs if pair.path == path), None)
 
+    def nearest_pair(self, *path: str) -> Pair:
+        """For a path that has a value: its pair, or else the first below it, or else the inline table that holds it."""
+        below = [pair for pair in self.pairs if pair.path[: len(path)] == path]
+        above = [pair for pair in self.pairs if pair.value and pair.path == path[: len(pair.path)]]
+        return self.pair(*path) or (below + above)[0]
+
+    def value_at(self, *path: str) -> Any:
+        """None where there is none."""
+        value: Any = self.table
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
     @property
     def uv_settings(self) -> Mapping[str, Any]:
-        tool = self.table.get("tool")
-        settings = tool.get("uv") if isinstance(tool, dict) else None
+        settings = self.value_at("tool", "uv")
         return settings if isinstance(settings, dict) else {}
+
+    def uv_names(self, key: str) -> set[str]:
+        """The packages that a setting such as `sources` or `override-dependencies` is about."""
+        listed = self.uv_settings.get(key)
+        texts = [each for each in listed if isinstance(each, str)] if isinstance(listed, list | dict) else []
+        return {requirement_name(each) or each for each in texts}
 
 
 _NO_HEADER = Header()
@@ -87,7 +107,7 @@ def parse_header(text: str, fenced: tuple[Fenced, ...] | None = None) -> Header:
     header = _read(chosen.span.of(text), chosen)
     others = tuple(block for block in blocks if block is not chosen)
     # uv takes a block in any string as real. Only in the docstring is one likely to be meant so.
-    if chosen.in_string and (others or header.error or not chosen.closed or not _in_docstring(text, chosen.span)):
+    if chosen.in_string and (others or header.error or not chosen.closed or not is_in_docstring(text, chosen.span)):
         return replace(_NO_HEADER, others=blocks)
     return replace(header, others=others) if others else header
 
@@ -100,7 +120,7 @@ def _distance_from_real(text: str, block: Fenced) -> tuple[bool, bool]:
     return not (block.opened and block.closed), not has_exact_opener(text, block.span)
 
 
-def _in_docstring(text: str, span: Span) -> bool:
+def is_in_docstring(text: str, span: Span) -> bool:
     start = DOCSTRING_START.match(text)
     return start is not None and start.end() <= span.start and text.find(start[1], start.end(), span.end) < 0
 
@@ -114,7 +134,9 @@ def _read(written: str, block: Fenced) -> Header:
     opener = spans.pop(0) if block.opened else None
     closer = spans.pop() if block.closed else None
     lines = [Line(span, _margin_of(written, span)) for span in spans]
-    toml = _blanked(written, [*filter(None, [opener]), *(line.margin for line in lines), *filter(None, [closer])])
+    not_toml = [span for span in (opener, closer, *(line.margin for line in lines)) if span]
+    blanked = apply_edits(written, (Edit(span, " " * (span.end - span.start)) for span in not_toml))
+    toml = re.sub(r"\r(?!\n)", "\n", blanked)
     tokens = tokens_of(toml, start)
     if deepest_nesting(tokens) > MAX_TOML_DEPTH:
         return _over_limit(written, block, f"it is nested deeper than the limit of {MAX_TOML_DEPTH} levels")
@@ -136,7 +158,7 @@ def _read(written: str, block: Fenced) -> Header:
     items = (listed.items or [listed.value]) if listed else []
     return replace(
         header,
-        dependencies=tuple(filter(None, (_located(toml, start, item) for item in items))),
+        dependencies=tuple(entry for item in items if (entry := _located(toml, start, item))),
         requires_python=_located(toml, start, python.value) if python else None,
     )
 
@@ -149,14 +171,6 @@ def _margin_of(written: str, line: Span) -> Span:
     margin = _MARGIN.match(written, *line)
     assert margin
     return Span(*margin.span())
-
-
-def _blanked(written: str, spans: list[Span]) -> str:
-    pieces, position = [], 0
-    for span in spans:
-        pieces += [written[position : span.start], " " * (span.end - span.start)]
-        position = span.end
-    return re.sub(r"\r(?!\n)", "\n", "".join([*pieces, written[position:]]))
 
 
 def _located(toml: str, start: int, span: Span | None) -> Located | None:
@@ -183,5 +197,5 @@ def _describe(error: TomlError, toml: str, start: int) -> HeaderError:
     span = Span(span.start, min(span.end, line_at(toml, span.start).end))
     if re.match(r"(Illegal character|Found invalid character) '\\n'", error.problem):
         return HeaderError(span.shifted(start), "this string is not closed")
-    problem = re.sub(r"(?<=inline table key).*", "", error.problem)
+    problem = re.sub(r"(?<=inline table key).*", "", error.problem)  # The rest quotes the key.
     return HeaderError(span.shifted(start), problem[:1].lower() + problem[1:])

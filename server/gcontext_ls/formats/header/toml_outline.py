@@ -14,6 +14,8 @@ STRING = (
     r"|'[^'\r\n]*+'?"
 )
 COMMENT = r"#[^\r\n]*+"
+_DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1}
+# A string, closed or not; a comment; a mark; or a bare word.
 _TOKEN = rf"""(?s){STRING}|{COMMENT}|[\[\]{{}}=,.\n]|[^\s\[\]{{}}=,.#"']++"""
 
 
@@ -71,7 +73,7 @@ def tokens_of(toml: str, offset: int = 0) -> list[Token]:
 def deepest_nesting(tokens: list[Token]) -> int:
     depth = deepest = 0
     for token in tokens:
-        depth = max(depth + _step(token), 0)
+        depth = max(depth + _DEPTH_CHANGES.get(token.text, 0), 0)
         deepest = max(deepest, depth)
     return deepest
 
@@ -94,18 +96,14 @@ def outline(tokens: list[Token]) -> tuple[Pair, ...]:
     return tuple(pair for pair in pairs if pair.key)
 
 
-def _step(token: Token) -> int:
-    return (token.text in ("[", "{")) - (token.text in ("]", "}"))
-
-
 def _statements(tokens: list[Token]) -> list[list[Token]]:
     statements: list[list[Token]] = [[]]
     depth = 0
     for token in tokens:
-        depth = max(depth + _step(token), 0)
-        if token.text == "\n":
-            statements += [] if depth else [[]]
-        elif depth or token.text[0] != "#":
+        depth = max(depth + _DEPTH_CHANGES.get(token.text, 0), 0)
+        if token.text == "\n" and not depth:
+            statements.append([])
+        elif token.text != "\n" and (depth or token.text[0] != "#"):
             statements[-1].append(token)
     return [statement for statement in statements if statement]
 
@@ -130,5 +128,5 @@ def _items(value: list[Token]) -> tuple[Span, ...]:
             continues = within_item and (depth or not is_string)
             items.append(Span(items.pop().start, token.span.end) if continues else token.span)
             within_item = bool(depth) or not is_string
-        depth = max(depth + _step(token), 0)
+        depth = max(depth + _DEPTH_CHANGES.get(token.text, 0), 0)
     return tuple(items)

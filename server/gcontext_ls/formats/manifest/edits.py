@@ -8,11 +8,24 @@ from collections.abc import Sequence
 from gcontext_ls.formats.manifest.parser import Entry, Manifest, parse_manifest
 from gcontext_ls.formats.requirements import with_bracketed_marker
 from gcontext_ls.formats.yaml_nodes import Node, yaml_string
-from gcontext_ls.text import BOM, LINE_END, Edit, Span, apply_edits, line_at, newline_of, next_line_start
+from gcontext_ls.text import (
+    BOM,
+    LINE_END,
+    Edit,
+    Span,
+    apply_edits,
+    common_prefix,
+    common_suffix,
+    line_at,
+    newline_of,
+    next_line_start,
+)
 
 _COMMENT = re.compile(r"#[^\r\n]*")
 _COMMA = re.compile(r"\s*+, *+")
+# Only spaces and comments come before the `]`.
 _LIST_END = re.compile(r"(?:\s++|#[^\r\n]*+)*+\]")
+_DOCUMENT_END = re.compile(r"(?<=[\r\n])\.\.\.(?!\S)")
 _INDENT = "  "
 
 
@@ -26,16 +39,15 @@ def add_item(manifest: Manifest, key: str, *values: str) -> tuple[Edit, ...]:
     if root and root.style == "[":
         unfolded = apply_edits(text, block_style_edits(manifest))
         added = add_item(parse_manifest(unfolded), key, *new) if unfolded != text else ()
-        return (Edit(Span(0, len(text)), apply_edits(unfolded, added)),) if added else ()
+        return edits_between(text, apply_edits(unfolded, added)) if added else ()
     if entry is None:
         return _new_list(manifest, key, new)
-    unmarked = (Edit(Span(0, 1), ""),) if follows_mark(text, entry.key) else ()
     if entry.merged or not is_block_list(entry) or not text.startswith(f"{key}:", entry.key.span.start):
         edits = list_edits(manifest, key, new)
     else:
         items = [f"{_list_margin(text, entry)}- {spelt_item(value)}" for value in new]
-        edits = sound(manifest, _lines_after(text, next_line_start(text, entry_span(text, entry).end), items))
-    return edits and unmarked + edits
+        edits = _insert_lines(manifest, next_line_start(text, entry_span(text, entry).end), items)
+    return edits and bom_edits(manifest, key) + edits
 
 
 def list_edits(manifest: Manifest, key: str, added: Sequence[str] = ()) -> tuple[Edit, ...]:
@@ -50,18 +62,18 @@ def list_edits(manifest: Manifest, key: str, added: Sequence[str] = ()) -> tuple
     lines = _list_lines(text, entry, span) + [f"- {spelt_item(value)}" for value in added]
     head = f"{key}: &{entry.value.anchor}" if entry.value.anchor and entry.value.kind == "list" else f"{key}:"
     # A comment in column 0 ends the list for the connector, even between items that are there too.
-    body = [(margin or _INDENT * line.startswith("#")) + line for line in lines]
-    return sound(manifest, (Edit(span, newline_of(text).join([head, *body])),))
+    body = [_INDENT + line if line.startswith("#") and not margin else margin + line for line in lines]
+    return unless_breaking(manifest, Edit(span, newline_of(text).join([head, *body])))
 
 
 def block_style_edits(manifest: Manifest) -> tuple[Edit, ...]:
     """Turn a manifest that is written as one `{...}` into a key a line."""
     text, root = manifest.text, manifest.root
-    if root is None:
+    if root is None or root.style != "[":
         return ()
     comments = [comment.of(text) for comment in comments_between(text, root.span, root.children)]
     pairs = [f"{yaml_string(key.value)}: {value.span.of(text)}".rstrip() for key, value in root.pairs]
-    return sound(manifest, (Edit(root.span, newline_of(text).join(comments + pairs)),))
+    return unless_breaking(manifest, Edit(root.span, newline_of(text).join(comments + pairs)))
 
 
 def item_edits(manifest: Manifest, key: str, item: Span, values: Sequence[str]) -> tuple[Edit, ...]:
@@ -90,7 +102,7 @@ def item_edits(manifest: Manifest, key: str, item: Span, values: Sequence[str]) 
     return (Edit(Span(line.start, next_line_start(text, end)), ""),)
 
 
-def sound(manifest: Manifest, edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
+def unless_breaking(manifest: Manifest, *edits: Edit) -> tuple[Edit, ...]:
     """The edits, unless they would break the file, as dropping an anchor that is in use would."""
     return () if parse_manifest(apply_edits(manifest.text, edits)).error else edits
 
@@ -99,9 +111,23 @@ def spelt_item(value: str) -> str:
     return yaml_string(with_bracketed_marker(" ".join(value.split())))
 
 
-def follows_mark(text: str, key: Node) -> bool:
-    """Whether a byte order mark starts a key's line, which hides it from the connector."""
-    return text.startswith(BOM) and line_at(text, key.span.start).start == 1
+def bom_edits(manifest: Manifest, key: str) -> tuple[Edit, ...]:
+    """Remove a byte order mark that starts a key's line, and so hides it from the connector."""
+    text, entry = manifest.text, manifest.entries.get(key)
+    is_hidden = entry and text.startswith(BOM) and line_at(text, entry.key.span.start).start == 1
+    return (Edit(Span(0, 1), ""),) if is_hidden else ()
+
+
+def edits_between(old: str, new: str) -> tuple[Edit, ...]:
+    """One edit, from the start of the first line that differs to the start of the line after the last."""
+    start = old.rfind("\n", 0, common_prefix(old, new)) + 1
+    same_ending = common_suffix(old, new, min(len(old), len(new)) - start)
+    end = next_line_start(old, len(old) - same_ending)
+    return (Edit(Span(start, end), new[start : len(new) - (len(old) - end)]),)
+
+
+def root_margin(manifest: Manifest) -> str:
+    return margin_at(manifest.text, manifest.root.children[0].span.start) if manifest.root else ""
 
 
 def is_block_list(entry: Entry) -> bool:
@@ -128,12 +154,12 @@ def comments_between(text: str, span: Span, nodes: Sequence[Node]) -> list[Span]
 
 
 def _new_list(manifest: Manifest, key: str, values: Sequence[str]) -> tuple[Edit, ...]:
-    text, root = manifest.text, manifest.root
-    margin = margin_at(text, root.children[0].span.start) if root else ""
+    text, margin = manifest.text, root_margin(manifest)
     lines = [f"{margin}{key}:", *(f"{margin}{_INDENT}- {spelt_item(value)}" for value in values)]
     if text == BOM:  # It would hide the key from the connector.
         return (Edit(Span(0, 1), "".join(f"{line}\n" for line in lines)),)
-    return sound(manifest, _lines_after(text, _end_of_document(manifest), lines))
+    end_marker = _DOCUMENT_END.search(text, manifest.root.span.end if manifest.root else 0)
+    return _insert_lines(manifest, end_marker.start() if end_marker else len(text), lines)
 
 
 def _list_lines(text: str, entry: Entry, span: Span) -> list[str]:
@@ -142,12 +168,12 @@ def _list_lines(text: str, entry: Entry, span: Span) -> list[str]:
     if entry.value.style == "*" or not LINE_END.search(text, *span):
         return [comment.of(text).rstrip() for comment in comments_between(text, span, [entry.key, entry.value])] + items
     ends = [item.span.end for item in entry.items]
-    placed = [(index, 1, line) for index, line in enumerate(items)]
+    above: list[list[str]] = [[] for _ in range(len(items) + 1)]  # For each item, and then the end of the list.
     for comment in comments_between(text, span, [entry.key, *entry.items]):
-        passed = bisect_right(ends, comment.start)
-        beside = passed > 0 and line_at(text, comment.start).start < ends[passed - 1]
-        placed.append((passed - beside, 0, comment.of(text).rstrip()))
-    return [line for *_, line in sorted(placed, key=lambda each: each[:2])]
+        index = bisect_right(ends, comment.start)
+        is_beside_item = index > 0 and line_at(text, comment.start).start < ends[index - 1]
+        above[index - 1 if is_beside_item else index].append(comment.of(text).rstrip())
+    return [line for comments, item in zip(above, items, strict=False) for line in (*comments, item)] + above[-1]
 
 
 def _kept_spelling(text: str, item: Node) -> str:
@@ -164,15 +190,8 @@ def _list_margin(text: str, entry: Entry) -> str:
     return dash[1] if dash else margin_at(text, entry.key.span.start) + _INDENT
 
 
-def _end_of_document(manifest: Manifest) -> int:
-    marker = re.compile(r"(?<=[\r\n])\.\.\.(?!\S)").search(
-        manifest.text, manifest.root.span.end if manifest.root else 0
-    )
-    return marker.start() if marker else len(manifest.text)
-
-
-def _lines_after(text: str, offset: int, lines: list[str]) -> tuple[Edit, ...]:
+def _insert_lines(manifest: Manifest, offset: int, lines: list[str]) -> tuple[Edit, ...]:
     """Insert at the start of a line, or at the end of a text that may lack its last line end."""
-    newline = newline_of(text)
-    unended = line_at(text, offset).start < offset
-    return (Edit.insert(offset, newline * unended + "".join(line + newline for line in lines)),)
+    if line_at(manifest.text, offset).start < offset:
+        lines = ["", *lines]
+    return unless_breaking(manifest, Edit.insert(offset, "".join(line + newline_of(manifest.text) for line in lines)))

@@ -23,10 +23,12 @@ MERGE_KEY = "<<"
 _PIECE = re.compile(
     r"#[^\r\n]*+|[^\s,#*|>\u2013\u2014\u2022-](?:[^\s,\[]|\[[^\[\]\r\n]*+\]?|,(?! *+\w)|[ \t]++(?![#\r\n]|\Z))*+"
 )
+# `NAME=value` or `NAME: value`; or `A_NAME value`, unless what follows is another name.
 _NAME_AND_REST = re.compile(
     r"(?:export +)?([\w.-]++) *+[=:](?!//) *+(.*)|([A-Z][A-Z0-9]*+_[A-Z0-9_]++) ++(?![-, ]*+[A-Z]++_[A-Z0-9_]++\b)(.+)",
     re.DOTALL,
 )
+# A word with no run of 16 letters and digits that holds a digit.
 _NAME = re.compile(r"(?!.*?(?=[A-Za-z]{0,15}[0-9])[A-Za-z0-9]{16})[A-Za-z_][\w.-]{0,99}")
 
 
@@ -111,7 +113,7 @@ def could_be_name(text: str) -> bool:
 
 
 def _span_of(value: Node | None) -> Span | None:
-    return value.located.span if value and (value.children or (value.value and value.kind != "null")) else None
+    return value.located.span if value and not value.is_empty else None
 
 
 def _split_name(text: str, node: Node) -> SecretItem:

@@ -1,23 +1,23 @@
 """The frontmatter of a command, and its description."""
 
-import re
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource
-from gcontext_ls.formats.command.frontmatter import Frontmatter, spell_value
-from gcontext_ls.formats.command.rendering import title_of
-from gcontext_ls.formats.spelling import near_miss
-from gcontext_ls.rules.command.common import example, unless_readme
-from gcontext_ls.rules.model import Fix, Problem, Severity, rule
+from gcontext_ls.formats.command.edits import (
+    close_frontmatter,
+    description_line,
+)
+from gcontext_ls.formats.command.frontmatter import Frontmatter
+from gcontext_ls.formats.spelling import key_meant
+from gcontext_ls.rules.command.family import command_rule
+from gcontext_ls.rules.model import Fix, Problem, Severity
 from gcontext_ls.text import Edit, Span, content_start, line_at, newline_of, next_line_start
 
 _DESCRIPTION = "description: Find a member by email\n"
-_MISTYPED_CLOSER = r"(?:[-\u2013\u2014]++|- - -)[ \t]*+(?=[\r\n])"
 _NO_DESCRIPTION = "so clients list the command without saying what it does"
 
 
-@rule("command-no-frontmatter", Severity.WARNING, CommandSource, example(f"---\n{_DESCRIPTION}---\n\n", ""))
-@unless_readme
+@command_rule("command-no-frontmatter", Severity.WARNING, f"---\n{_DESCRIPTION}---\n\n", "")
 def no_frontmatter(source: CommandSource) -> Iterator[Problem]:
     """A command has no frontmatter.
 
@@ -33,7 +33,7 @@ def no_frontmatter(source: CommandSource) -> Iterator[Problem]:
         closer = () if following.of(text).strip() == "---" else (Edit.insert(first.end, f"{newline}---"),)
         fix = Fix("Put the description between `---` lines", (Edit(Span(start, first.start), f"---{newline}"), *closer))
     else:
-        lines = "---", _description_line(source), "---", "", ""
+        lines = "---", description_line(source.command, source.path), "---", "", ""
         fix = Fix("Add frontmatter", (Edit.insert(start, newline.join(lines)),), automatic=False)
     yield Problem(
         first,
@@ -43,8 +43,7 @@ def no_frontmatter(source: CommandSource) -> Iterator[Problem]:
     )
 
 
-@rule("command-unclosed-frontmatter", Severity.ERROR, CommandSource, example("email\n---\n", "email\n"))
-@unless_readme
+@command_rule("command-unclosed-frontmatter", Severity.ERROR, "email\n---\n", "email\n")
 def unclosed_frontmatter(source: CommandSource) -> Iterator[Problem]:
     """A command's frontmatter has no closing `---`.
 
@@ -54,20 +53,17 @@ def unclosed_frontmatter(source: CommandSource) -> Iterator[Problem]:
     frontmatter, text = source.command.frontmatter, source.text
     if not frontmatter or frontmatter.closer:
         return
-    newline, end = newline_of(text), frontmatter.content.end
-    edit = Edit.insert(end, newline * (text[end - 1] not in "\r\n") + f"---{newline}")
-    if mistyped := re.compile(_MISTYPED_CLOSER).match(text, end):
-        edit = Edit(Span(*mistyped.span()), "---")
+    # Without a description, the dashes may be a horizontal rule above instructions.
+    is_sure = frontmatter.field("description") is not None
     yield Problem(
         frontmatter.opener,
         "This frontmatter is not closed before the body starts, so the two cannot be told apart. "
         "Add a `---` line after its last field.",
-        (Fix("Close the frontmatter", (edit,)),),
+        (Fix("Close the frontmatter", close_frontmatter(text, frontmatter), automatic=is_sure),),
     )
 
 
-@rule("command-no-description", Severity.WARNING, CommandSource, example("description:", "descripton:"))
-@unless_readme
+@command_rule("command-no-description", Severity.WARNING, "description:", "descripton:")
 def no_description(source: CommandSource) -> Iterator[Problem]:
     """A command's frontmatter has no `description`, or an empty one.
 
@@ -76,7 +72,7 @@ def no_description(source: CommandSource) -> Iterator[Problem]:
     frontmatter = source.command.frontmatter
     if not frontmatter or not frontmatter.closer or source.command.description:
         return
-    line = _description_line(source)
+    line = description_line(source.command, source.path)
     if field := frontmatter.field("description"):
         rest = line_at(source.text, field.written.start)
         edit = Edit(Span(field.lines.start, rest.end), " ".join([line, *field.comments[:1]]))
@@ -92,13 +88,5 @@ def no_description(source: CommandSource) -> Iterator[Problem]:
 
 
 def _misspelt_key(frontmatter: Frontmatter) -> Span | None:
-    for field in frontmatter.fields[:100]:
-        key = field.key.value.lower()
-        if key in ("desc", "description") or near_miss(key, ["description"]):
-            return field.key.span
-    return None
-
-
-def _description_line(source: CommandSource) -> str:
-    heading = re.search(r"(?m)^#+ +(\w[^\r\n]{0,200})", source.command.body.of(source.text))
-    return f"description: {spell_value(heading[1] if heading else title_of(source.path))}"
+    keys = (field.key for field in frontmatter.fields[:100])
+    return next((key.span for key in keys if key_meant(key.value, ["description"])), None)

@@ -5,27 +5,30 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource, MarkdownSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.command.frontmatter import Field, Frontmatter, lines_of, spell_value
+from gcontext_ls.formats.command.edits import (
+    declare_input,
+    respell_description,
+)
 from gcontext_ls.formats.command.parser import INPUT
 from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, stem_of
-from gcontext_ls.rules.command.common import (
+from gcontext_ls.formats.connector.command import description_shown
+from gcontext_ls.rules.command.family import (
     EXAMPLE_PATH,
     EXAMPLE_SCRIPT,
     GOOD_COMMAND,
-    example,
+    command_rule,
     is_readme,
-    unless_readme,
 )
-from gcontext_ls.rules.command.placeholders import declare_input, stray_placeholders, use_input
+from gcontext_ls.rules.command.placeholders import placeholders_of, use_input
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.text import LINE_END, Edit, Span, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.rules.offers import offer
+from gcontext_ls.text import LINE_END, Edit, Span, content_start, line_at
 
 _SENT_AS_TEXT = "so it sends the frontmatter to the agent as instructions and shows no description"
 _BLOCK_MARKS = (">", "|", ">-", "|-")
 
 
-@rule("connector-frontmatter-fence", Severity.WARNING, CommandSource, example("---\n", "\n---\n"))
-@unless_readme
+@command_rule("connector-frontmatter-fence", Severity.WARNING, "---\n", "\n---\n")
 def frontmatter_fence(source: CommandSource) -> Iterator[Problem]:
     """The connector does not recognise a command's frontmatter.
 
@@ -61,13 +64,7 @@ def frontmatter_fence(source: CommandSource) -> Iterator[Problem]:
             )
 
 
-@rule(
-    "connector-description",
-    Severity.WARNING,
-    CommandSource,
-    example("description: ", "description: >\n  "),
-)
-@unless_readme
+@command_rule("connector-description", Severity.WARNING, "description: ", "description: >\n  ")
 def misread_description(source: CommandSource) -> Iterator[Problem]:
     """The connector shows another description than a command has.
 
@@ -79,43 +76,41 @@ def misread_description(source: CommandSource) -> Iterator[Problem]:
     if not frontmatter or not frontmatter.closer:
         return
     field = frontmatter.field("description")
-    edits: tuple[Edit, ...]
-    line, shown = _flat_description(text, frontmatter)
+    shown, line = description_shown(text, frontmatter) or ("", None)
     if shown == source.command.description:
         return
     if not line or (field and field.lines.touches(line)):
         assert field
         span = field.written if line and field.written.end > field.written.start else field.key.span
         cause = "reads only the raw text after `description:` on this line" if line else "does not know a quoted key"
-        remedy, edits = "Write it as plain text on one line", (Edit(field.lines, _respelt(text, field)),)
+        remedy, move_to = "Write it as plain text on one line", None
     else:
         span = Span(line.end - len(line.of(text).lstrip()), line.end)
         cause = "takes the last `description:` line, even a nested one"
-        remedy, edits = "Put the command's own description last", _moved_last(text, frontmatter, field)
+        remedy, move_to = "Put the command's own description last", frontmatter.content.end
     effect = f"just `{shown}`" if shown in _BLOCK_MARKS else "the wrong text" if shown else "no description"
-    fixes = (Fix(remedy, edits),) if field and field.value else ()
+    fixes = offer(remedy, respell_description(text, field, move_to=move_to)) if field and field.value else ()
     yield Problem(span, f"The connector {cause}, so it shows {effect}. {remedy}.", fixes)
 
 
-@rule("connector-placeholder", Severity.WARNING, CommandSource, example(INPUT, "{{ input }}"))
-@unless_readme
+@command_rule("connector-placeholder", Severity.WARNING, INPUT, "{{ input }}")
 def unsubstituted_input(source: CommandSource) -> Iterator[Problem]:
     """The connector will not substitute what a command uses for its input.
 
     It replaces exactly `{{input}}`, and only in the body. `{{ input }}`, `{{Input}}` and `$1` stay as they are.
     """
     command, text = source.command, source.text
-    strays = stray_placeholders(command)
-    for stray in strays:
-        if stray.is_misspelt_input:
+    placeholders = placeholders_of(source)
+    for placeholder in placeholders:
+        if placeholder.is_misspelt_input:
             yield Problem(
-                stray.span,
+                placeholder.span,
                 f"The connector substitutes only `{INPUT}`, spelt exactly so, and the agent gets this as it stands. "
                 f"Write `{INPUT}`.",
-                use_input(stray, strays, command),
+                use_input(placeholder),
             )
     start = text.find(INPUT, 0, command.body.start)
-    if start >= 0 and not command.takes_input and not strays:
+    if start >= 0 and not command.takes_input and not placeholders:
         yield Problem(
             Span(start, start + len(INPUT)),
             f"The connector substitutes `{INPUT}` only in the body, so this command takes no argument. "
@@ -160,26 +155,3 @@ def _opener_fault(text: str, opener: Span) -> tuple[str, str]:
     if opener.start:
         return "that is not at the very start of the file", "Remove the blank space before `---`"
     return "with anything after its opening `---`", "Leave just `---` on this line"
-
-
-def _flat_description(text: str, frontmatter: Frontmatter) -> tuple[Span | None, str]:
-    """The line that the connector takes the description from, and what it shows."""
-    for line in reversed(list(lines_of(text, frontmatter.content))):
-        key, colon, value = line.of(text).partition(":")
-        if colon and key.strip() == "description":
-            return line, " ".join(value.strip().strip("\"'").split())
-    return None, ""
-
-
-def _respelt(text: str, field: Field) -> str:
-    """The field on one line, below its comments."""
-    margin = text[field.lines.start : field.key.span.start].rstrip("\"'")
-    lines = [*field.comments, f"description: {spell_value(field.value)}"]
-    return newline_of(text).join(margin + line for line in lines)
-
-
-def _moved_last(text: str, frontmatter: Frontmatter, field: Field | None) -> tuple[Edit, ...]:
-    if not field:
-        return ()
-    removal = Edit(Span(field.lines.start, next_line_start(text, field.lines.end)), "")
-    return removal, Edit.insert(frontmatter.content.end, _respelt(text, field) + newline_of(text))

@@ -1,42 +1,36 @@
 """Headers that are valid, but that the connector reads wrongly or only in part."""
 
-import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.connector_reading import (
-    LOOSE_OPENER,
-    OLDEST_CONNECTOR_PYTHON,
-    array_entries,
-    array_taken,
-    same_requirements,
-)
+from gcontext_ls.formats.connector import header as connector
 from gcontext_ls.formats.header.edits import header_edits, move_to_top_edits, portable_spelling, toml_string
-from gcontext_ls.formats.header.fences import OPENER, closer_for_uv, has_exact_opener
-from gcontext_ls.formats.header.parser import HEADER_KEYS, Header
+from gcontext_ls.formats.header.faults import header_hides_packages
+from gcontext_ls.formats.header.fence_repairs import is_read_by_uv
 from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.manifest.parser import parse_manifest
-from gcontext_ls.formats.requirement_slips import python_slip
-from gcontext_ls.formats.requirements import parse_versions, requirement_name
+from gcontext_ls.formats.requirement_faults import correct_python
+from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.rules.header.examples import header_example
-from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity, rule
+from gcontext_ls.rules.connector.family import QUOTE_STRIPPED, script_rule
+from gcontext_ls.rules.header.family import GOOD_HEADER, GOOD_TOML, in_header
+from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.rules.script.packages import without_extras
+from gcontext_ls.semantic.packages import without_extras
 from gcontext_ls.text import Edit, Located, Span, line_at
 
-_SCRIPT = "stripe/report.py"
 # The fix that moves an entry rewrites the whole array, so one for each of very many would take quadratic time.
 _MAX_TO_MOVE = 100
 _FAILS = "so the script fails when an agent runs it"
+_OLD_LIST = '# dependencies = ["requests"]'
 
 
-@rule(
+@script_rule(
     "connector-header-entry",
-    Severity.WARNING,
-    PythonSource,
-    header_example('dependencies = ["httpx>=0.27,<1"]', 'dependencies = ["httpx>=0.27", "httpx<1"]', _SCRIPT),
+    in_header('dependencies = ["httpx>=0.27,<1"]'),
+    in_header('dependencies = ["httpx>=0.27", "httpx<1"]'),
 )
 def header_entry(source: PythonSource) -> Iterator[Problem]:
     """The connector cuts an entry of a header's `dependencies` in the wrong place.
@@ -45,25 +39,23 @@ def header_entry(source: PythonSource) -> Iterator[Problem]:
     undoes no escapes. Two bounds work as two entries, and a marker works in parentheses. Extras have no spelling that
     works in a header, but a manifest can list them.
     """
-    rewrite: tuple[Edit, ...] = ()
-    for entry in source.header.dependencies if _misreads_own_array(source) else ():
-        if _reads_rightly(entry.span.of(source.text), entry.value):
+    for entry in source.header.dependencies if _is_misread(source) and _takes_own_array(source) else ():
+        if connector.reads_as(entry.span.of(source.text), [entry.value]):
             continue
-        cause, remedy = _entry_fault(entry)
-        if all(_reads_rightly(toml_string(each), each) for each in portable_spelling(entry.value)):
-            rewrite = rewrite or _rewrite(source)
-            yield Problem(entry.span, f"The connector {cause}, {_FAILS}. {remedy}.", offer(remedy, rewrite))
+        cause, remedy = _entry_fault(entry.value)
+        if all(connector.reads_as(toml_string(each), [each]) for each in portable_spelling(entry.value)):
+            fixes = offer(remedy, _rewrite(source))
         else:
-            yield _entry_with_no_spelling(source, entry, cause)
+            in_module = "/" in source.path and not layout.in_commands_folder(source.path)
+            remedy = "List it in the module's manifest" if in_module else "List the plain packages that it stands for"
+            fixes = tuple(_other_ways_to_list(source, entry, in_module))
+        yield Problem(entry.span, f"The connector {cause}, {_FAILS}. {remedy}.", fixes)
 
 
-@rule(
+@script_rule(
     "connector-header-comment",
-    Severity.WARNING,
-    PythonSource,
-    header_example(
-        'dependencies = [\n    "httpx",  # For the API\n]', '# For the API\ndependencies = [\n    "httpx",\n]', _SCRIPT
-    ),
+    in_header('dependencies = [\n    "httpx",  # For the API\n]'),
+    in_header(f"# For the API\n{GOOD_TOML}"),
 )
 def header_comment(source: PythonSource) -> Iterator[Problem]:
     """There is a comment inside a header's `dependencies`.
@@ -71,21 +63,13 @@ def header_comment(source: PythonSource) -> Iterator[Problem]:
     The connector takes it for part of an entry, which uv then refuses. Comments above or after the array are safe.
     """
     pair = source.header.pair("dependencies")
-    if pair and pair.comments and _misreads_own_array(source):
-        fixes = offer("Move the comments out of the array", _rewrite(source))
+    for comment in pair.comments if pair and _is_misread(source) and _takes_own_array(source) else ():
         message = f"The connector takes this comment for a package, {_FAILS}. Move it out of the array."
-        yield from (Problem(comment, message, fixes) for comment in pair.comments)
+        yield Problem(comment, message, offer("Move the comments out of the array", _rewrite(source)))
 
 
-@rule(
-    "connector-header-wrong-list",
-    Severity.WARNING,
-    PythonSource,
-    header_example(
-        '# dependencies = ["requests"]\ndependencies = ["httpx"]',
-        'dependencies = ["httpx"]\n# dependencies = ["requests"]',
-        _SCRIPT,
-    ),
+@script_rule(
+    "connector-header-wrong-list", in_header(f"{_OLD_LIST}\n{GOOD_TOML}"), in_header(f"{GOOD_TOML}\n{_OLD_LIST}")
 )
 def header_wrong_list(source: PythonSource) -> Iterator[Problem]:
     """The connector takes another list for a script's dependencies, or finds none.
@@ -96,33 +80,27 @@ def header_wrong_list(source: PythonSource) -> Iterator[Problem]:
     if not _is_misread(source) or _takes_own_array(source):
         return
     text, header, taken = source.text, source.header, _array_taken(source)
-    pair = header.pair("dependencies")
-    first = LOOSE_OPENER.search(text)
+    pair, first = header.pair("dependencies"), connector.LOOSE_OPENER.search(text)
+    edits = _rewrite(source) if header.span else ()
     if header.span and first and first.start() < header.span.start:
-        if text.find(OPENER, 0, header.span.start) >= 0:
-            return  # uv is misled too, which the header rules report.
         span, cause = Span(*first.span()), "takes this for the start of the header"
-        fixes = offer("Move the header to the top", move_to_top_edits(text, header.span))
+        remedy, edits = "Move the header to the top", move_to_top_edits(text, header.span)
     elif taken:
-        span, cause = line_at(text, taken.start), "takes this for the script's dependencies"
-        span = Span(text.rindex("dependencies", 0, taken.start), min(span.end, taken.end + 1))
-        fixes = offer("Put the script's own `dependencies` first", _rewrite(source) if header.span else ())
+        span = Span(text.rindex("dependencies", 0, taken.start), min(line_at(text, taken.start).end, taken.end + 1))
+        cause, remedy = "takes this for the script's dependencies", "Put the script's own `dependencies` first"
     else:
         assert pair
-        is_quoted = pair.key_spans[0].of(text) != "dependencies"
-        span, cause = pair.key_spans[0], "does not see a key in quotes" if is_quoted else "takes a `# ///` for the end"
-        fixes = offer("Write the key without quotes" if is_quoted else "Put `dependencies` first", _rewrite(source))
+        span, cause, remedy = pair.key_spans[0], "takes a `# ///` for the end", "Put `dependencies` first"
+        if span.of(text) != "dependencies":
+            cause, remedy = "does not see a key in quotes", "Write the key without quotes"
     effect = "installs the wrong packages" if taken else "installs nothing"
-    remedy = fixes[0].title if fixes else "Break up the text, so that it does not look like a header"
-    yield Problem(span, f"The connector {cause}, so it {effect}. {remedy}.", fixes)
+    advice = remedy if edits else "Break up the text, so that it does not look like a header"
+    # With no list of its own, the script may rely on the one that the connector takes.
+    fixes = offer(remedy, edits, automatic=pair is not None)
+    yield Problem(span, f"The connector {cause}, so it {effect}. {advice}.", fixes)
 
 
-@rule(
-    "connector-requires-python",
-    Severity.WARNING,
-    PythonSource,
-    header_example('requires-python = ">=3.13"\ndependencies = ["httpx"]', 'dependencies = ["httpx"]', _SCRIPT),
-)
+@script_rule("connector-requires-python", in_header(f'requires-python = ">=3.13"\n{GOOD_TOML}'), GOOD_HEADER)
 def requires_python(source: PythonSource) -> Iterator[Problem]:
     """The connector ignores `requires-python`.
 
@@ -130,23 +108,21 @@ def requires_python(source: PythonSource) -> Iterator[Problem]:
     all of those, nothing is lost and this is only a note.
     """
     python, pair = source.header.requires_python, source.header.pair("requires-python")
-    if not (python and pair and python.value) or source.header.error or python_slip(python.value):
+    if not (python and pair and python.value) or source.header.error or correct_python(python.value):
         return
-    uses = f"The connector ignores `requires-python` and uses its own Python, {OLDEST_CONNECTOR_PYTHON} or later"
-    if _allows_any_connector(python.value):
+    oldest = f"3.{connector.OLDEST_PYTHON_MINOR}"
+    uses = f"The connector ignores `requires-python` and uses its own Python, {oldest} or later"
+    if connector.allows_every_python(python.value):
         yield Problem(pair.span, f"{uses}, which this range allows. Keep it or remove it.", severity=Severity.INFO)
     else:
-        remedy = f"Make the script work on any Python from {OLDEST_CONNECTOR_PYTHON} on, or check `sys.version_info`"
+        remedy = f"Make the script work on any Python from {oldest} on, or check `sys.version_info`"
         yield Problem(pair.span, f"{uses}, so an agent may run this script on the wrong one. {remedy}.")
 
 
-@rule(
+@script_rule(
     "connector-uv-settings",
-    Severity.WARNING,
-    PythonSource,
-    header_example(
-        'dependencies = ["httpx"]\n[tool.uv]\nexclude-newer = "2025-01-01"', 'dependencies = ["httpx==0.28.1"]', _SCRIPT
-    ),
+    in_header(f'{GOOD_TOML}\n[tool.uv]\nexclude-newer = "2025-01-01"'),
+    in_header('dependencies = ["httpx==0.28.1"]'),
 )
 def uv_settings(source: PythonSource) -> Iterator[Problem]:
     """The connector ignores `[tool.uv]`.
@@ -155,51 +131,33 @@ def uv_settings(source: PythonSource) -> Iterator[Problem]:
     in the public index, where anyone may have taken it.
     """
     if any(setting != {} for setting in source.header.uv_settings.values()):
-        pairs = source.header.pairs
-        pair = next(
-            each for each in pairs if each.path[:2] == ("tool", "uv") or (each.path == ("tool",) and each.value)
-        )
+        keys = source.header.nearest_pair("tool", "uv").key_spans
         yield Problem(
-            Span(pair.key_spans[0].start, pair.key_spans[-1].end),
+            Span(keys[0].start, keys[-1].end),
             "The connector ignores `[tool.uv]`, so an agent's run may get other versions, or packages from another "
             "index. Say it in the entries, with exact pins or `name @ URL`.",
         )
 
 
 def _has_loose_opener(block: Block) -> bool:
-    return "///" in block.text and LOOSE_OPENER.search(block.text) is not None
+    return "///" in block.text and connector.LOOSE_OPENER.search(block.text) is not None
 
 
+@query
 def _array_taken(source: PythonSource) -> Span | None:
     openers = source.collect_with_offsets(_has_loose_opener)
-    return array_taken(source.text, openers[0][0]) if openers else None
+    return connector.array_taken(source.text, openers[0][0]) if openers else None
 
 
+@query
 def _is_misread(source: PythonSource) -> bool:
     """False too while the header has a fault of its own, as its meaning is then in doubt."""
-    header = source.header
-    if header.span and not _is_sound(source.text, header):
-        return False
-    taken = _array_taken(source)
-    read = array_entries(taken.of(source.text)) if taken else ()
-    return not same_requirements(read, [entry.value for entry in header.dependencies])
-
-
-def _is_sound(text: str, header: Header) -> bool:
-    if not (header.opener and header.closer and has_exact_opener(text, header.opener)) or header.error:
-        return False
-    if closer_for_uv(text, header.opener.end) != header.closer:
-        return False
-    if "dependencies" not in header.table:
-        # The key may be there, misspelt or misplaced.
-        misplaced = any(
-            pair.key[-1] == "dependencies" and pair.path[1] in ("uv", "dependencies")
-            for pair in header.pairs
-            if len(pair.path) > 1
-        )
-        return not misplaced and header.table.keys() <= HEADER_KEYS.keys()
+    header, taken = source.header, _array_taken(source)
     meant = [entry.value for entry in header.dependencies]
-    return header.table["dependencies"] == meant and all(map(requirement_name, meant))
+    if connector.reads_as(taken.of(source.text) if taken else "", meant):
+        return False
+    is_sound = is_read_by_uv(source.text, header) and not header_hides_packages(header)
+    return header.span is None or (is_sound and all(map(requirement_name, meant)))
 
 
 def _takes_own_array(source: PythonSource) -> bool:
@@ -207,61 +165,32 @@ def _takes_own_array(source: PythonSource) -> bool:
     return bool(pair and pair.value and taken and taken.start == pair.value.start + 1)
 
 
-def _misreads_own_array(source: PythonSource) -> bool:
-    return bool(source.header.span) and _is_misread(source) and _takes_own_array(source)
-
-
-def _reads_rightly(written: str, meant: str) -> bool:
-    return "]" not in written and same_requirements(array_entries(written), [meant])
-
-
-def _entry_fault(entry: Located) -> tuple[str, str]:
-    if "]" in entry.value:
-        return "ends the array at the `]` in this entry", ""
-    if "," in entry.value:
-        return "splits this entry at its comma", "Write each bound as an entry of its own"
-    if entry.value.rstrip().endswith(("'", '"')):
-        return "strips the quote that ends this marker", "Put the marker in parentheses"
-    return "does not undo escapes", "Write the entry on one line, without them"
-
-
+@query
 def _rewrite(source: PythonSource) -> tuple[Edit, ...]:
     return header_edits(source.text, source.header, [entry.value for entry in source.header.dependencies])
 
 
-def _entry_with_no_spelling(source: PythonSource, entry: Located, cause: str) -> Problem:
-    in_module = "/" in source.path and not layout.in_commands_folder(source.path)
-    remedy = "List it in the module's manifest" if in_module else "List the plain packages that it stands for"
-    fixes: tuple[Fix, ...] = ()
-    if len(source.header.dependencies) <= _MAX_TO_MOVE:
-        fixes = (_move_to_manifest(source, entry) if in_module else ()) + _spell_out_extras(source, entry)
-    return Problem(entry.span, f"The connector {cause}, {_FAILS}. {remedy}.", fixes)
+def _entry_fault(entry: str) -> tuple[str, str]:
+    if "]" in entry:
+        return "ends the array at the `]` in this entry", ""
+    if "," in entry:
+        return "splits this entry at its comma", "Write each bound as an entry of its own"
+    if entry.rstrip().endswith(("'", '"')):
+        return QUOTE_STRIPPED
+    return "does not undo escapes", "Write the entry on one line, without them"
 
 
-def _spell_out_extras(source: PythonSource, entry: Located) -> tuple[Fix, ...]:
-    if without_extras(entry.value) == [entry.value]:
-        return ()
-    plain = [text for each in source.header.dependencies for text in without_extras(each.value)]
-    # What an extra stands for can change from one release to the next, so this is the user's choice.
-    return offer("List the plain packages", header_edits(source.text, source.header, plain), automatic=False)
-
-
-def _move_to_manifest(source: PythonSource, entry: Located) -> tuple[Fix, ...]:
-    path = f"{source.path.partition('/')[0]}/{layout.MANIFEST_NAME}"
-    manifest = source.project.manifests.get(path) or parse_manifest("")
+def _other_ways_to_list(source: PythonSource, entry: Located, in_module: bool) -> Iterator[Fix]:
+    """Both are the user's choice: a plain `uv run` reads no manifest, and what an extra stands for can change."""
+    text, header = source.text, source.header
+    if len(header.dependencies) > _MAX_TO_MOVE:
+        return
+    path = layout.top_manifest_of(source.path)
+    manifest = source.project.manifests_of(source.path).get(path) or parse_manifest("")
     added = add_item(manifest, "dependencies", entry.value)
-    if not added and entry.value not in [each.value for each in manifest.dependencies]:
-        return ()
-    kept = [each.value for each in source.header.dependencies if each is not entry]
-    elsewhere = (FileChange(path, added),) if added else ()
-    # A plain `uv run` reads no manifest, so the move is the user's choice.
-    return (Fix(f"Move it to {path}", header_edits(source.text, source.header, kept), elsewhere, automatic=False),)
-
-
-def _allows_any_connector(versions: str) -> bool:
-    oldest = int(OLDEST_CONNECTOR_PYTHON.partition(".")[2])
-    if lowest := re.fullmatch(r">=3\.([0-9]{1,2})", versions):
-        return int(lowest[1]) <= oldest
-    allowed = parse_versions(versions)
-    pythons = (f"3.{minor}.{patch}" for minor in range(oldest, oldest + 10) for patch in (0, 30))
-    return allowed is not None and all(python in allowed for python in pythons)
+    if in_module and (added or entry.value in [each.value for each in manifest.dependencies]):
+        edits = header_edits(text, header, [each.value for each in header.dependencies if each is not entry])
+        yield Fix(f"Move it to {path}", edits, (FileChange(path, added),) if added else (), automatic=False)
+    if without_extras(entry.value) != [entry.value]:
+        plain = [name for each in header.dependencies for name in without_extras(each.value)]
+        yield from offer("List the plain packages", header_edits(text, header, plain), automatic=False)

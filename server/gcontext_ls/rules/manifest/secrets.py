@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.manifest.edits import item_edits, sound
-from gcontext_ls.formats.manifest.parser import Manifest, SecretItem, could_be_name, entry_of, secret_items
-from gcontext_ls.rules.manifest.ownership import ours_only
-from gcontext_ls.rules.model import Example, Problem, Severity, rule
+from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
+from gcontext_ls.formats.manifest.parser import SecretItem, could_be_name, entry_of, secret_items
+from gcontext_ls.rules.manifest.family import is_safe_to_declare, manifest_rule
+from gcontext_ls.rules.model import Action, Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.secrecy.names import is_credential_name, is_setting_name, is_vague, is_well_spelt, respelt
 from gcontext_ls.secrecy.vendors import find_credentials
@@ -17,17 +17,22 @@ from gcontext_ls.text import Edit, Span, line_at, newline_of
 _EXPOSED = "so everyone who can read the workspace has it"
 _STORE_IT = "store the value with `gcontext-ls secrets set`, and replace it if the file was ever shared"
 _BESIDE = f"A value is written beside this name, {_EXPOSED}. List only the name, {_STORE_IT}."
+# `NAME: value` or `NAME=value` on a line that YAML could not read.
 _ASSIGNMENT = r"""^[\ufeff \t"'-]*+(\w++)["']? *+[:=] *+([^\s#][^\r\n]*+)"""
-# A reference to a value, or a gap for one.
+# A reference to a value, or a gap for one: `${NAME}`, `<key>`, `{{ key }}` or `A_NAME`.
+_STAND_IN = re.compile(r"\$\{\w+\}|\$[A-Z_]+|<.*>|\{.*\}|[A-Z]++(?:_[A-Z]++)+")
+# Under another key, more is let pass: whatever starts like a reference, and prose.
 _NO_VALUE = re.compile(r"[$<{].*|[A-Z][A-Z0-9]*+_[A-Z0-9_]++|.*\s.*", re.DOTALL)
 
 
-def _example(bad: str) -> Example:
-    return Example("stripe/module.yaml", f"secrets:\n  - {bad}\n", "secrets:\n  - STRIPE_API_KEY\n")
+def _listing(item: str) -> str:
+    return f"secrets:\n  - {item}\n"
 
 
-@rule("manifest-secret-value", Severity.ERROR, ManifestSource, _example("STRIPE_API_KEY: abc123"), marks_secrets=True)
-@ours_only
+_GOOD = _listing("STRIPE_API_KEY")
+
+
+@manifest_rule("manifest-secret-value", Severity.ERROR, _listing("STRIPE_API_KEY: abc123"), _GOOD, marks_secrets=True)
 def secret_value(source: ManifestSource) -> Iterator[Problem]:
     """A manifest holds the value of a secret.
 
@@ -43,8 +48,7 @@ def secret_value(source: ManifestSource) -> Iterator[Problem]:
             yield Problem(Span(*line.span(2)), _BESIDE)
 
 
-@rule("manifest-secret-spelling", Severity.WARNING, ManifestSource, _example("stripe-api-key"))
-@ours_only
+@manifest_rule("manifest-secret-spelling", Severity.WARNING, _listing("stripe-api-key"), _GOOD)
 def secret_spelling(source: ManifestSource) -> Iterator[Problem]:
     """The name of a secret is not in UPPER_SNAKE_CASE.
 
@@ -56,20 +60,20 @@ def secret_spelling(source: ManifestSource) -> Iterator[Problem]:
             continue
         names = re.split(r"[ ,]++(?:- ++)?", name.strip(" ,"))
         meant = names if all(is_well_spelt(each) and "_" in each for each in names) else [respelt(name)]
-        # What is not plainly a name may be a password, so it is neither quoted nor rewritten unasked.
+        # What is not plainly a name may be a password, so it is neither quoted nor rewritten.
         is_known = all(is_credential_name(each) or is_setting_name(each) for each in meant)
         is_plain = is_known and not re.search(r"[0-9]{2}|^[0-9]|[0-9]$", name)
         remedy = "Write " + (" and ".join(f"`{each}`" for each in meant) if is_plain else "it in UPPER_SNAKE_CASE")
-        edits = item_edits(source.manifest, "secrets", item.span, meant) if re.search("[A-Za-z]", name) else ()
+        edits = item_edits(source.manifest, "secrets", item.span, meant) if is_plain else ()
+        is_safe = (is_well_spelt(name) or name not in source.project.stored) and is_safe_to_declare(source, meant)
         yield Problem(
             item.name.span if name and not is_well_spelt(name) else item.span,
             f"This is not one name in UPPER_SNAKE_CASE, so it will not match the variable that scripts read. {remedy}.",
-            offer(remedy, edits, automatic=is_plain and (is_well_spelt(name) or name not in source.project.stored)),
+            offer(remedy, edits, automatic=is_safe),
         )
 
 
-@rule("manifest-vague-secret", Severity.WARNING, ManifestSource, _example("API_KEY"))
-@ours_only
+@manifest_rule("manifest-vague-secret", Severity.WARNING, _listing("API_KEY"), _GOOD)
 def vague_secret(source: ManifestSource) -> Iterator[Problem]:
     """The name of a secret does not say which service it is for.
 
@@ -123,7 +127,6 @@ def _is_value(source: ManifestSource, item: SecretItem) -> bool:
 
 
 def _values_in_list(source: ManifestSource) -> Iterator[Problem]:
-    without_values = _names_only(source.manifest)
     for item in _items(source):
         if _is_value(source, item):
             span = Span(item.name.span.start, item.beside.end if item.beside else item.name.span.end)
@@ -135,24 +138,28 @@ def _values_in_list(source: ManifestSource) -> Iterator[Problem]:
                     "Text is written beside this name, so a value in it is open to everyone who can read the "
                     f"workspace. List only the name, and put a description in `{layout.REGISTRY_NAME}`."
                 )
-            # The value may be written nowhere else, so removing it is the user's choice.
-            edits = without_values.get(item.span, ())
-            yield Problem(item.beside, message, offer("Keep only the name", edits, automatic=False))
+            yield Problem(item.beside, message, _name_only_fix(source, item))
 
 
-def _names_only(manifest: Manifest) -> dict[Span, tuple[Edit, ...]]:
-    """For each item with a value, the edits that leave its name. A mapping becomes a list as a whole."""
-    entry = manifest.entries.get("secrets")
-    if manifest.error or entry is None:
-        return {}
-    items = secret_items(manifest.text, entry)
-    if entry.value.kind == "mapping" and not entry.value.style:
-        edit = Edit(entry.value.span, f"{newline_of(manifest.text)}  ".join(f"- {each.name.value}" for each in items))
-        has_comment = "#" in edit.span.of(manifest.text)
-        return dict.fromkeys((each.span for each in items), () if has_comment else sound(manifest, (edit,)))
-    whole = {node.span for node in entry.value.children} if entry.value.kind == "list" else set()
-    with_values = [each for each in items if each.beside and each.span in whole]
-    return {each.span: item_edits(manifest, "secrets", each.span, [each.name.value]) for each in with_values}
+def _name_only_fix(source: ManifestSource, item: SecretItem) -> tuple[Fix, ...]:
+    """A value may be written nowhere else, so it is removed only once the store has it."""
+    manifest, entry = source.manifest, source.manifest.entries["secrets"]
+    if not _is_kept_elsewhere(source, item):
+        return (Fix(f"Store {item.name.value}", action=Action.SET_SECRET, secret=item.name.value, automatic=False),)
+    edits: tuple[Edit, ...] = ()
+    if entry.value.kind == "mapping" and not entry.value.style:  # It becomes a list as a whole.
+        items = secret_items(source.text, entry)
+        edit = Edit(entry.value.span, f"{newline_of(source.text)}  ".join(f"- {each.name.value}" for each in items))
+        if "#" not in edit.span.of(source.text) and all(_is_kept_elsewhere(source, each) for each in items):
+            edits = unless_breaking(manifest, edit)
+    elif any(node.span == item.span for node in entry.value.children):
+        edits = item_edits(manifest, "secrets", item.span, [item.name.value])
+    return offer("Keep only the name", () if manifest.error else edits, automatic=False)
+
+
+def _is_kept_elsewhere(source: ManifestSource, item: SecretItem) -> bool:
+    written = item.beside.of(source.text).strip("'\"") if item.beside else ""
+    return not written or written in source.project.stored.values() or _STAND_IN.fullmatch(written) is not None
 
 
 def _values_under_keys(source: ManifestSource) -> Iterator[Problem]:

@@ -47,9 +47,8 @@ def test_no_request_to_read_the_script(wording):
     assert codes(command(step=f"{STEP} {wording}")) == []
 
 
-@pytest.mark.parametrize("layout", ["{0}\n{1}", "1. If the input is wrong, ask.\n2. {1}\n3. {0}"])
-def test_an_earlier_failure_does_not_excuse_reading(layout):
-    assert codes(command(repair=layout.format(REPAIR_CLAUSE, "Read the script."))) == ["command-reads-script"]
+def test_a_failure_that_is_dealt_with_does_not_excuse_reading():
+    assert codes(command(repair=f"{REPAIR_CLAUSE}\nRead the script.")) == ["command-reads-script"]
 
 
 def test_spans_survive_wide_characters():

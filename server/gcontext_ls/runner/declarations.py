@@ -1,0 +1,56 @@
+"""Reads a header and manifests as they were meant, and refuses a run that would lose a requirement."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from gcontext_ls.errors import UserError
+from gcontext_ls.formats.header.faults import header_blockers, python_meant
+from gcontext_ls.formats.header.parser import Header, parse_header
+from gcontext_ls.formats.layout import workspace_path
+from gcontext_ls.formats.manifest.faults import manifest_blockers, without_unrelated_errors
+from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.text import LineIndex, Located
+from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.readable import require_readable
+
+
+def header_for_run(name: str, text: str) -> Header:
+    header = parse_header(text)
+    _refuse(name, text, header_blockers(text, header))
+    return replace(header, requires_python=python_meant(header))
+
+
+def manifests_for_run(workspace: Workspace | None, script: str | None, modules: Sequence[str]) -> dict[str, Manifest]:
+    """The manifests that serve a script."""
+    for module in modules:
+        _check_module(workspace, module)
+    if workspace is None:
+        return {}
+    paths = workspace.project.manifests_of(script, modules)
+    require_readable(workspace, paths)
+    manifests = {path: without_unrelated_errors(manifest) for path, manifest in paths.items()}
+    for path, manifest in manifests.items():
+        _refuse(path, manifest.text, manifest_blockers(manifest))
+    return manifests
+
+
+def _check_module(workspace: Workspace | None, module: str) -> None:
+    if workspace is None:
+        raise UserError(f"There is no workspace here, so there is no module `{module}`. Run from inside one.")
+    name = workspace_path(module)
+    folder = workspace.root / name
+    if name.partition("/")[0] == ".." or not os.path.isdir(folder):  # noqa: PTH112 - never raises
+        known = ", ".join(path.rpartition("/")[0] for path in Workspace(workspace.root).project.manifests) or "none"
+        raise UserError(f"The workspace has no module `{module}`, so nothing ran. Its modules are: {known}.")
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise UserError(f"Cannot read {folder}, so its dependencies are unknown and nothing ran. Allow access to it.")
+
+
+def _refuse(name: str, text: str, blockers: Iterator[Located]) -> None:
+    for problem, span in blockers:
+        line = LineIndex(text).position(span.start)[0] + 1
+        raise UserError(
+            f"{name}:{line}: {problem}. The script could get the wrong packages or Python, so it did not run. "
+            "`gcontext-ls check` shows what to correct."
+        )
