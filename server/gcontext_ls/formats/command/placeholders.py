@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gcontext_ls.formats.command.parser import INPUT, Command
 from gcontext_ls.formats.command.steps import Step
-from gcontext_ls.text import Span, line_at
+from gcontext_ls.text import Located, Span, line_at
 
 MAX_PLACEHOLDERS = 200
 
@@ -20,6 +20,7 @@ _FORMS = [
     r"(?<![\w\\$])\$[1-9](?![\w%+]|[.,/-]\w)",  # $1, but not $1.50
 ]
 _PLACEHOLDER = "|".join(_FORMS).replace("NAME", _INPUT_NAME)
+_WELL_KNOWN = re.compile(r"\$\{?ARGUMENTS\W*0?\W*|\{\{\s*(?i:input)\s*\}\}")  # These can mean nothing else.
 _CODE = r"(?s)```.*?(?:```|\Z)|`[^`\n]++`"
 _LINK = r"\]\([^)\n]{0,2000}+|://\S++"
 # `<email>`, `{email}`, `$1`, an ellipsis, or a letter outside quotes.
@@ -49,20 +50,24 @@ def unfilled_placeholders(command: Command, *, mentions_money: bool) -> list[Pla
     lacks_input = not command.takes_input and any("<input>" in step.of(wording) for step in steps)
     texts = {match[0] for match in matches}
     has_parameters = "$1" in texts and (lacks_input or not (command.takes_input or mentions_money))
-    found = []
+    kept = []
     for match in matches:
         text, span = match[0], Span(*match.span())
-        in_step, around = _holder(steps, span) is not None, _holder(code, span)
-        is_well_known = re.fullmatch(r"\$\{?ARGUMENTS\W*0?\W*|\{\{\s*(?i:input)\s*\}\}", text) is not None
+        around = _holder(code, span)
         # As `$1` is in an awk program, or `{{ name }}` in a template.
-        is_other_syntax = around and around.of(wording).strip("`\"' \r\n") != text and not is_well_known
+        is_other_syntax = around and around.of(wording).strip("`\"' \r\n") != text and not _WELL_KNOWN.fullmatch(text)
         # Parameters are used from the first one on.
         is_price = text[1:].isdigit() and not (has_parameters and (text == "$1" or f"${int(text[1]) - 1}" in texts))
-        if in_step or not (is_other_syntax or is_price):
-            is_only_input = len(texts) == 1 and not command.takes_input and (in_step or lacks_input)
-            names_input = is_well_known or (in_step and re.search(_INPUT_NAME, text) is not None)
-            is_sure = (is_only_input or names_input) and (in_step or not _holder(links, span))
-            found.append(Placeholder(span, text, is_sure))
+        if _holder(steps, span) or not (is_other_syntax or is_price):
+            kept.append(Located(text, span))
+    is_only_input = len({each.value for each in kept}) == 1 and not command.takes_input
+    found = []
+    for text, span in kept:
+        if _holder(steps, span):
+            is_sure = is_only_input or re.search(_INPUT_NAME, text) is not None
+        else:
+            is_sure = bool((is_only_input and lacks_input) or _WELL_KNOWN.fullmatch(text)) and not _holder(links, span)
+        found.append(Placeholder(span, text, is_sure))
     return found
 
 

@@ -8,10 +8,7 @@ from gcontext_ls.formats.command.edits import declare_input, pass_input
 from gcontext_ls.formats.command.parser import INPUT
 from gcontext_ls.formats.command.placeholders import Placeholder, passes_input, unfilled_placeholders
 from gcontext_ls.formats.command.rendering import INPUT_ARGS
-from gcontext_ls.rules.command.family import (
-    command_rule,
-    wording_of,
-)
+from gcontext_ls.rules.command.family import command_rule, wording_of
 from gcontext_ls.rules.model import Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.text import Edit, Span

@@ -10,8 +10,8 @@ from gcontext_ls.formats.manifest.parser import SecretItem, could_be_name, entry
 from gcontext_ls.rules.manifest.family import is_safe_to_declare, manifest_rule
 from gcontext_ls.rules.model import Action, Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_credential_name, is_setting_name, is_vague, is_well_spelt, respelt
-from gcontext_ls.secrecy.vendors import find_credentials
 from gcontext_ls.text import Edit, Span, line_at, newline_of
 
 _EXPOSED = "so everyone who can read the workspace has it"
