@@ -128,3 +128,20 @@ def test_a_repair_is_made_once(store, store_file):
     with pytest.raises(UserError, match="has changed"):
         repair(store, 1, "Close the quote")
     assert store.values() == {"A": "1", "B": "abc"}
+
+
+def test_a_move_to_the_file_erases_no_broken_line_either(store, store_file, keychain):
+    store_file.write_text("A='${def}'\n")
+    keychain.values["A"] = "other"
+    with pytest.raises(UserError, match="Nothing was moved"):
+        change_backend(store, Backend.ENV)
+    assert (store_file.read_text(), keychain.values) == ("A='${def}'\n", {"A": "other"})
+
+
+def test_the_keychain_is_not_changed_when_the_file_refuses(store, store_file, keychain, monkeypatch):
+    monkeypatch.setenv("GCONTEXT_SECRET_BACKEND", "keychain")
+    store_file.write_text("B='open\nA=\n")
+    keychain.values["A"] = "old"
+    with pytest.raises(UserError, match="Nothing was written"):
+        store.set({"A": "new"})
+    assert keychain.values == {"A": "old"}

@@ -17,5 +17,5 @@ def store_fixes(uri: str, line: int) -> list[types.CodeAction]:
         types.CodeAction(
             title, types.CodeActionKind.QuickFix, command=as_command(title, "fixStore", line=line, title=title)
         )
-        for title in repairs_at(server.checker.store.file.read(), line)
+        for title in repairs_at(server.store.file.read(), line)
     ]

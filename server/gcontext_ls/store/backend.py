@@ -19,13 +19,13 @@ def change_backend(store: Store, target: Backend) -> str:
         return _move(store, dotenv, target, remember=True)
 
 
-def settle_at_start(store: Store | None = None) -> str | None:
+def settle_at_start(store: Store) -> str | None:
     """Move leftover keychain values to the file if the user chose `env`. With no choice made, return a question.
 
     It never fails, and opens the keychain only when the file has a blank line that was not looked up before.
     """
     try:
-        return _settle(store or Store.default())
+        return _settle(store)
     except UserError:
         return None  # It is tried again at the next start, and `secrets backend env` gives the reason.
 
@@ -79,18 +79,24 @@ def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool) -> s
     already_there = in_keychain if target is Backend.KEYCHAIN else in_file
     moving = {name: value for name, value in values.items() if already_there.get(name) != value}
 
+    new_lines = dict.fromkeys(values, "") if target is Backend.KEYCHAIN else moving
+    for name, sentence in store.file.broken_lines(dotenv, store.environment).items():
+        if name in new_lines:
+            raise UserError(f"Nothing was moved, because part of a value would be erased unread. {sentence}")
+    if target is Backend.ENV:
+        check_values(moving)
+    text = store.file.edited(dotenv, new_lines)
+
     if target is Backend.KEYCHAIN:
-        store.require_intact(values)  # The move erases these lines, and with them any part that was not read.
         keychain.write(moving)
     else:
-        check_values(moving)
-        store.file.write_values(dotenv, moving)
+        store.file.write(dotenv, text)
         if not moving.items() <= store.file.read().values({}).items():
             raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
     if remember:
         update_settings(store.settings_path, backend=target, searched=())
     if target is Backend.KEYCHAIN:
-        store.file.write_values(dotenv, dict.fromkeys(values, ""))
+        store.file.write(dotenv, text)
     elif in_keychain:
         keychain.delete(in_keychain)
     return _summary(store, len(moving), list(renamed))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.store.home import home_folder, write_private
+from gcontext_ls.store.home import write_private
 from gcontext_ls.versioned import DamagedFile, read_versioned
 
 BACKEND_VARIABLE = "GCONTEXT_SECRET_BACKEND"
@@ -44,8 +44,3 @@ def forced_backend(environment: Mapping[str, str]) -> Backend | None:
         return Backend(name) if name else None
     except ValueError:
         raise UserError(f"{BACKEND_VARIABLE} must be env or keychain. Correct it, or unset it.") from None
-
-
-# Superseded by `Store`.
-def settings_path() -> Path:
-    return home_folder() / "store-settings.json"

@@ -11,8 +11,7 @@ from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_values
 from gcontext_ls.formats.dotenv.parser import Dotenv, parse_dotenv
-from gcontext_ls.store.home import FILE_MODE
-from gcontext_ls.store.home import home_folder as home_folder
+from gcontext_ls.store.home import FILE_MODE, home_folder
 from gcontext_ls.store.home import lock_on as lock_on
 from gcontext_ls.text import LineIndex
 
@@ -48,8 +47,18 @@ class EnvFile:
             disk.remove_drafts(target)
             yield self.read()
 
-    def write_values(self, old: Dotenv, values: Mapping[str, str], remove: Collection[str] = ()) -> None:
-        """Writes only if the new text reads back as intended, which an unclosed quote can prevent."""
+    def broken_lines(self, dotenv: Dotenv, environment: Mapping[str, str]) -> dict[str, str]:
+        """The names whose value a line plainly loses, each with a sentence that points at that line."""
+        from gcontext_ls.semantic.dotenv.faults import lost_values  # Checks never need it.
+
+        lines = LineIndex(dotenv.text)
+        return {
+            name: f"{self.path}:{lines.position(fault.span.start)[0] + 1}: {fault.message}"
+            for name, fault in lost_values(dotenv, environment).items()
+        }
+
+    def edited(self, old: Dotenv, values: Mapping[str, str], remove: Collection[str] = ()) -> str:
+        """The new text. It fails if that would not read back as intended, as after an unclosed quote."""
         new = parse_dotenv(with_values(old, values, remove))
         changed = {*values, *remove}
         others = {entry.name: entry.value for entry in old.entries if entry.name not in changed}
@@ -62,20 +71,10 @@ class EnvFile:
                 f"{self.path} has an unclosed quote, at line {line} or below, so a change would lose a value. "
                 "Nothing was written. Close the quote and try again."
             )
-        self.write_text(old, new.text)
+        return new.text
 
-    def write_text(self, old: Dotenv, text: str) -> None:
+    def write(self, old: Dotenv, text: str) -> None:
         if len(text.encode(errors="replace")) > disk.MAX_FILE_BYTES:
             raise UserError(f"{self.path} would pass its limit of {disk.MAX_FILE_BYTES >> 20} MiB. Remove some values.")
         if text != old.text:
             disk.write_text(self.path, text, mode=FILE_MODE)
-
-
-# Superseded by `Store`.
-def store_path() -> Path:
-    moved = os.environ.get("MCP_MINIMAL_ENV_FILE")
-    return Path(os.path.expanduser(moved)).absolute() if moved else home_folder() / ".env"  # noqa: PTH111
-
-
-def read_file() -> Dotenv:
-    return EnvFile(store_path()).read()

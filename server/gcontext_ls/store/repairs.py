@@ -19,4 +19,4 @@ def repair(store: Store, line: int, title: str) -> None:
         edits = repairs_at(dotenv, line).get(title)
         if edits is None:
             raise UserError(f"{store.path} has changed since that fix was offered. Choose it again.")
-        store.file.write_text(dotenv, apply_edits(dotenv.text, edits))
+        store.file.write(dotenv, apply_edits(dotenv.text, edits))

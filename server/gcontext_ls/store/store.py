@@ -11,9 +11,7 @@ from gcontext_ls.store import keychain
 from gcontext_ls.store.choice import Backend, forced_backend, load_settings
 from gcontext_ls.store.envfile import EnvFile
 from gcontext_ls.store.home import home_folder
-from gcontext_ls.store.validation import check_name as check_name
 from gcontext_ls.store.validation import check_values, is_storable_name
-from gcontext_ls.text import LineIndex
 
 
 class NameTaken(UserError):
@@ -78,17 +76,11 @@ class Store:
         return sorted({entry.name for entry in self.file.read().entries})
 
     def broken_lines(self) -> dict[str, str]:
-        """The names whose value a line plainly loses, each with a sentence that points at that line."""
-        from gcontext_ls.semantic.dotenv.faults import lost_values  # Checks never need it.
-
+        """As `EnvFile.broken_lines`, less the lines that a value in the keychain overrides."""
         dotenv = self.file.read()
-        lost = lost_values(dotenv, self.environment)
-        for name in self._in_keychain(lost.keys() & {entry.name for entry in dotenv.entries}):
-            del lost[name]  # Its line is not used.
-        line_of = LineIndex(dotenv.text).position
-        return {
-            name: f"{self.path}:{line_of(fault.span.start)[0] + 1}: {fault.message}" for name, fault in lost.items()
-        }
+        broken = self.file.broken_lines(dotenv, self.environment)
+        overridden = self._in_keychain(broken.keys() & {entry.name for entry in dotenv.entries})
+        return {name: sentence for name, sentence in broken.items() if name not in overridden}
 
     def require_intact(self, names: Iterable[str]) -> None:
         """Stop work that needs these names if one would arrive cut, altered or not at all."""
@@ -108,11 +100,12 @@ class Store:
             lost = self._old_values_lost(dotenv, dict.fromkeys(remove, "") | dict(values))
             if taken := [name for name in lost if name in keep]:
                 raise NameTaken(taken)
-            if self.uses_keychain():
+            uses_keychain = self.uses_keychain()
+            text = self.file.edited(dotenv, dict.fromkeys(values, "") if uses_keychain else values, remove)
+            if uses_keychain:
                 keychain.write(values)
                 keychain.delete(remove)
-                values = dict.fromkeys(values, "")
-            self.file.write_values(dotenv, values, remove)
+            self.file.write(dotenv, text)
         return lost
 
     def add_blank_lines(self, names: Iterable[str]) -> list[str]:
@@ -120,7 +113,7 @@ class Store:
         with self.file.locked() as dotenv:
             present = {entry.name for entry in dotenv.entries} | {line.name for line in dotenv.dropped}
             added = [name for name in dict.fromkeys(names) if name not in present and is_storable_name(name)]
-            self.file.write_text(dotenv, with_blank_lines(dotenv, added))
+            self.file.write(dotenv, with_blank_lines(dotenv, added))
         return added
 
     def _in_keychain(self, names: Collection[str]) -> dict[str, str]:
@@ -128,9 +121,10 @@ class Store:
 
     def _old_values_lost(self, dotenv: Dotenv, new: Mapping[str, str]) -> list[str]:
         """A broken line counts as an old value: it may be the only copy of a key."""
-        old = dotenv.values(self.environment) | self._in_keychain(new)
-        broken = self.broken_lines()
-        return [name for name, value in new.items() if name in broken or old.get(name) not in (None, "", value)]
+        lost = set(self.file.broken_lines(dotenv, self.environment))
+        for old in (dotenv.values(self.environment), self._in_keychain(new)):
+            lost.update(name for name, value in old.items() if value and value != new.get(name))
+        return [name for name in new if name in lost]
 
 
 def indexed_names(dotenv: Dotenv) -> list[str]:
@@ -140,25 +134,9 @@ def indexed_names(dotenv: Dotenv) -> list[str]:
 
 
 # Superseded by `Store`.
-def store_path() -> Path:
-    return Store.default().path
-
-
 def read_values() -> dict[str, str]:
     return Store.default().values()
 
 
-def peek_values() -> dict[str, str | None]:
-    return Store.default().peek()
-
-
-def set_values(values: Mapping[str, str], remove: Collection[str] = ()) -> None:
-    Store.default().set(values, remove)
-
-
-def store_new(name: str, value: str) -> None:
-    Store.default().set({name: value}, keep=[name])
-
-
-def add_blank_lines(names: Iterable[str]) -> list[str]:
-    return Store.default().add_blank_lines(names)
+def set_values(values: Mapping[str, str]) -> None:
+    Store.default().set(values)

@@ -1,6 +1,5 @@
 """The names of a workspace's secrets: listing and editing them."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
@@ -45,8 +44,8 @@ def complete_project(workspace: Workspace | None, store: Store) -> Project:
     return project
 
 
-def current_statuses(workspace: Workspace | None, store: Store | None = None) -> list[SecretStatus]:
-    return list_secrets(complete_project(workspace, store or Store.default()))
+def current_statuses(workspace: Workspace | None, store: Store) -> list[SecretStatus]:
+    return list_secrets(complete_project(workspace, store))
 
 
 def form_state(project: Project, asked_for: Sequence[str] = ()) -> FormState:
@@ -63,17 +62,16 @@ def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
     return {"all_set": all(each["present"] for each in secrets), "secrets": secrets}
 
 
-def missing_secrets(source: "PythonSource", modules: Iterable[str] = (), store: Store | None = None) -> list[str]:
+def missing_secrets(source: "PythonSource", modules: Iterable[str], store: Store) -> list[str]:
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
     from gcontext_ls.semantic.environ import env_reads
 
     manifests = source.project.manifests_of(source.path, modules).values()
     listed = {name.value for manifest in manifests for name in manifest.secrets}
     needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
-    missing = [name for name in needed if name not in source.project.stored and name not in os.environ]
+    missing = [name for name in needed if name not in source.project.stored and name not in store.environment]
     with suppress(UserError):  # The run reports it.
         if missing:
-            store = store or Store.default()
             held = store.values().keys() | store.broken_lines().keys()  # The run names a broken line.
             missing = [name for name in missing if name not in held]
     return [name for name in missing if _is_showable(source.project, name)]
@@ -84,18 +82,18 @@ def _is_showable(project: Project, name: str) -> bool:
     return is_storable_name(name) and not project.redactor.quotes_value(name)
 
 
-def check_registration(name: str, description: str | None, store: Store | None = None) -> None:
+def check_registration(name: str, description: str | None, store: Store) -> None:
     check_name(name)
     if not is_well_spelt(name):
         raise UserError("A secret's name is written in UPPER_SNAKE_CASE, as in STRIPE_API_KEY. Nothing was registered.")
-    if description and holds_value(name, description, (store or Store.default()).peek().get(name)):
+    if description and holds_value(name, description, store.peek().get(name)):
         raise UserError(
             f"The description of {name} looks like a secret value, and descriptions are shared, so it was not "
             f"registered. Say what the secret is for, and store its value with `gcontext-ls secrets set {name}`."
         )
 
 
-def register(workspace: Workspace, name: str, description: str | None = None, store: Store | None = None) -> None:
+def register(workspace: Workspace, name: str, description: str | None, store: Store) -> None:
     """With no description, one that is already there is kept."""
     check_registration(name, description, store)
     _change_registry(workspace, lambda registry: declaration_edits(registry, name, description))

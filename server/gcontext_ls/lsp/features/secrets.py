@@ -1,8 +1,6 @@
 """Secrets in the editor. No value passes through a message: the form and the store are reached another way."""
 
-from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +22,6 @@ from gcontext_ls.store import backend
 from gcontext_ls.store.choice import Backend
 from gcontext_ls.store.store import NameTaken
 from gcontext_ls.workspace import registry
-from gcontext_ls.workspace.roots import require_reach
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."
 
@@ -51,7 +48,7 @@ async def set_secrets(arguments: Arguments) -> Result:
     workspace = server.workspace_for(arguments.uri)
     root, opened = workspace.root if workspace else None, _working_folder(arguments.uri)
     names, trusted = _asked_for(arguments), server.options.trusted
-    form = await on_thread(partial(open_form, root, server.checker.store, names, opened=opened, use_cloud=trusted))
+    form = await on_thread(partial(open_form, root, server.store, names, opened=opened, use_cloud=trusted))
     open_in_browser(form.url)
     return {"url": form.url, "message": f"The secrets form is at {form.url}"}
 
@@ -64,10 +61,7 @@ def _asked_for(arguments: Arguments) -> tuple[str, ...]:
 def _working_folder(uri: str | None) -> Path:
     """Where the form is saved from: the root, unless that is only guessed and lies above the editor's folders."""
     workspace = server.workspace_for(uri)
-    if workspace:
-        with suppress(UserError):
-            return require_reach(workspace.root, server.folders)
-    return server.folder_at(uri)
+    return workspace.root if workspace and server.is_within_reach(workspace.root) else server.folder_at(uri)
 
 
 @server.handles("gcontext/storeFixes")
@@ -81,7 +75,7 @@ def offer_store_fixes(params: Any) -> list[types.CodeAction]:
 async def fix_store(arguments: Arguments) -> Result:
     from gcontext_ls.store.repairs import repair
 
-    await on_thread(partial(repair, server.checker.store, _line(arguments), arguments.text("title") or ""))
+    await on_thread(partial(repair, server.store, _line(arguments), arguments.text("title") or ""))
     return {}
 
 
@@ -102,7 +96,7 @@ async def move_to_store(arguments: Arguments) -> Result:
     rewrite = edits.workspace_edit([(document, fix.edits)])
     version = document.version
     try:
-        await on_thread(partial(server.checker.store.set, {fix.secret: value}, keep=[fix.secret]))
+        await on_thread(partial(server.store.set, {fix.secret: value}, keep=[fix.secret]))
     except NameTaken as error:
         raise UserError(f"{error} Store this one under another name, in the secrets form.") from None
     await _declare(fix.secret, document)
@@ -123,15 +117,19 @@ async def _declare(name: str, script: Document) -> None:
     workspace = server.checker.workspace_of(script.path)
     project = server.checker.project(workspace)
     if workspace and name not in project.declared:
-        for fix in islice(declaration_fixes(project, workspace.relative(script.path), name), 1):
-            await edits.change_others(workspace, fix)
+        fix = next(iter(declaration_fixes(project, workspace.relative(script.path), name)), None)
+        try:
+            if fix:
+                await edits.change_others(workspace, fix)
+        except UserError as error:  # The key should leave the code all the same.
+            server.tell(f"{name} was not declared. {error}", types.MessageType.Warning)
 
 
 async def settle_backend() -> None:
     """Moves values that are left in the keychain, if that was chosen, or asks once."""
-    question = await on_thread(partial(backend.settle_at_start, server.checker.store))
+    question = await on_thread(partial(backend.settle_at_start, server.store))
     answer = await server.ask(question, "Leave them", "Move them") if question else None
     if answer == "Move them":
-        server.tell(await on_thread(partial(backend.change_backend, server.checker.store, Backend.ENV)))
+        server.tell(await on_thread(partial(backend.change_backend, server.store, Backend.ENV)))
     elif answer:
-        await on_thread(partial(backend.leave_in_keychain, server.checker.store))
+        await on_thread(partial(backend.leave_in_keychain, server.store))

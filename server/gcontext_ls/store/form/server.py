@@ -11,7 +11,6 @@ from http.server import BaseHTTPRequestHandler
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.form.messages import MAX_PAYLOAD_BYTES, Answer, FormState
 from gcontext_ls.store.form.page import render_page
-from gcontext_ls.store.status import SecretStatus
 
 TIMEOUT_SECONDS = 600.0
 _POLL_SECONDS = 0.05
@@ -138,15 +137,3 @@ class _FormHandler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
-
-
-# Superseded by `cloud.form.open_form`.
-def serve_form(statuses: Callable[[], list[SecretStatus]], save: Callable[[str], object]) -> FormServer:
-    def answer(payload: str) -> Answer:
-        try:
-            save(payload)
-        except UserError as error:
-            return Answer(False, str(error))
-        return Answer(True, "Saved.")
-
-    return FormServer(lambda: FormState(statuses(), [each.name for each in statuses() if each.present]), answer)
