@@ -15,10 +15,10 @@ def cloud(home, monkeypatch):
 
 
 @pytest.fixture
-def root(cloud, tmp_path):
+def root(cloud, tmp_path, store):
     """A workspace that is in sync with the cloud."""
     cloud.put({"/_types.md": "types\n", "/_docs/scripts.md": "docs\n", "/m/a.py": "a\n", "/m/b.py": "b\n"})
     folder = tmp_path / "my wörkspace"
-    sync.pull(folder)
+    sync.pull(folder, store=store)
     cloud.requests.clear()
     return folder

@@ -15,7 +15,7 @@ from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.cloud.local import LocalFiles
 from gcontext_ls.cloud.record import SyncRecord, digest, record_path
 from gcontext_ls.store.account import current_account
-from tests.cloud.test_sync import BASE, MINE, THEIRS, push, set_sides, sides, text
+from tests.cloud.test_sync import BASE, MINE, THEIRS, pull, push, set_sides, sides, text
 from tests.support.cloud import Reply
 from tests.support.scratch import EXECUTABLE, write_files
 
@@ -58,22 +58,22 @@ def killed_push(root, cloud, path, *, arrives):
 
 @pytest.mark.parametrize("edit", [MINE, None])
 @pytest.mark.parametrize(("killed_at", "arrives"), [("/m/a.py", True), ("/m/a.py", False), ("/m/b.py", False)])
-def test_a_revert_after_a_killed_push_is_kept(root, cloud, edit, killed_at, arrives):
+def test_a_revert_after_a_killed_push_is_kept(root, cloud, edit, killed_at, arrives, store):
     for file in (root / "m").iterdir():
         file.write_text(edit) if edit else file.unlink()
     killed_push(root, cloud, killed_at, arrives=arrives)
     write_files(root, {"m/a.py": BASE})
-    assert not push(root).conflicts + sync.pull(root, delete=True).conflicts
+    assert not push(root).conflicts + sync.pull(root, delete=True, store=store).conflicts
     assert sides(root, cloud) == (BASE, BASE)
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
-def test_a_killed_pull_leaves_no_conflict_and_no_draft(root, cloud, moment):
+def test_a_killed_pull_leaves_no_conflict_and_no_draft(root, cloud, moment, store):
     cloud.put({"/m/a.py": THEIRS, "/m/aa.py": THEIRS, "/m/b.py": THEIRS})
     killed_pull(root, "b.py", moment)
     write_files(root, {"m/a.py": MINE})
     cloud.put({"/m/aa.py": "later\n", "/m/b.py": "later\n"})
-    assert not sync.pull(root).conflicts + push(root).conflicts
+    assert not sync.pull(root, store=store).conflicts + push(root).conflicts
     assert {file.name: text(file) for file in (root / "m").iterdir()} == {
         "a.py": MINE,
         "aa.py": "later\n",
@@ -92,9 +92,9 @@ def test_other_drafts_are_removed_too(root, cloud, name):
 
 
 @pytest.mark.parametrize("second", ["second\n", BASE])
-def test_a_second_cloud_edit_outlives_the_first_conflict(root, cloud, second):
+def test_a_second_cloud_edit_outlives_the_first_conflict(root, cloud, second, store):
     set_sides(root, cloud, MINE, THEIRS)
-    [(_, copy)] = sync.pull(root).conflicts
+    [(_, copy)] = sync.pull(root, store=store).conflicts
     cloud.put({"/m/a.py": second})
     assert push(root).conflicts
     assert text(copy) == THEIRS
@@ -169,7 +169,7 @@ class Model:
             write_files(self.root, {path[1:]: f"merged {len(self.steps)}\n"})
 
     def sync(self, _):
-        direction, life = self.random.choice([push, sync.pull]), self.random.choice([None, *range(1, 7)])
+        direction, life = self.random.choice([push, pull]), self.random.choice([None, *range(1, 7)])
         with self.watched(life), suppress(Killed):
             direction(self.root, delete=True)
         for path in self.paths:
@@ -226,7 +226,7 @@ class Model:
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_sync_replaces_only_what_both_sides_have_had(root, cloud, seed):
+def test_a_sync_replaces_only_what_both_sides_have_had(root, cloud, seed, store):
     model = Model(root, cloud, seed)
     for _ in range(50):
         model.step()
@@ -237,7 +237,7 @@ def test_a_sync_replaces_only_what_both_sides_have_had(root, cloud, seed):
                 model.merging.setdefault(path, text(copy))
                 model.merge(path)
             push(root, delete=True)
-            sync.pull(root, delete=True)
+            sync.pull(root, delete=True, store=store)
     assert {path: text(model.file(path)) for path in model.paths} == {
         path: cloud.files.get(path) for path in model.paths
     }

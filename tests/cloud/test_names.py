@@ -7,7 +7,6 @@ import pytest
 from gcontext_ls.cloud import names
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import account_files, cloud_names
-from gcontext_ls.store.store import read_values, set_values
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.cloud import Reply
 from tests.support.scratch import gcontext, write_files
@@ -23,34 +22,34 @@ from tests.support.scratch import gcontext, write_files
         ("theirs", "", "new", "new"),
     ],
 )
-def test_registering_keeps_a_description(root, cloud, in_cloud, local, given, expected):
+def test_registering_keeps_a_description(root, cloud, in_cloud, local, given, expected, store):
     cloud.names |= {"A_API_KEY": in_cloud} if in_cloud else {}
     write_files(root, {"_secret-names.yaml": local})
-    names.register_name(Workspace(root), "A_API_KEY", given)
+    names.register_name(Workspace(root), "A_API_KEY", given, store=store)
     assert cloud.names == cloud_names() == {"A_API_KEY": expected}
     assert "A_API_KEY" in (root / "_secret-names.yaml").read_text()
 
 
-def test_unregistering_keeps_the_value(root, cloud):
-    set_values({"A_API_KEY": "a value"})
+def test_unregistering_keeps_the_value(root, cloud, store):
+    store.set({"A_API_KEY": "a value"})
     write_files(root, {"m/module.yaml": "secrets:\n  - A_API_KEY\n"})
-    names.register_name(None, "A_API_KEY")
+    names.register_name(None, "A_API_KEY", store=store)
     assert names.unregister_name(Workspace(root), "A_API_KEY").endswith("m/module.yaml still lists it.")
-    assert (cloud.names, cloud_names(), read_values()) == ({}, {}, {"A_API_KEY": "a value"})
+    assert (cloud.names, cloud_names(), store.values()) == ({}, {}, {"A_API_KEY": "a value"})
 
 
-def test_a_failed_cloud_leaves_the_local_change(root, cloud):
+def test_a_failed_cloud_leaves_the_local_change(root, cloud, store):
     cloud.fail("register_secret", Reply(500))
-    assert "but the cloud was not updated" in names.register_name(Workspace(root), "A_API_KEY")
+    assert "but the cloud was not updated" in names.register_name(Workspace(root), "A_API_KEY", store=store)
     assert "A_API_KEY" in (root / "_secret-names.yaml").read_text()
     with pytest.raises(UserError, match="500"):
-        names.register_name(None, "A_API_KEY")
+        names.register_name(None, "A_API_KEY", store=store)
 
 
-def test_presence_covers_the_clouds_names_and_no_others(cloud):
+def test_presence_covers_the_clouds_names_and_no_others(cloud, store):
     cloud.names |= {"ELSEWHERE_KEY": "", "UNSET_KEY": ""}
-    set_values({"ELSEWHERE_KEY": "a value", "UNREGISTERED_KEY": "a value"})
-    names.report_presence()
+    store.set({"ELSEWHERE_KEY": "a value", "UNREGISTERED_KEY": "a value"})
+    names.report_presence(store=store)
     assert cloud.present == ["ELSEWHERE_KEY"]
 
 
@@ -65,14 +64,14 @@ def test_the_cache_is_written_only_when_it_changes_and_serves_one_account(cloud,
     assert cloud_names() == {}
 
 
-def test_a_stalled_cloud_is_waited_for_once(cloud, monkeypatch):
+def test_a_stalled_cloud_is_waited_for_once(cloud, monkeypatch, store):
     monkeypatch.setattr(names, "QUIET_SECONDS", 0.01)
     asked, released = threading.Event(), threading.Event()
     cloud.intercept = lambda request: asked.set() or (released.wait() and Reply(500))
     names.refresh_names()
     assert asked.wait(60)
     monkeypatch.setattr(names, "QUIET_SECONDS", 60)
-    names.report_presence()
+    names.report_presence(store=store)
     assert len(cloud.requests) == 1
     released.set()
 
@@ -88,25 +87,26 @@ def test_a_check_and_a_run_use_the_cache_and_never_the_network(root, cloud):
     assert not cloud.requests
 
 
-def test_signed_out_nothing_is_sent_or_imported(cloud, monkeypatch):
+def test_signed_out_nothing_is_sent_or_imported(cloud, monkeypatch, store):
     monkeypatch.delenv("GCONTEXT_TOKEN")
-    code = "from gcontext_ls.cloud.names import *; refresh_names(); report_presence(); import sys; print(*sys.modules)"
+    code = "from gcontext_ls.cloud.names import *; refresh_names(); report_presence(Store.default())\n"
+    code += "import sys; print(*sys.modules)"
     assert "httpx" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
     with pytest.raises(UserError, match="no registry"):
-        names.register_name(None, "A_API_KEY")
+        names.register_name(None, "A_API_KEY", store=store)
     assert not cloud.requests
 
 
-def test_a_store_that_cannot_be_read_does_not_erase_presence(cloud, home):
+def test_a_store_that_cannot_be_read_does_not_erase_presence(cloud, home, store):
     cloud.names, cloud.present = {"A_TOKEN": ""}, ["A_TOKEN"]
     (home / ".gcontext/.env").mkdir(parents=True)
-    names.report_presence()
+    names.report_presence(store=store)
     assert cloud.present == ["A_TOKEN"]
 
 
-def test_saving_the_form_reports_presence_unless_told_not_to(root, cloud):
+def test_saving_the_form_reports_presence_unless_told_not_to(root, cloud, store):
     form = '{"values": {"ACME_TOKEN": "typed"}}'
     assert gcontext("secrets", "save-form", "--no-cloud", cwd=root, stdin=form).returncode == 0
-    assert (read_values(), cloud.requests) == ({"ACME_TOKEN": "typed"}, [])
+    assert (store.values(), cloud.requests) == ({"ACME_TOKEN": "typed"}, [])
     gcontext("secrets", "save-form", cwd=root, stdin=form)
     assert "report_presence" in [request.function for request in cloud.requests]

@@ -23,14 +23,14 @@ def tree(folder):
     return {path.relative_to(folder).as_posix() for path in files}
 
 
-def test_untrusted_paths_are_skipped_and_reported(root, cloud):
+def test_untrusted_paths_are_skipped_and_reported(root, cloud, store):
     before = tree(root.parent)
     cloud.put(dict.fromkeys([*UNTRUSTED, "/fine.md"], "x"))
-    summary = sync.pull(root).summary
+    summary = sync.pull(root, store=store).summary
     assert tree(root.parent) - before == {f"{root.name}/fine.md"}
     assert len(summary.partition("Skipped:\n")[2].split("\n")) == len(UNTRUSTED)
     assert summary.replace("\n", "").isprintable()
-    assert sync.plan_push(root, delete=True).empty
+    assert sync.plan_push(root, delete=True, store=store).empty
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_name_that_the_locale_cannot_spell_is_skipped(root, cloud):
     assert (root / "fine.md").exists()
 
 
-def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch):
+def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch, store):
     monkeypatch.setenv("MCP_MINIMAL_ENV_FILE", str(root / "values.txt"))
     write_files(tmp_path, {"outside/x.md": "outside"})
     never = {".env": "A=1", "m/prod.env": "", "ignored.md": "", "excluded.md": "", "values.txt": "", ".git/config": ""}
@@ -56,15 +56,15 @@ def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch):
     links = {"out.md": "../outside/x.md", "out": "../outside", "e.txt": ".env", "i.txt": "ignored.md", "loop": "loop"}
     for name, target in (links | {"alias.py": "m/a.py"}).items():
         (root / name).symlink_to(target)
-    assert [change.path for change in sync.plan_push(root, delete=True).to_send] == ["/alias.py"]
+    assert [change.path for change in sync.plan_push(root, delete=True, store=store).to_send] == ["/alias.py"]
 
 
-def test_ignoring_a_synced_file_neither_deletes_nor_pushes_it(root):
+def test_ignoring_a_synced_file_neither_deletes_nor_pushes_it(root, store):
     write_files(root, {".gitignore": "m/", "m/a.py": "private now"})
-    assert sync.plan_push(root, delete=True).empty
+    assert sync.plan_push(root, delete=True, store=store).empty
 
 
-def test_a_pull_writes_through_no_link_and_over_nothing_else(root, cloud, tmp_path, monkeypatch):
+def test_a_pull_writes_through_no_link_and_over_nothing_else(root, cloud, tmp_path, monkeypatch, store):
     monkeypatch.setenv("MCP_MINIMAL_ENV_FILE", str(root / "values.txt"))
     write_files(tmp_path, {"outside/x.md": "outside", f"{root.name}/image.png": b"\x89\0"})
     for name, target in {"out": "../outside", "dangling.md": "../outside/y.md", "inner": "m"}.items():
@@ -72,20 +72,20 @@ def test_a_pull_writes_through_no_link_and_over_nothing_else(root, cloud, tmp_pa
     before = tree(tmp_path)
     paths = ["/out/x.md", "/out/new.md", "/dangling.md", "/inner/new.md", "/image.png", "/m/a.py/x", "/values.txt"]
     cloud.put(dict.fromkeys(paths, "cloud") | {"/nul.md": "\0"})
-    assert not sync.pull(root).done
+    assert not sync.pull(root, store=store).done
     assert tree(tmp_path) == before
     assert (tmp_path / "outside/x.md").read_text() == "outside"
 
 
-def test_a_record_from_someone_else_reaches_nothing_outside(root, tmp_path):
+def test_a_record_from_someone_else_reaches_nothing_outside(root, tmp_path, store):
     write_files(tmp_path, {"keep.md": "x"})
     record = json.loads(record_path(root).read_text())
     record["files"]["/../keep.md"] = {"base": digest("x")}
     record_path(root).write_text(json.dumps(record))
-    sync.pull(root, delete=True, restore=True)
-    sync.pull(root, delete=True)
+    sync.pull(root, delete=True, restore=True, store=store)
+    sync.pull(root, delete=True, store=store)
     assert (tmp_path / "keep.md").exists()
     record_path(root).unlink()
     record_path(root).symlink_to(tmp_path / "elsewhere")
     with pytest.raises(UserError, match="behind a link"):
-        sync.pull(root)
+        sync.pull(root, store=store)

@@ -107,7 +107,7 @@ def test_the_browser_is_not_awaited_for_ever(monkeypatch):
         signin.login_in_browser(lambda url: None)
 
 
-def test_a_saved_token_goes_to_its_own_origin_alone(cloud, tmp_path, monkeypatch):
+def test_a_saved_token_goes_to_its_own_origin_alone(cloud, tmp_path, monkeypatch, store):
     cloud.names["A_KEY"] = ""
     signin.login_with_token(cloud.token)
     with recording_cloud() as other:
@@ -115,7 +115,7 @@ def test_a_saved_token_goes_to_its_own_origin_alone(cloud, tmp_path, monkeypatch
         assert cloud.origin in gcontext("status", cwd=tmp_path).stdout
         monkeypatch.setenv("GCONTEXT_API_URL", other.origin)
         with pytest.raises(UserError, match=f"Not signed in.*set GCONTEXT_API_URL to {cloud.origin}"):
-            sync.pull(tmp_path)
+            sync.pull(tmp_path, store=store)
         assert (other.requests, cloud_names()) == ([], {})
 
 

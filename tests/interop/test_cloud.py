@@ -5,7 +5,6 @@ import os
 
 import pytest
 
-from gcontext_ls.store.store import set_values
 from tests.interop.backend import Backend, real_backend
 from tests.support.agent import connected, connector_server
 from tests.support.cloud import recording_cloud
@@ -35,9 +34,9 @@ def succeed(*arguments, cwd=None):
     return done.stdout
 
 
-async def test_the_connector_lists_and_runs_a_command_that_was_promoted_here(backend, tmp_path):
+async def test_the_connector_lists_and_runs_a_command_that_was_promoted_here(backend, tmp_path, store):
     backend.call("write_file", path="/acme/greet.py", content=SCRIPT)
-    set_values({"ACME_API_KEY": fill("<<an:32>>")})
+    store.set({"ACME_API_KEY": fill("<<an:32>>")})
     succeed("pull", tmp_path)
     write_files(tmp_path, {"acme/greet.py": SCRIPT.replace("Hello", "Welcome")})
     succeed("promote", "acme/greet.py", cwd=tmp_path)
@@ -86,9 +85,9 @@ def test_2500_files_pull_whole(backend, tmp_path):
     assert not (tmp_path / "outside.md").exists()
 
 
-def test_names_and_presence(backend, tmp_path):
+def test_names_and_presence(backend, tmp_path, store):
     backend.call("register_secret", name="ELSEWHERE_API_KEY", description="theirs")
-    set_values({"ELSEWHERE_API_KEY": fill("<<an:32>>")})
+    store.set({"ELSEWHERE_API_KEY": fill("<<an:32>>")})
     succeed("pull", tmp_path)
     succeed("secrets", "register", "ELSEWHERE_API_KEY", cwd=tmp_path)
     succeed("secrets", "register", "ACME_API_KEY", "--description", "read-only", cwd=tmp_path)

@@ -230,21 +230,21 @@ def test_snippets():
     assert ask_connector([(files, ["m/a.py"])]) == ["httpx\n"]
 
 
-def test_saved_then_promoted(tmp_path):
+def test_saved_then_promoted(tmp_path, store):
     manifest = "dependencies:\n  - six>=1,<2\n  - idna; python_version >= '3' and (os_name != 'none')\n"
     workspace = Workspace(write_files(tmp_path, {"_types.md": "", "m/module.yaml": manifest}))
     code = "\ufeffimport sys, six, idna, tomli_w\r\nprint(six.__name__, sys.argv[1:])\r\n"
-    saved = save_script(workspace, code, "scripts/show.py", ["m"])
+    saved = save_script(workspace, code, "scripts/show.py", ["m"], store=store)
     assert ask_connector([(files_in(tmp_path), ["scripts/show.py", "ada"])]) == ["six ['ada']\n"]
-    promote(workspace, saved)
+    promote(workspace, saved, store=store)
     assert_works(files_in(tmp_path), "show", "Show", "six ['ada']")
 
 
-def test_any_description_survives_promotion(tmp_path):
+def test_any_description_survives_promotion(tmp_path, store):
     descriptions = [*DESCRIPTIONS, "> quoted", "'a'", "Ends:", "a # b", "--- x", "A\nB", "|"]
     workspace = Workspace(write_files(tmp_path, {"_types.md": "", "m/s.py": "print(1)\n"}))
     for index, description in enumerate(descriptions):
-        promote(workspace, tmp_path / "m/s.py", name=f"c{index}", description=description)
+        promote(workspace, tmp_path / "m/s.py", name=f"c{index}", description=description, store=store)
     (listed,) = ask_connector([(files_in(tmp_path), None)])
     for index, description in enumerate(descriptions):
         in_yaml = next(yaml.safe_load_all((tmp_path / f"_commands/c{index}.md").read_text()))["description"]

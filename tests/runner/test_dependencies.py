@@ -168,17 +168,17 @@ async def test_refresh_upgrades_and_a_failed_one_loses_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("lost", ["", "bin/python", "../contents.json", "pyvenv.cfg", "lib/*/site-packages/alpha*"])
-async def test_a_damaged_environment_is_rebuilt(tmp_path, own_cache, lost):
+async def test_a_damaged_environment_is_rebuilt(tmp_path, own_cache, lost, store):
     job = job_in(tmp_path, {"m/s.py": header("alpha") + "import alpha; print(alpha.VERSION)"})
-    folder = (await prepare_interpreter(job)).parents[1].resolve()
+    folder = (await prepare_interpreter(job, store=store)).parents[1].resolve()
     for path in list(folder.glob(lost)) if lost else [folder]:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert await ran(job) == (0, "2.0\n", "")
 
 
-async def test_a_build_prunes_what_has_long_been_unused(tmp_path, own_cache):
+async def test_a_build_prunes_what_has_long_been_unused(tmp_path, own_cache, store):
     jobs = [job_in(tmp_path / name, {"m/s.py": header(name)}) for name in ("alpha", "beta")]
-    used, unused = [(await prepare_interpreter(job)).parents[2] for job in jobs]
+    used, unused = [(await prepare_interpreter(job, store=store)).parents[2] for job in jobs]
     for folder in (used, unused):
         os.utime(folder, (0, 0))
     await ran(jobs[0])
@@ -251,7 +251,7 @@ async def test_twenty_first_runs_share_one_build(tmp_path, own_cache):
     assert len(list(own_cache.rglob("pyvenv.cfg"))) == 1
 
 
-async def test_installed_imports_follow_the_build(tmp_path, own_cache):
+async def test_installed_imports_follow_the_build(tmp_path, own_cache, store):
     write_wheel(tmp_path / "vendor", "gamma", files={"gee/__init__.py": "", "_fast.abi3.so": "", "notes.txt": ""})
     text = header("gamma", more='[tool.uv]\nfind-links = ["../vendor"]')
     job = job_in(tmp_path, {"m/s.py": text, "m/module.yaml": needs("alpha")})
@@ -260,7 +260,7 @@ async def test_installed_imports_follow_the_build(tmp_path, own_cache):
         return installed_imports(job.workspace, "m/s.py", parse_header(text))
 
     assert imports() is None
-    python = await prepare_interpreter(job)
+    python = await prepare_interpreter(job, store=store)
     assert python.is_relative_to(own_cache)
     assert python != sys.executable
     assert imports() == {"alpha": "alpha", "gee": "gamma", "_fast": "gamma"}

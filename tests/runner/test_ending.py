@@ -38,26 +38,28 @@ async def test_the_limit_ends_the_tree_and_keeps_the_output():
     assert survivors(result.stdout) == []
 
 
-async def test_the_limit_ends_a_script_that_prints_without_end():
-    assert await run_script(inline(FLOOD, timeout=0.3), ignore) == (124, True)
+async def test_the_limit_ends_a_script_that_prints_without_end(store):
+    assert await run_script(inline(FLOOD, timeout=0.3), ignore, store=store) == (124, True)
 
 
-async def test_exiting_with_124_is_not_a_timeout():
-    assert await run_script(inline("raise SystemExit(124)"), ignore) == (124, False)
+async def test_exiting_with_124_is_not_a_timeout(store):
+    assert await run_script(inline("raise SystemExit(124)"), ignore, store=store) == (124, False)
 
 
 async def test_death_by_a_signal_is_reported_as_a_shell_would():
     assert (await ran(inline("import os; os.kill(os.getpid(), 9)"))).exit_code == 137
 
 
-async def test_cancelling_ends_the_tree_even_when_the_reader_has_stalled(tmp_path):
+async def test_cancelling_ends_the_tree_even_when_the_reader_has_stalled(tmp_path, store):
     stalled = asyncio.Event()
 
     async def stall(stream, data):
         stalled.set()
         await asyncio.Event().wait()
 
-    task = asyncio.create_task(run_script(inline(STUBBORN_FAMILY + FLOOD, args=[str(tmp_path / "pids")]), stall))
+    task = asyncio.create_task(
+        run_script(inline(STUBBORN_FAMILY + FLOOD, args=[str(tmp_path / "pids")]), stall, store=store)
+    )
     await stalled.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -66,7 +68,7 @@ async def test_cancelling_ends_the_tree_even_when_the_reader_has_stalled(tmp_pat
     assert (await ran(inline("print(1)"))).stdout == "1\n"
 
 
-async def test_a_reader_that_fails_ends_the_run():
+async def test_a_reader_that_fails_ends_the_run(store):
     heard = []
 
     async def fail(stream, data):
@@ -74,19 +76,19 @@ async def test_a_reader_that_fails_ends_the_run():
         raise ConnectionError
 
     with pytest.raises(ConnectionError):
-        await run_script(inline("import os, time; print(os.getpid(), end=' '); time.sleep(600)"), fail)
+        await run_script(inline("import os, time; print(os.getpid(), end=' '); time.sleep(600)"), fail, store=store)
     assert survivors(heard[0]) == []
 
 
-async def test_output_arrives_while_the_script_runs(tmp_path):
+async def test_output_arrives_while_the_script_runs(tmp_path, store):
     async def answer(stream, data):
         (tmp_path / "heard").touch()
 
     source = "import os, time\nprint('.', end='')\nwhile not os.path.exists('heard'): time.sleep(0.01)"
-    assert await run_script(inline(source, cwd=tmp_path, timeout=30), answer) == (0, False)
+    assert await run_script(inline(source, cwd=tmp_path, timeout=30), answer, store=store) == (0, False)
 
 
-async def test_a_slow_reader_holds_the_script_back_and_loses_nothing(tmp_path):
+async def test_a_slow_reader_holds_the_script_back_and_loses_nothing(tmp_path, store):
     sizes = []
 
     async def slow(stream, data):
@@ -96,7 +98,7 @@ async def test_a_slow_reader_holds_the_script_back_and_loses_nothing(tmp_path):
         sizes.append(len(data))
 
     source = "for _ in range(800): print('x' * 9999)\nopen('done', 'w')"
-    assert await run_script(inline(source, cwd=tmp_path), slow) == (0, False)
+    assert await run_script(inline(source, cwd=tmp_path), slow, store=store) == (0, False)
     assert sum(sizes) == 8_000_000
 
 
@@ -106,13 +108,13 @@ async def test_twenty_runs_are_all_under_way_at_once(tmp_path):
     assert await asyncio.gather(*map(ran, jobs)) == [(0, "", "")] * 20
 
 
-async def test_runs_leak_no_descriptor(tmp_path):
+async def test_runs_leak_no_descriptor(tmp_path, store):
     await ran(inline(""))
     before = len(os.listdir("/dev/fd"))  # noqa: PTH208
     for _ in range(5):
         await ran(inline("print(1)"))
         with pytest.raises(UserError, match="No such file"):
-            await run_shell("true", ignore, cwd=tmp_path / "gone")
+            await run_shell("true", ignore, cwd=tmp_path / "gone", store=store)
     await ran(inline(""))
     assert len(os.listdir("/dev/fd")) <= before  # noqa: PTH208
 
@@ -123,9 +125,9 @@ async def test_a_run_survives_the_loss_of_its_supervisor():
     eventually(lambda: not survivors(result.stdout))
 
 
-async def test_a_nul_in_a_command_is_refused(tmp_path):
+async def test_a_nul_in_a_command_is_refused(tmp_path, store):
     with pytest.raises(UserError, match="NUL"):
-        await run_shell("echo \0", ignore, cwd=tmp_path)
+        await run_shell("echo \0", ignore, cwd=tmp_path, store=store)
 
 
 async def test_systems_that_adopt_no_orphans_find_them_by_group_and_mark(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ async def test_links_into_a_cleaned_uv_cache_are_rebuilt(tmp_path, own_cache, mo
     assert await ran(job) == (0, "1.0\n", "")
 
 
-async def test_a_refresh_leaves_a_running_script_its_packages(tmp_path, own_cache):
+async def test_a_refresh_leaves_a_running_script_its_packages(tmp_path, own_cache, store):
     write_wheel(tmp_path / "vendor", "gamma", "1.0")
     source = """\
 import os, sys, time
@@ -57,7 +57,7 @@ import gamma
 print(gamma.VERSION)
 """
     job = job_in(tmp_path, {"m/s.py": header("gamma", more=FROM_VENDOR) + source})
-    editors_python = await prepare_interpreter(job)
+    editors_python = await prepare_interpreter(job, store=store)
     running = asyncio.create_task(ran(job._replace(args=["wait"])))
     await asyncio.to_thread(written, tmp_path / "started")
     write_wheel(tmp_path / "vendor", "gamma", "2.0")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gcontext_ls.runner.job import Job
 from gcontext_ls.runner.run import run_script
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.scratch import write_files
 
@@ -25,5 +26,5 @@ async def ran(job):
     async def keep(stream, data):
         output[stream] += data
 
-    outcome = await run_script(job, keep)
+    outcome = await run_script(job, keep, store=Store.default())
     return Ran(outcome.exit_code, *(data.decode(errors="replace") for data in output.values()))

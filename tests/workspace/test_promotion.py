@@ -5,6 +5,7 @@ import pytest
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import parse_command
 from gcontext_ls.formats.header.parser import parse_header
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.promotion import AlreadyExists, default_description, default_name, promote
@@ -22,7 +23,7 @@ def workspace(tmp_path):
 
 
 def promoted(workspace, text=None, **options):
-    done = promote(workspace, workspace.root / SCRIPT, text=text, **options)
+    done = promote(workspace, workspace.root / SCRIPT, text=text, **options, store=Store.default())
     return done.script.read_bytes().decode(), parse_command(done.command.read_bytes().decode())
 
 
@@ -44,14 +45,14 @@ def test_copy_has_no_fault_that_a_header_can_avoid(workspace, code):
     assert {each.severity for each in Checker().check(workspace.root / "_commands/job.py").findings} <= {"hint"}
 
 
-def test_saved_script_leaves_extras_to_its_manifest(workspace):
+def test_saved_script_leaves_extras_to_its_manifest(workspace, store):
     write_files(workspace.root, {"crm/module.yaml": "dependencies:\n  - acme[fast]\n  - six\n"})
-    assert listed(save_script(workspace, "import acme", "crm/a.py", ["crm"]).read_text()) == ["six"]
+    assert listed(save_script(workspace, "import acme", "crm/a.py", ["crm"], store=store).read_text()) == ["six"]
 
 
-def test_a_name_that_gives_no_slug_is_asked_for(workspace):
+def test_a_name_that_gives_no_slug_is_asked_for(workspace, store):
     with pytest.raises(UserError, match="--name"):
-        promote(workspace, workspace.root / "\u65e5\u672c.py", text="print(1)")
+        promote(workspace, workspace.root / "\u65e5\u672c.py", text="print(1)", store=store)
 
 
 def test_a_header_that_uv_would_ignore_is_mended(workspace):
@@ -141,9 +142,9 @@ def test_failure_to_write_the_command_leaves_no_script(workspace):
     assert not (workspace.root / "_commands/job.py").exists()
 
 
-def test_lone_script_in_the_commands_folder_is_promoted_in_place(workspace):
+def test_lone_script_in_the_commands_folder_is_promoted_in_place(workspace, store):
     lone = write_files(workspace.root, {"_commands/lone_one.py": "print(1)\n"}) / "_commands/lone_one.py"
-    done = promote(workspace, lone)
+    done = promote(workspace, lone, store=store)
     assert (done.script, done.command.name) == (lone, "lone_one.md")
     assert parse_header(lone.read_text()).span
 
@@ -159,8 +160,8 @@ def test_lone_script_in_the_commands_folder_is_promoted_in_place(workspace):
         ('# /// script\n# dependencies = ["stripe"]\n# ///\nimport requests, yaml', "a.py", [], ["stripe", "pyyaml"]),
     ],
 )
-def test_saved_script_gets_a_header(workspace, code, path, modules, dependencies):
-    saved = save_script(workspace, code, path, modules)
+def test_saved_script_gets_a_header(workspace, code, path, modules, dependencies, store):
+    saved = save_script(workspace, code, path, modules, store=store)
     assert saved.name == "a.py"
     assert listed(saved.read_text()) == dependencies
     compile(saved.read_text(), "a.py", "exec")
@@ -177,9 +178,9 @@ def test_saved_script_gets_a_header(workspace, code, path, modules, dependencies
         ("1", "a", ["no"]),
     ],
 )
-def test_saving_is_refused(workspace, code, path, modules):
+def test_saving_is_refused(workspace, code, path, modules, store):
     with pytest.raises(UserError):
-        save_script(workspace, code, path, modules)
+        save_script(workspace, code, path, modules, store=store)
     assert (workspace.root / SCRIPT).read_text() == "print(1)\n"
     assert not workspace.refresh()
 
@@ -195,8 +196,8 @@ def test_init_refuses_a_file(tmp_path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_selection_moves_to_the_margin_but_its_strings_do_not(workspace, newline):
+def test_a_selection_moves_to_the_margin_but_its_strings_do_not(workspace, newline, store):
     code = '# Ada\'s\n\tif True:\n\t\tsql = """\nselect 1\n\t\tfrom a"""\n\tdone = 1\n'.replace("\n", newline)
     result = {}
-    exec(save_script(workspace, code, "a.py").read_text(), result)
+    exec(save_script(workspace, code, "a.py", store=store).read_text(), result)
     assert (result["sql"], result["done"]) == ("\nselect 1\n\t\tfrom a", 1)

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import Account
-from gcontext_ls.store.envfile import lock_on
+from gcontext_ls.store.home import lock_on
 from gcontext_ls.versioned import DamagedFile, is_text_table, read_versioned, write_versioned
 
 FOLDER_NAME = ".gcontext-sync"
