@@ -6,6 +6,7 @@ from gcontext_ls.cloud import sync
 from gcontext_ls.cloud.paths import path_fault
 from gcontext_ls.cloud.record import FOLDER_NAME, digest, record_path
 from gcontext_ls.errors import UserError
+from gcontext_ls.store.store import Store
 from tests.support.scratch import gcontext, write_files
 
 UNTRUSTED = [
@@ -30,7 +31,7 @@ def test_untrusted_paths_are_skipped_and_reported(root, cloud, store):
     assert tree(root.parent) - before == {f"{root.name}/fine.md"}
     assert len(summary.partition("Skipped:\n")[2].split("\n")) == len(UNTRUSTED)
     assert summary.replace("\n", "").isprintable()
-    assert sync.plan_push(root, delete=True, store=store).empty
+    assert not sync.plan_push(root, delete=True, store=store).to_send
 
 
 @pytest.mark.parametrize(
@@ -47,8 +48,9 @@ def test_a_name_that_the_locale_cannot_spell_is_skipped(root, cloud):
     assert (root / "fine.md").exists()
 
 
-def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch, store):
+def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch):
     monkeypatch.setenv("MCP_MINIMAL_ENV_FILE", str(root / "values.txt"))
+    store = Store.default()
     write_files(tmp_path, {"outside/x.md": "outside"})
     never = {".env": "A=1", "m/prod.env": "", "ignored.md": "", "excluded.md": "", "values.txt": "", ".git/config": ""}
     write_files(root, never | {".gitignore": "ignored.md", "gcontext-ls.toml": "exclude = ['excluded.md']"})
@@ -61,11 +63,12 @@ def test_what_is_never_pushed(root, cloud, tmp_path, monkeypatch, store):
 
 def test_ignoring_a_synced_file_neither_deletes_nor_pushes_it(root, store):
     write_files(root, {".gitignore": "m/", "m/a.py": "private now"})
-    assert sync.plan_push(root, delete=True, store=store).empty
+    assert not sync.plan_push(root, delete=True, store=store).to_send
 
 
-def test_a_pull_writes_through_no_link_and_over_nothing_else(root, cloud, tmp_path, monkeypatch, store):
+def test_a_pull_writes_through_no_link_and_over_nothing_else(root, cloud, tmp_path, monkeypatch):
     monkeypatch.setenv("MCP_MINIMAL_ENV_FILE", str(root / "values.txt"))
+    store = Store.default()
     write_files(tmp_path, {"outside/x.md": "outside", f"{root.name}/image.png": b"\x89\0"})
     for name, target in {"out": "../outside", "dangling.md": "../outside/y.md", "inner": "m"}.items():
         (root / name).symlink_to(target)

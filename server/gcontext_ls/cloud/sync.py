@@ -37,10 +37,6 @@ class PushPlan:
     to_send: list[SyncChange]
     conflicts: list[SyncChange]
 
-    @property
-    def empty(self) -> bool:
-        return not self.to_send and not self.conflicts
-
 
 def _silent(done: int, total: int) -> None:
     pass

@@ -1,6 +1,7 @@
 """Reads a header and manifests as they were meant, and refuses a run that would lose a requirement."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -41,7 +42,8 @@ def _check_module(workspace: Workspace | None, module: str) -> None:
     name = workspace_path(module)
     folder = workspace.root / name
     if name.partition("/")[0] == ".." or not os.path.isdir(folder):  # noqa: PTH112 - never raises
-        known = ", ".join(path.rpartition("/")[0] for path in Workspace(workspace.root).project.manifests) or "none"
+        manifests = Workspace(workspace.root).project.manifests
+        known = ", ".join(posixpath.dirname(path) for path in manifests if "/" in path) or "none"
         raise UserError(f"The workspace has no module `{module}`, so nothing ran. Its modules are: {known}.")
     if not os.access(folder, os.R_OK | os.X_OK):
         raise UserError(f"Cannot read {folder}, so its dependencies are unknown and nothing ran. Allow access to it.")

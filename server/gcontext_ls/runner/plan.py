@@ -10,8 +10,8 @@ from gcontext_ls.db.project import Dependency, merge_dependencies
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.layout import has_python_shebang
+from gcontext_ls.runner.declarations import header_for_run, manifests_for_run
 from gcontext_ls.runner.job import Job
-from gcontext_ls.runner.soundness import sound_facts, sound_header
 from gcontext_ls.text import BOM, LINE_END, Span, line_at
 from gcontext_ls.workspace.recipes import Recipe, recipe_for
 
@@ -39,8 +39,8 @@ def plan_job(job: Job) -> RunPlan:
     path = job.path.absolute() if job.path else None
     script = _path_in_workspace(job)
     name = script or (path.name if path else INLINE_NAME)
-    header = sound_header(name, text)
-    manifests = sound_facts(job.workspace, script, job.modules)
+    header = header_for_run(name, text)
+    manifests = manifests_for_run(job.workspace, script, job.modules)
     dependencies = merge_dependencies(manifests, script, header)
     declared = [secret.value for manifest in manifests.values() for secret in manifest.secrets]
     folder = path.parent if path and path.parent.is_dir() else job.working_folder.absolute()
