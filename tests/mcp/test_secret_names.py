@@ -1,11 +1,10 @@
 import httpx
 
-from gcontext_ls.store.store import read_values
 from tests.support.agent import connected, our_server
 from tests.support.runs import fake_value
 
 
-async def test_names_go_through_the_agent_and_values_do_not(workspace, value):
+async def test_names_go_through_the_agent_and_values_do_not(workspace, store, value):
     known = {"name": "CRM_API_KEY", "description": "Read-only key", "present": True}
     new = {"name": "MAIL_API_KEY", "description": "Sends mail", "present": False}
     async with connected(our_server(workspace)) as agent:
@@ -30,7 +29,7 @@ async def test_names_go_through_the_agent_and_values_do_not(workspace, value):
 
         assert (await agent.call("secrets", action="unregister", name="CRM_API_KEY"))["removed"]
         assert not (await agent.call("secrets", action="unregister", name="CRM_API_KEY"))["removed"]
-        assert read_values() == {"CRM_API_KEY": value} | typed
+        assert store.values() == {"CRM_API_KEY": value} | typed
 
         pasted = fake_value()
         for arguments in [

@@ -58,9 +58,8 @@ class AuthoringTools:
     def _promote(self, written: str, name: str, description: str) -> dict[str, Any]:
         served = self._served
         try:
-            made = promote(
-                served.workspace, served.resolve(written), name=name or None, description=description or None
-            )
+            script = served.resolve(written)
+            made = promote(served.workspace, script, served.store, name=name or None, description=description or None)
         except AlreadyExists:
             raise UserError(
                 "A command of that name exists, and was left as it is. Give another `name`, or edit its files."

@@ -56,11 +56,11 @@ class SecretTools:
         return current_statuses(Workspace(self._root), self._store)
 
     def _list(self) -> dict[str, Any]:
-        report_presence()  # It also fetches the cloud's names.
+        report_presence(self._store)  # It also fetches the cloud's names.
         return as_listing(self._statuses())
 
     def _register(self, name: str, description: str) -> dict[str, Any]:
-        message = register_name(Workspace(self._root), name, description or None)
+        message = register_name(Workspace(self._root), name, description or None, self._store)
         return {"name": name, "ok": True, "message": message}
 
     def _unregister(self, name: str) -> dict[str, Any]:

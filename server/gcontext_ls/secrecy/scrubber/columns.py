@@ -8,13 +8,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.secrecy.scrubber.escapes import to_bytes
-from gcontext_ls.secrecy.scrubber.folding import COLOUR, fold, shared_length
+from gcontext_ls.secrecy.scrubber.folding import (
+    COLOUR,
+    LONGEST_COLOUR,
+    finished_length,
+    fold,
+    shared_length,
+    uncoloured,
+)
 from gcontext_ls.secrecy.scrubber.variants import RUN
 
 ANCHOR_LENGTH = 6
+_NARROWEST = 7  # Of a column.
+_BORDERS = (b"|", "│".encode()[:1])  # All box-drawing characters start with the same byte.
+_COMMON_START = re.compile(rb"[A-Za-z][a-z]{6}|\w+://")  # A word or a URL's scheme, which ordinary output is full of.
 _SHORTEST_PIECE = 4  # Unless it ends the value, or ends in a hyphen, after which `textwrap` breaks a line.
-_LONGEST_ROW = 1000  # In words and marks.
-_TOKEN = re.compile(COLOUR.pattern + rb"|(?P<newline>\n)|(?P<word>[A-Za-z0-9]++|[^\s\0])")
+# The rest of this line, any blank lines, and the next line. A row of a table is no longer than 16 KiB.
+_NEXT_LINE = re.compile(rb"[^\n]{0,16384}+(?:\Z|\n(?:[\s\0]|" + COLOUR.pattern + rb")*+(?P<line>[^\n]{0,16384}+))")
 
 
 class Wrappable(NamedTuple):
@@ -24,11 +34,17 @@ class Wrappable(NamedTuple):
     private: list[tuple[int, int]]  # Only the pieces that touch these parts of the value are hidden.
 
     def anchors(self) -> Iterator[tuple[bytes, int]]:
-        """Two, with their places, since the first row may end inside one. `https:` is in too much output to be one."""
-        for place in (4, 8) if self.value.startswith(b"http") else (0, ANCHOR_LENGTH - 1):
-            anchor = fold(self.value[place:])[:ANCHOR_LENGTH]
-            if len(set(anchor)) > 2 and not self.value[place : place + 1].isspace():
-                yield anchor, place
+        """Pieces near the start, with their places, of which one lies within a row wherever the first row ends."""
+        anchors = [(self._piece(0, _NARROWEST), 0), (self._piece(5, ANCHOR_LENGTH), 5)]
+        if _COMMON_START.match(self.value):  # That counts only before a border. Otherwise we look further in.
+            widths = range(_NARROWEST, 2 * _NARROWEST)
+            anchors = [(self._piece(place, _NARROWEST), place) for place in widths]
+            for place in (width - ANCHOR_LENGTH for width in widths):
+                anchors += ((self._piece(place, ANCHOR_LENGTH) + border, place) for border in _BORDERS)
+        return ((anchor, place) for anchor, place in anchors if len(anchor) >= ANCHOR_LENGTH and len(set(anchor)) > 2)
+
+    def _piece(self, place: int, length: int) -> bytes:
+        return b"" if self.value[place : place + 1].isspace() else fold(self.value[place : place + 64])[:length]
 
 
 class Column(NamedTuple):
@@ -55,9 +71,11 @@ def follow(wrapped: Wrappable, place: int, raw: bytes, offset: int, *, is_all: b
         offset, place = offset + length, len(value) - len(value[place + length :].lstrip())
         if place == len(value):
             return Column(pieces, None)
-        starts, is_complete = _words_of_next_line(raw, offset)
+        below = _NEXT_LINE.match(raw, offset)
+        if below is None:
+            return Column(pieces, None)
         rest, length = value[place:], 0
-        for start in starts:
+        for start in _words_starting(rest[:1], raw, *below.span("line")) if below["line"] else ():
             if not is_all and len(raw) - start <= len(rest) and rest.startswith(raw[start:]):
                 return Column(pieces, start)
             found = _piece_length(raw, start, rest)
@@ -68,7 +86,7 @@ def follow(wrapped: Wrappable, place: int, raw: bytes, offset: int, *, is_all: b
                     pieces.append((start, start + found))
                 if found > length:
                     offset, length = start, found
-        if not is_complete and not is_all:
+        if below.end() == len(raw) and not is_all:
             return Column(pieces, len(raw))
         if not length:
             return Column(pieces, None)
@@ -83,19 +101,10 @@ def _piece_length(raw: bytes, start: int, rest: bytes) -> int:
     return len(piece.rstrip())
 
 
-def _words_of_next_line(raw: bytes, offset: int) -> tuple[list[int], bool]:
-    """Where each word or mark of the next line that has any starts, and whether all of that line has arrived."""
-    starts: list[int] = []
-    is_next_line, count = False, 0
-    for token in _TOKEN.finditer(raw, offset):
-        if token["newline"]:
-            if starts:
-                return starts, True
-            is_next_line = True
-        elif token["word"]:
-            count += 1
-            if count > _LONGEST_ROW:
-                return starts, True
-            if is_next_line:
-                starts.append(token.start())
-    return starts, False
+def _words_starting(byte: bytes, raw: bytes, start: int, end: int) -> Iterator[int]:
+    """Where the byte stands between these offsets, at the start of a word and outside any colour code."""
+    while (start := raw.find(byte, start, end)) >= 0:
+        before = raw[max(start - LONGEST_COLOUR, 0) : start]
+        if finished_length(before) == len(before) and not (byte.isalnum() and uncoloured(before)[-1:].isalnum()):
+            yield start
+        start += 1

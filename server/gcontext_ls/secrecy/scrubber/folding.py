@@ -6,7 +6,7 @@ Folding both sides is what finds a value whose case was changed, or that is wrap
 import re
 from itertools import accumulate
 
-_LONGEST_COLOUR = 51
+LONGEST_COLOUR = 51
 COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,48}+[A-HJKfhlm]|\(B)")  # Also those that erase, or move the cursor.
 _UNFINISHED_COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,48}|\()?\Z")
 _GAP = re.compile(rb"(?:[\s\0]++|" + COLOUR.pattern + rb")++")
@@ -16,17 +16,17 @@ _LOWER_CASE = bytes(range(256)).lower()
 
 
 def fold(raw: bytes) -> bytes:
-    return _uncoloured(raw).translate(_LOWER_CASE, _GAP_BYTES)
+    return uncoloured(raw).translate(_LOWER_CASE, _GAP_BYTES)
 
 
 def word_lengths(raw: bytes) -> list[int]:
     """The folded length of each piece between white space. White space at either end gives a 0 there."""
-    return list(map(len, _SPACE.split(_uncoloured(raw).replace(b"\0", b""))))
+    return list(map(len, _SPACE.split(uncoloured(raw).replace(b"\0", b""))))
 
 
 def finished_length(raw: bytes) -> int:
     """How much can be folded now, which is all but a colour code that is still arriving."""
-    unfinished = _UNFINISHED_COLOUR.search(raw, max(len(raw) - _LONGEST_COLOUR, 0))
+    unfinished = _UNFINISHED_COLOUR.search(raw, max(len(raw) - LONGEST_COLOUR, 0))
     return unfinished.start() if unfinished else len(raw)
 
 
@@ -48,7 +48,7 @@ def shared_length(one: bytes, other: bytes) -> int:
     return length - (difference.bit_length() + 7) // 8
 
 
-def _uncoloured(raw: bytes) -> bytes:
+def uncoloured(raw: bytes) -> bytes:
     return b"".join(COLOUR.split(raw)) if b"\x1b" in raw else raw
 
 
@@ -88,6 +88,6 @@ class Folded:
 
     def _colour_around(self, offset: int) -> tuple[int, int]:
         """The colour code that a cut at this offset would split, or an empty span."""
-        escape = self.raw.rfind(b"\x1b", max(offset - _LONGEST_COLOUR, 0), offset)
+        escape = self.raw.rfind(b"\x1b", max(offset - LONGEST_COLOUR, 0), offset)
         colour = COLOUR.match(self.raw, escape) if escape >= 0 else None
         return colour.span() if colour and colour.end() > offset else (offset, offset)

@@ -16,36 +16,37 @@ def bytes_until_seen(variant: Variant) -> int:
 
 
 class PartialMatches:
-    """Variants that are judged alike are joined in one string, so that a look-up is a few calls of `find`."""
+    """A match may begin at the start of a variant, or anywhere in its body if pieces of it count."""
 
     def __init__(self, variants: Iterable[Variant]) -> None:
-        starts: defaultdict[int, list[bytes]] = defaultdict(list)
+        # Each start with its slack, filed under its first byte and under its first two.
+        self._starts: defaultdict[bytes, set[tuple[bytes, int]]] = defaultdict(set)
+        # Bodies that are judged alike are joined in one string, so that a look-up is a few calls of `find`.
         bodies: defaultdict[tuple[int, int], list[bytes]] = defaultdict(list)
         for variant in variants:
             if variant.last_start:
                 bodies[variant.slack, variant.shortest].append(variant.text[: variant.bounds[-1]])
             if not variant.last_start or variant.first_slack != variant.slack:
-                starts[variant.first_slack].append(variant.text[: bytes_until_seen(variant) - 1])
+                self._add_start(variant.text[: bytes_until_seen(variant) - 1], variant.first_slack)
             for end in variant.ends:  # A match may begin before the end's anchor, and too late for any other.
                 for place in range(min(variant.last_start + 1, end.start), end.start + 1):
-                    starts[variant.slack_at(place)].append(variant.text[place : end.start + ANCHOR_LENGTH - 1])
-        self._starts = {slack: _joined(texts) for slack, texts in starts.items()}
-        self._bodies = {key: _joined(texts) for key, texts in bodies.items()}
+                    self._add_start(variant.text[place : end.start + ANCHOR_LENGTH - 1], variant.slack_at(place))
+        self._bodies = {key: _SEPARATOR.join([b"", *texts, b""]) for key, texts in bodies.items()}
+
+    def _add_start(self, start: bytes, slack: int) -> None:
+        self._starts[start[:1]].add((start[:1], slack))
+        self._starts[start[:2]].add((start, slack))
 
     def at_end_of(self, text: bytes) -> Iterator[tuple[int, int]]:
         """The length and the slack of each partial match that reaches the end of the text."""
-        for slack, joined in self._starts.items():
-            for ending in _endings_in(joined, text, _LONGEST_ANCHOR):
-                if _SEPARATOR + ending in joined:
-                    yield len(ending), slack
+        for index in range(max(len(text) - _LONGEST_ANCHOR, 0), len(text)):
+            for start, slack in self._starts.get(text[index : index + 2], ()):
+                if start.startswith(text[index:]):
+                    yield len(text) - index, slack
         for (slack, shortest), joined in self._bodies.items():
             for ending in _endings_in(joined, text, shortest):
                 if _has_room(joined, ending, shortest):
                     yield len(ending), slack
-
-
-def _joined(texts: list[bytes]) -> bytes:
-    return _SEPARATOR.join([b"", *texts, b""])
 
 
 def _endings_in(joined: bytes, text: bytes, limit: int) -> Iterator[bytes]:
