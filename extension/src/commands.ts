@@ -72,9 +72,11 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     offerStoreFixes(parts.server),
     ...Object.entries(table).map(([name, command]) =>
-      vscode.commands.registerCommand(`gcontext.${name}`, (clicked?: never) =>
-        perform(command, async () => command.target?.(clicked) ?? {}),
-      ),
+      vscode.commands.registerCommand(`gcontext.${name}`, (...clicked: never[]) => {
+        // A side view that is refreshing passes `undefined` for its item. The active editor's file is not that item.
+        const lostItsItem = command.target === fileTarget && clicked.length > 0 && !clicked[0];
+        return lostItsItem ? undefined : perform(command, async () => command.target?.(clicked[0]) ?? {});
+      }),
     ),
   );
 }

@@ -11,8 +11,7 @@ from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_values
 from gcontext_ls.formats.dotenv.parser import Dotenv, parse_dotenv
-from gcontext_ls.store.home import FILE_MODE, home_folder
-from gcontext_ls.store.home import lock_on as lock_on
+from gcontext_ls.store.home import FILE_MODE, home_folder, lock_on
 from gcontext_ls.text import LineIndex
 
 

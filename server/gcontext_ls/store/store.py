@@ -131,12 +131,3 @@ def indexed_names(dotenv: Dotenv) -> list[str]:
     """Like the connector, we write `NAME=''` for a value in the keychain, and `NAME=` for one still to be typed."""
     last_lines = {entry.name: entry for entry in dotenv.entries}
     return [name for name, entry in last_lines.items() if entry.quote and not entry.value]
-
-
-# Superseded by `Store`.
-def read_values() -> dict[str, str]:
-    return Store.default().values()
-
-
-def set_values(values: Mapping[str, str]) -> None:
-    Store.default().set(values)

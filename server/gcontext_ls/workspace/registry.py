@@ -13,7 +13,7 @@ from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names
-from gcontext_ls.store.form.messages import FormState, parse_submission
+from gcontext_ls.store.form.messages import FormState
 from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.store.store import Store
@@ -131,10 +131,3 @@ def _change_registry(workspace: Workspace, change: Callable[[Registry], tuple[Ed
             disk.write_text(path, apply_edits(text, edits))
     workspace.refresh()
     return bool(edits)
-
-
-# Superseded by `cloud.form.save_form`.
-def save_form(workspace: Workspace | None, payload: str) -> dict[str, str | None]:
-    form = parse_submission(payload)
-    Store.default().set(form.values, form.remove, keep=form.values.keys() - form.replace)
-    return {name: description or None for name, description in form.add.items()}
