@@ -59,9 +59,12 @@ def _end_at(value: str, start: int) -> End:
 
 def _is_random(piece: str, sample: str) -> bool:
     """Seven characters are too few to judge alone, so the `sample` of the value around them counts too."""
-    if " " in piece or not piece.isprintable() or len(set(piece)) < 3 or is_filler(sample):
+    if " " in piece or not piece.isprintable() or len(set(piece)) < 3:
         return False
-    if surprise(piece) <= -4:  # Hardly a pair of letters that words do not have.
+    piece_surprise = surprise(piece)
+    if piece_surprise <= -4:  # Hardly a pair of letters that words do not have.
+        return False
+    if len(set(sample)) < 16 and is_filler(sample):
         return False
     is_long_number = sample.isdigit() and len(sample) >= 12
-    return surprise(piece) >= 3 or surprise(sample) >= 2 or is_long_number or looks_random(sample)
+    return piece_surprise >= 3 or surprise(sample) >= 2 or is_long_number or looks_random(sample)

@@ -21,7 +21,11 @@ def fold(raw: bytes) -> bytes:
 
 def word_lengths(raw: bytes) -> list[int]:
     """The folded length of each piece between white space. White space at either end gives a 0 there."""
-    return list(map(len, _SPACE.split(uncoloured(raw).replace(b"\0", b""))))
+    # The dots keep `split` from dropping the empty pieces at the ends.
+    lengths = [len(word) for word in (b"." + uncoloured(raw).replace(b"\0", b"") + b".").split()]
+    lengths[0] -= 1
+    lengths[-1] -= 1
+    return lengths
 
 
 def finished_length(raw: bytes) -> int:

@@ -46,27 +46,21 @@ class _Run(NamedTuple):
     rank: int  # The variant's index.
 
 
-class _Places(NamedTuple):
-    """Where one anchor lies."""
-
-    in_variants: list[tuple[int, int]]  # The index of a variant, and an offset in it.
-    in_wrappables: list[tuple[Wrappable, int]]
-
-
 class Matcher:
     def __init__(self, named_variants: Sequence[tuple[str, Variant]], wrappables: Sequence[Wrappable]) -> None:
         """Where two variants match the same output in full, the earlier one names it."""
         self._names = [name for name, _ in named_variants]
         self._variants = [variant for _, variant in named_variants]
-        places: defaultdict[bytes, _Places] = defaultdict(lambda: _Places([], []))
+        # For each anchor, where it lies in which variants, and in which values that a table may wrap.
+        self._in_variants: defaultdict[bytes, list[tuple[int, int]]] = defaultdict(list)
+        self._in_wrappables: defaultdict[bytes, list[tuple[Wrappable, int]]] = defaultdict(list)
         for rank, variant in enumerate(self._variants):
             for anchor, place in _anchors_of(variant):
-                places[anchor].in_variants.append((rank, place))
+                self._in_variants[anchor].append((rank, place))
         for wrapped in wrappables:
             for anchor, place in wrapped.anchors():
-                places[anchor].in_wrappables.append((wrapped, place))
-        self._anchors = LiteralSearch(list(places))
-        self._places = list(places.values())
+                self._in_wrappables[anchor].append((wrapped, place))
+        self._anchors = LiteralSearch(self._in_variants.keys() | self._in_wrappables.keys())
         self._partial = PartialMatches(self._variants)
 
     def scan(self, raw: bytes, *, is_all: bool) -> Scan:
@@ -100,14 +94,13 @@ class Matcher:
         runs, column_starts = [], []
         reached: dict[tuple[int, int], int] = {}
         for found, anchor in self._anchors.find(text):
-            in_variants, in_wrappables = self._places[anchor]
-            for rank, place in in_variants:
+            for rank, place in self._in_variants.get(anchor, ()):
                 origin = found - place
                 if reached.get((rank, origin), 0) <= found:
                     start, end = _grown(text, self._variants[rank].text, origin, place)
                     reached[rank, origin] = end
                     runs.append(_Run(start, end, origin, rank))
-            for wrapped, place in in_wrappables:
+            for wrapped, place in self._in_wrappables.get(anchor, ()):
                 if found < place or not text.startswith(wrapped.folded, found - place):
                     column_starts.append((found, wrapped, place))
         return runs, column_starts
