@@ -6,6 +6,7 @@ from gcontext_ls.assist.invocation import invocation
 from gcontext_ls.formats.command.parser import parse_command
 from gcontext_ls.formats.snippets import SNIPPETS
 from gcontext_ls.text import Edit, apply_edits
+from tests.support.fakes import fill
 from tests.support.rules import source_of
 
 FILES = {
@@ -78,6 +79,21 @@ def test_hover_on_a_header_gives_the_merged_list():
         "- `alpha>=1` from `m/module.yaml`",
         "- `beta @ https://«hidden: part of a URL»@host/b.zip` from this header",
     ]
+
+
+def test_no_hover_or_completion_shows_a_stored_value():
+    value = fill("Q<<an:30>>").upper()
+    files = {"m/module.yaml": f"dependencies:\n  - {value}\nsecrets:\n  - {value}\n", f"m/{value}.py": ""}
+    shown = []
+    for path, typed in [
+        ("m/s.py", HEADER.format("# ‸") + "import os"),
+        ("m/s.py", 'import os\nos.environ["‸"]'),
+        ("_commands/c.md", FRONT + '(path="/‸")'),
+    ]:
+        source, offset = source_of(typed.replace("‸", ""), path, files, {"ZED_TOKEN": value}), typed.index("‸")
+        shown += [hover(source, offset), *completions(source, offset)]
+    assert "ZED_TOKEN" in str(shown)
+    assert value not in str(shown)
 
 
 @pytest.mark.parametrize(

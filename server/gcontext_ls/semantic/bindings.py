@@ -13,7 +13,7 @@ from gcontext_ls.semantic.syntax import Position, dotted_name, end_of, start_of
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
-_position = attrgetter("position")
+_position, _start = attrgetter("position"), attrgetter("start")
 
 
 class LexicalScope:
@@ -55,11 +55,13 @@ def assigned_values(block: Block) -> Mapping[ast.expr, ast.expr]:
 @query
 def bindings(block: Block) -> Mapping[str, Sequence[Binding]]:
     """The bindings of each name, in the order of the text."""
+    scopes = _scopes(block)
+    unordered = [*_assignments(block, scopes), *_parameters(scopes), *_declarations(block, scopes)]
     found: dict[str, list[Binding]] = {}
-    for binding in sorted([*_assignments(block), *_parameters(block), *_declarations(block)], key=_position):
+    for binding in sorted(unordered, key=_position):
         found.setdefault(binding.name, []).append(binding)
     for statement in block.nodes(ast.Global):
-        scope = scope_at(block, start_of(statement))
+        scope = _innermost(scopes, start_of(statement))
         for name in found.keys() & statement.names:
             found[name] = [each._replace(scope=None) if each.scope is scope else each for each in found[name]]
     return found
@@ -67,9 +69,9 @@ def bindings(block: Block) -> Mapping[str, Sequence[Binding]]:
 
 def visible_bindings(block: Block, name: ast.Name) -> Sequence[Binding]:
     """The block's bindings of the variable that a name refers to. With none, it is bound elsewhere in the file."""
-    if name.id not in bindings(block):
+    by_scope = _bindings_by_scope(block).get(name.id)
+    if not by_scope:
         return ()
-    by_scope = _bindings_by_scope(block, name.id)
     innermost = scope = scope_at(block, start_of(name))
     # A class's variables are not visible in its methods.
     while scope and (scope not in by_scope or (scope is not innermost and isinstance(scope.node, ast.ClassDef))):
@@ -90,12 +92,7 @@ def binding_of(block: Block, name: ast.Name) -> Binding | None:
 
 
 def scope_at(block: Block, position: Position) -> LexicalScope | None:
-    scopes = _scopes(block)
-    index = bisect_right(scopes, position, key=attrgetter("start"))
-    scope = scopes[index - 1] if index else None
-    while scope and scope.end <= position:
-        scope = scope.parent
-    return scope
+    return _innermost(_scopes(block), position)
 
 
 def imported_names(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
@@ -111,11 +108,21 @@ def imported_names(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str
             yield package, package
 
 
+def _innermost(scopes: Sequence[LexicalScope], position: Position) -> LexicalScope | None:
+    index = bisect_right(scopes, position, key=_start)
+    scope = scopes[index - 1] if index else None
+    while scope and scope.end <= position:
+        scope = scope.parent
+    return scope
+
+
 @query
-def _bindings_by_scope(block: Block, name: str) -> Mapping[LexicalScope | None, Sequence[Binding]]:
-    found: dict[LexicalScope | None, list[Binding]] = {}
-    for binding in bindings(block)[name]:
-        found.setdefault(binding.scope, []).append(binding)
+def _bindings_by_scope(block: Block) -> Mapping[str, Mapping[LexicalScope | None, Sequence[Binding]]]:
+    found: dict[str, dict[LexicalScope | None, list[Binding]]] = {}
+    for name, same_name in bindings(block).items():
+        by_scope = found[name] = {}
+        for binding in same_name:
+            by_scope.setdefault(binding.scope, []).append(binding)
     return found
 
 
@@ -127,7 +134,7 @@ def _scopes(block: Block) -> Sequence[LexicalScope]:
         scopes += [LexicalScope(node, start_of(node.body[0])) for node in block.nodes_by_type.get(kind, ())]
     for comprehension in _COMPREHENSIONS:
         scopes += [LexicalScope(node, start_of(node)) for node in block.nodes(comprehension)]
-    scopes.sort(key=attrgetter("start"))
+    scopes.sort(key=_start)
     enclosing = None
     for scope in scopes:
         while enclosing and enclosing.end <= scope.start:
@@ -136,22 +143,22 @@ def _scopes(block: Block) -> Sequence[LexicalScope]:
     return scopes
 
 
-def _assignments(block: Block) -> Iterator[Binding]:
+def _assignments(block: Block, scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
     values = assigned_values(block)
     annotations: dict[ast.expr, ast.expr] = {node.target: node.annotation for node in block.nodes(ast.AnnAssign)}
     walruses = {node.target for node in block.nodes(ast.NamedExpr)}
     targets: list[ast.expr] = [node for node in block.nodes(ast.Name) if type(node.ctx) is not ast.Load]
     targets += [node for node in values if isinstance(node, ast.Attribute)]
     for target in targets:
-        scope, value = scope_at(block, start_of(target)), values.get(target)
+        scope, value = _innermost(scopes, start_of(target)), values.get(target)
         while target in walruses and scope and isinstance(scope.node, _COMPREHENSIONS):
             scope = scope.parent
-        if name := dotted_name(target):
+        if name := target.id if isinstance(target, ast.Name) else dotted_name(target):
             yield Binding(name, target, end_of(value or target), scope, value, annotations.get(target))
 
 
-def _parameters(block: Block) -> Iterator[Binding]:
-    for scope in _scopes(block):
+def _parameters(scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
+    for scope in scopes:
         if isinstance(scope.node, _FUNCTIONS):
             signature = scope.node.args
             for each in (
@@ -165,11 +172,11 @@ def _parameters(block: Block) -> Iterator[Binding]:
                     yield Binding(each.arg, each, start_of(each), scope, annotation=each.annotation)
 
 
-def _declarations(block: Block) -> Iterator[Binding]:
+def _declarations(block: Block, scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
     """Imports, definitions, `except ... as` and the captures of `match`."""
     imports: list[ast.Import | ast.ImportFrom] = [*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)]
     for statement in imports:
-        scope = scope_at(block, start_of(statement))
+        scope = _innermost(scopes, start_of(statement))
         for name, target in imported_names(statement):
             yield Binding(name, statement, end_of(statement), scope, imported=target)
     kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar
@@ -177,4 +184,4 @@ def _declarations(block: Block) -> Iterator[Binding]:
     named += [(node.rest, node) for node in block.nodes(ast.MatchMapping)]
     for name, node in named:
         if name:
-            yield Binding(name, node, start_of(node), scope_at(block, start_of(node)))
+            yield Binding(name, node, start_of(node), _innermost(scopes, start_of(node)))

@@ -4,7 +4,7 @@ import ast
 import posixpath
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from gcontext_ls.db.project import Project
@@ -48,29 +48,29 @@ def imported_modules(source: PythonSource) -> frozenset[str]:
     return frozenset(each.top_level for _, found in source.collect(_imports_in) for each in found)
 
 
-@query
-def nonstandard_imports(source: PythonSource) -> list[Import]:
-    return [
-        each._replace(span=source.locate(index, each.span))
-        for index, found in source.collect(_nonstandard_in)
-        for each in found
-    ]
-
-
 def third_party_imports(source: PythonSource) -> list[Import]:
     """The imports that the script cannot do without, and that a package must provide."""
-    return [each for each in nonstandard_imports(source) if not each.optional and each.name not in local_names(source)]
+    return required_imports(source, nonstandard_names(source).keys() - local_names(source))
 
 
 def local_imports(source: PythonSource) -> list[Import]:
     """The imports that the script cannot do without, and that only a file of its project can provide."""
-    local = local_names(source)
-    return [each for each in nonstandard_imports(source) if not each.optional and each.name in local] if local else []
+    return required_imports(source, local_names(source))
+
+
+def required_imports(source: PythonSource, names: Collection[str]) -> list[Import]:
+    """Where some of the `nonstandard_names` are imported, other than optionally."""
+    return [
+        Import(name, source.locate(index, span), optional, in_function)
+        for index, found in (source.collect(_nonstandard_in) if names else ())
+        for name, span, optional, in_function in found
+        if name in names and not optional
+    ]
 
 
 @query
 def nonstandard_names(source: PythonSource) -> Mapping[str, bool]:
-    """The name of each of the `nonstandard_imports`, and whether it is required. Unlike a span, it seldom changes."""
+    """Each dotted name that is imported from outside the standard library, and whether it is required."""
     required: dict[str, bool] = {}
     for _, found in source.collect(_nonstandard_in):
         for each in found:

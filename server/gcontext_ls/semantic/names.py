@@ -15,6 +15,7 @@ then applies the file's `module_names`.
 import ast
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
@@ -27,7 +28,7 @@ ModuleNames = Mapping[str, str]
 
 _MAX_STEPS = 30  # Attributes, calls and assignments that are followed for one name.
 _MAX_LENGTH = 300
-_STEP_START = re.compile(r"(?=[.(\[])")
+_SETS_ATTRIBUTE = re.compile(r"self\.\w++ *+[:=,]|as self\.")
 
 
 class Expression(NamedTuple):
@@ -68,14 +69,20 @@ def local_name(block: Block, node: ast.expr, steps: int = _MAX_STEPS) -> str | N
 def resolve(name: str, names: ModuleNames) -> str:
     """A `local_name`, with what it starts with replaced by what that stands for in the file."""
     resolved = ""
-    for step in _STEP_START.split(name):
+    for step in _steps(name):
         resolved = names.get(resolved + step, resolved + step)
     return resolved
 
 
 def root_of(name: str) -> str:
     """The first word of a qualified name: for what comes from a library, its top-level module."""
-    return _STEP_START.split(name, maxsplit=1)[0]
+    return _steps(name)[0]
+
+
+@lru_cache(maxsize=4096)
+def _steps(name: str) -> Sequence[str]:
+    """`a.b()[1:]` is `a`, `.b`, `()` and `[1:]`."""
+    return re.split(r"(?=[.(\[])", name)
 
 
 @query
@@ -145,7 +152,7 @@ def _exported_names(block: Block) -> list[_Exported]:
     """The names that a block gives to other blocks: globals, and attributes of a class or of `self`."""
     text = block.text
     is_function = text.lstrip().startswith(("def ", "async def ", "@"))
-    if is_function and "global " not in text and not (block.owner and "self." in text):
+    if is_function and "global " not in text and not (block.owner and _SETS_ATTRIBUTE.search(text)):
         return []  # This spares the parsing of most blocks.
     own = [binding for same_name in bindings(block).values() for binding in same_name]
     modules = {root_of(binding.imported) for binding in own if binding.imported}

@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
@@ -71,6 +72,7 @@ def failing_calls(block: Block, known: Services) -> list[ast.Call]:
     ]
 
 
+@lru_cache(maxsize=4096)
 def request_kind(name: str) -> ServiceKind | None:
     """The kind of request that a call of this qualified name makes, if it makes one."""
     kind = _KINDS.get(root_of(name))
@@ -101,7 +103,7 @@ def _is_sdk_request(steps: list[str]) -> bool:
 
 
 def _gives_client(library: str, function: str) -> bool:
-    if function in clients.SDK_FACTORIES or function in clients.SDK_HANDLES:
+    if function in clients.SDK_FACTORIES or function in clients.SDK_HANDLES or library in clients.SDK_CALL_CHAINS:
         return True
     is_client_class = function.endswith(clients.SDK_CLIENT_SUFFIXES) or function.lower().endswith(library)
     return is_client_class or function in clients.SDK_RESOURCE_CLASSES

@@ -10,14 +10,14 @@ from gcontext_ls.secrecy.names import words
 from gcontext_ls.semantic.data import word_list
 from gcontext_ls.semantic.libraries import clients
 from gcontext_ls.semantic.libraries.clients import ServiceKind
-from gcontext_ls.semantic.names import Expression, value_of
+from gcontext_ls.semantic.names import value_of
 from gcontext_ls.semantic.services import ExternalCall, Services, external_calls, services, uses_services
 from gcontext_ls.semantic.syntax import function_of
 from gcontext_ls.text import Span
 
 _CHANGING_HTTP_VERBS = ("put", "patch", "delete")
 _MAX_CALLS = 50  # Whose address and payload are read, after every edit.
-_MAX_DEPTH = 6
+_MAX_PARTS = 100  # Of one string, or of one dictionary.
 _MAX_TEXT = 500
 # SQL or GraphQL, after any comments. A temporary table changes nothing that lasts.
 _CHANGING_STATEMENT = re.compile(
@@ -57,71 +57,70 @@ def _may_write(call: ExternalCall) -> bool:
 def _is_write(source: PythonSource, block: Block, call: ExternalCall) -> bool:
     if call.kind in (ServiceKind.SDK, ServiceKind.MODEL, ServiceKind.MAIL):
         return True
-    request = Expression(block, call.node)
-    if call.name in clients.URLLIB_SENDERS and call.node.args:
-        prepared = value_of(source, block, call.node.args[0])
-        request = prepared if isinstance(prepared.node, ast.Call) else request
-    assert isinstance(request.node, ast.Call)
-    keywords = {each.arg: each.value for each in request.node.keywords}
-    first = [keywords[name] for name in ("method", "url") if name in keywords]
-    arguments = [*request.node.args, *first, *(keywords[name] for name in ("json", "data") if name in keywords)]
-    texts = [text for each in arguments for text in _texts(source, request.block, each)]
-    if any(_CHANGING_STATEMENT.match(text) for text in texts):
+    verb, address, payload = _describe(source, block, call)
+    if verb in _CHANGING_HTTP_VERBS:
         return True
-    # The verb is an argument, or is in the name of the method or of the helper.
-    verb = next((each.lower() for each in texts[:3] if each.lower() in clients.HTTP_VERBS and each.isupper()), "")
-    if call.name in clients.URLLIB_SENDERS:
-        verb = verb or ("post" if "data" in keywords else "get")
-    elif call.kind is ServiceKind.HTTP or words(call.method)[-1:] == ("post",):
-        verb = verb or call.method.rpartition("_")[2]
-    if verb != "post":
-        return verb in _CHANGING_HTTP_VERBS
-    function = function_of(block)
-    if function and not word_list("reading").isdisjoint(words(function.name)[:1]):
+    if verb not in ("post", ""):
         return False
-    address = next((text for text in texts if text.lower() != verb), "")
-    return _post_changes(address, texts)
-
-
-def _post_changes(address: str, texts: list[str]) -> bool:
-    """A POST may as well search, compute or sign in, so it takes a plain sign of a change."""
-    if "webhook" in address.lower() or "//hooks." in address:
+    if any(_CHANGING_STATEMENT.match(text) for text in (address, *payload)):
         return True
+    function = function_of(block)
+    is_in_reader = function and not word_list("reading").isdisjoint(words(function.name)[:1])
+    return verb == "post" and not is_in_reader and _post_changes(address, payload)
+
+
+def _describe(source: PythonSource, block: Block, call: ExternalCall) -> tuple[str, str, list[str]]:
+    """The HTTP verb, if it can be told; the address, or the SQL; and the texts in the payload."""
+    node, is_urllib = call.node, call.name in clients.URLLIB_SENDERS
+    if is_urllib and node.args and isinstance((prepared := value_of(source, block, node.args[0])).node, ast.Call):
+        block, node = prepared.block, prepared.node
+    keywords = {each.arg: each.value for each in node.keywords}
+    arguments = node.args + [keywords[name] for name in ("url", "method", "json", "data") if name in keywords]
+    texts = [_text(source, block, each, _MAX_PARTS) for each in arguments]
+    # A helper, like a library's method, may have the verb in its name or take it as an argument.
+    candidates = [*words(call.method), *(text.lower() for text in texts)]
+    if is_urllib:
+        candidates.append("post" if "data" in keywords else "get")
+    verb = next((each for each in candidates if each in clients.HTTP_VERBS), "")
+    texts = [text for text in texts if text.lower() != verb]
+    payload = texts[1:] + [text for each in arguments for text in _fields(source, block, each)]
+    return verb, texts[0] if texts else "", payload
+
+
+def _post_changes(address: str, payload: list[str]) -> bool:
+    """A POST may as well search, compute or sign in, so it takes a plain sign of a change."""
     path = _PLACEHOLDER.sub("", _HOST.sub("", address.partition("?")[0]))
-    endpoint = words(path.rstrip("/").rpartition("/")[2])
+    endpoint = words(path.removesuffix(".json").rstrip("/").rpartition("/")[2])
     if not word_list("reading").isdisjoint(endpoint) or "anthropic" in address.lower():
         return False
-    if not word_list("changing").isdisjoint(endpoint):
+    if not word_list("changing").isdisjoint(endpoint) or "webhook" in address.lower() or "//hooks." in address:
         return True
-    is_record = not word_list("collections").isdisjoint(endpoint[-1:]) or not word_list("record_fields").isdisjoint(
-        texts
-    )
-    return is_record and word_list("query_fields").isdisjoint(texts)
+    is_collection = not word_list("collections").isdisjoint(endpoint[-1:])
+    is_record = is_collection or not word_list("record_fields").isdisjoint(payload)
+    return is_record and word_list("query_fields").isdisjoint(payload)
 
 
-def _texts(source: PythonSource, block: Block, node: ast.expr, depth: int = _MAX_DEPTH) -> list[str]:
-    """The text of an argument; for a dictionary, that of each key and value."""
-    block, node = value_of(source, block, node)
-    match node:
-        case ast.Dict(keys, values):
-            return [_text(source, block, each, depth) for each in (*keys, *values) if each]
-        case ast.Call(ast.Attribute(_, "dumps") | ast.Name("text"), [inner]) | ast.Call(
-            ast.Attribute(inner, "encode")
-        ) if depth:
-            return _texts(source, block, inner, depth - 1)
-    return [_text(source, block, node, depth)]
+def _fields(source: PythonSource, block: Block, node: ast.expr) -> list[str]:
+    """The text of each key and value of a dictionary."""
+    block, value = value_of(source, block, node)
+    parts = [*value.keys, *value.values] if isinstance(value, ast.Dict) else []
+    return [_text(source, block, each, _MAX_PARTS) for each in parts[:_MAX_PARTS] if each]
 
 
-def _text(source: PythonSource, block: Block, node: ast.expr, depth: int) -> str:
+def _text(source: PythonSource, block: Block, node: ast.expr, budget: int) -> str:
     """A string as far as it is known. Each part that is not known stands in it as `{code}`."""
     block, value = value_of(source, block, node)
     match value:
         case ast.Constant(str(text)):
             return text[:_MAX_TEXT]
-        case ast.JoinedStr(parts) if depth:
-            return "".join(_text(source, block, part, depth - 1) for part in parts[: _MAX_DEPTH * 2])
-        case ast.BinOp(left, ast.Add(), right) if depth:
-            return _text(source, block, left, depth - 1) + _text(source, block, right, depth - 1)
-        case ast.FormattedValue(inner) | ast.Call(ast.Attribute(inner, "format")) if depth:
-            return _text(source, block, inner, depth - 1)
+        case ast.JoinedStr(parts) | ast.Call(ast.Name("urljoin" | "text"), parts):
+            pass
+        case ast.BinOp(left, ast.Add(), right):
+            parts = [left, right]
+        case ast.FormattedValue(inner) | ast.Call(ast.Attribute(inner, "format")) | ast.BinOp(inner, ast.Mod()):
+            parts = [inner]
+        case _:
+            parts = []
+    if parts and budget >= len(parts):
+        return "".join(_text(source, block, part, (budget - 1) // len(parts)) for part in parts)
     return "{" + block.span(value).of(block.text)[:_MAX_TEXT] + "}"

@@ -24,8 +24,8 @@ from gcontext_ls.semantic.dependencies import Missing, inferred_dependencies, un
 from gcontext_ls.semantic.imports import (
     Import,
     is_imported,
-    nonstandard_imports,
     nonstandard_names,
+    required_imports,
     third_party_imports,
 )
 from gcontext_ls.semantic.scripts import first_line
@@ -51,10 +51,10 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
     if not unprovided or _lacks_required_header(source) or not _are_declarations_readable(source):
         return
     reported = set()
-    for each in third_party_imports(source):
-        missing = unprovided.get(each.name)
+    for each in required_imports(source, unprovided):
+        missing = unprovided[each.name]
         # The remedy for loading secrets by hand is to stop, not to install the means.
-        if not missing or (each.top_level in ("dotenv", "keyring") and fetches_secrets(source)):
+        if each.top_level in ("dotenv", "keyring") and fetches_secrets(source):
             continue
         if (key := missing.distribution or each.top_level) not in reported:
             reported.add(key)
@@ -106,7 +106,7 @@ def unpinned_dependency(source: PythonSource) -> Iterator[Problem]:
     for name, each in _unpinned(source):
         if each.path == source.path:
             yield Problem(each.span, f"`{name}` has no version, {advice}")
-        elif use := next((use for use in nonstandard_imports(source) if packages.may_provide(name, use.name)), None):
+        elif use := next((use for use in third_party_imports(source) if packages.may_provide(name, use.name)), None):
             yield Problem(use.span, f"`{name}` has no version in {each.path}, {advice}")
 
 
@@ -156,8 +156,9 @@ def _undeclared(source: PythonSource, found: Import, missing: Missing) -> Proble
     is_safe = missing.is_sure and source.header.span is not None and not found.in_function
     fixes = list(offer(f"Add `{missing.distribution}` to the header", edits, automatic=is_safe))
     # The connector reads only the manifest of the top-level folder.
-    for path, manifest in list(source.project.manifests_of(source.path).items())[:1]:
-        if change := add_item(manifest, "dependencies", missing.distribution):
+    manifests = source.project.manifests_of(source.path)
+    for path in sorted(manifests, key=lambda path: path.count("/") != 1)[:1]:
+        if change := add_item(manifests[path], "dependencies", missing.distribution):
             fixes.append(
                 Fix(f"Add `{missing.distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False)
             )

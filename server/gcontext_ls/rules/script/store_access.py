@@ -77,7 +77,8 @@ def fetches_secrets(source: PythonSource) -> bool:
 
 @query
 def _dotenv_names(source: PythonSource) -> ModuleNames:
-    return {name: target for name, target in module_names(source).items() if root_of(target) == "dotenv"}
+    names = module_names(source).items()
+    return {name: target for name, target in names if root_of(target) == "dotenv" or name == "load_dotenv"}
 
 
 def _loads(block: Block, names: ModuleNames) -> list[tuple[Block, ast.Call]]:

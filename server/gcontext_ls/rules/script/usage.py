@@ -50,21 +50,34 @@ def no_usage(source: PythonSource) -> Iterator[Problem]:
     """
     uses = [] if has_parser(source) else argv_uses(source)
     reads = [(index, use.block, read) for index, use in uses for read in use.reads]
-    guards = [(index, use.block, guard) for index, use in uses for guard in _guards(use)]
-    if not reads or len(guards) > 1 or sum(len(use.others) for _, use in uses) > len(guards):
+    if not reads or any(_is_caught(source, block, read) for _, block, read in reads[:_MAX_ARGUMENTS]):
         return
-    if any(_is_caught(source, block, read) for _, block, read in reads[:_MAX_ARGUMENTS]):
-        return
-    if not guards:
-        index, block, read = reads[0]
+    index, block, read = reads[0]
+    around = [block.span(each) for each in _simple_statements(block) if is_inside(read.node, [each])]
+    statement = source.locate(index, around[0]) if around else None
+    checks = [(place, use.block, node) for place, use in uses for node in use.others]
+    if all(_comes_after(source, statement, _function_around(block, read.node), *check) for check in checks):
         yield Problem(
             source.locate(index, block.span(read.node)),
             "Without this argument the script ends in a traceback, which an agent takes for a bug. "
             "Check for it first: print a usage line and exit 1.",
-            _add_guard(source, index, block, read),
+            _add_guard(source, statement.start, _is_uncaught(source, index, block, read)) if statement else (),
         )
-        return
-    index, block, guard = guards[0]
+    elif len(checks) == 1:
+        for index, use in uses:
+            for guard in _guards(use):
+                yield from _check_guard(source, index, use.block, guard)
+
+
+def _comes_after(
+    source: PythonSource, read: Span | None, function: str, index: int, block: Block, use: ast.expr
+) -> bool:
+    """Whether a use of `sys.argv` is too late to protect a read."""
+    start = source.locate(index, block.span(use)).start
+    return read is not None and start >= read.end and _function_around(block, use) == function
+
+
+def _check_guard(source: PythonSource, index: int, block: Block, guard: _Guard) -> Iterator[Problem]:
     if fault := _fault(block, guard.when_missing):
         message = f"Without its argument this script {fault}. Print a usage line, then call `sys.exit(1)`."
         yield Problem(source.locate(index, block.span(guard.statement.test)), message)
@@ -127,7 +140,7 @@ def _is_caught(source: PythonSource, block: Block, read: ArgvRead) -> bool:
     error = "IndexError" if isinstance(getattr(read.node, "slice", None), ast.Constant) else "ValueError"
     if any(is_inside(read.node, suite) for suite in suites_catching(block, error, "LookupError")):
         return True
-    function = _function_around(block, read)
+    function = _function_around(block, read.node)
     return bool(function) and any(function in called for called in source.facts(_called_in_try))
 
 
@@ -140,8 +153,8 @@ def _called_in_try(block: Block) -> set[str]:
     return {getattr(call.func, "attr", _callee(call)) or "" for suite in suites for call in calls.within(suite)}
 
 
-def _function_around(block: Block, read: ArgvRead) -> str:
-    scope = scope_at(block, start_of(read.node))
+def _function_around(block: Block, node: ast.expr) -> str:
+    scope = scope_at(block, start_of(node))
     return getattr(scope.node, "name", "<anonymous>") if scope else ""
 
 
@@ -179,9 +192,15 @@ def _margin(source: PythonSource, offset: int) -> str:
     return source.text[line_at(source.text, offset).start : offset]
 
 
-def _add_guard(source: PythonSource, index: int, block: Block, read: ArgvRead) -> tuple[Fix, ...]:
-    around = [block.span(each) for each in _simple_statements(block) if is_inside(read.node, [each])]
-    start = source.locate(index, around[0]).start if around else -1
+def _is_uncaught(source: PythonSource, index: int, block: Block, read: ArgvRead) -> bool:
+    """Whether it is sure that no caller catches the IndexError. One that does would not catch an exit."""
+    function = _function_around(block, read.node)
+    if function not in ("", "main") or is_imported(source):
+        return False
+    return not function or all(place == index for place, _ in source.collect(_called_in_try))
+
+
+def _add_guard(source: PythonSource, start: int, automatic: bool) -> tuple[Fix, ...]:
     certain = [each for _, each in _certain_reads(source, start)]
     last = max((each.position for each in certain), default=0)
     if not 0 < last <= _MAX_ARGUMENTS or _margin(source, start).strip() or import_edits(source, "sys", start) != ():
@@ -193,8 +212,4 @@ def _add_guard(source: PythonSource, index: int, block: Block, read: ArgvRead) -
     step = "\t" if "\t" in margin else "    "
     lines = f"if len(sys.argv) < {last + 1}:", f"{step}print({usage})", f"{step}sys.exit(1)", ""
     edit = Edit.insert(start, (newline_of(source.text) + margin).join(lines))
-    # A caller that catches the IndexError would not catch the exit.
-    function = _function_around(block, read)
-    others_catch = any(other != index for other, _ in source.collect(_called_in_try))
-    is_uncaught = not function or (function == "main" and not others_catch)
-    return (Fix("Add a usage line", (edit,), automatic=is_uncaught and not is_imported(source)),)
+    return (Fix("Add a usage line", (edit,), automatic=automatic),)

@@ -63,6 +63,8 @@ SDK_FACTORIES = (
 )
 # These ask the service for an object that is a client in turn.
 SDK_HANDLES = ("get_issue", "get_organization", "get_pull", "get_repo", "open", "open_by_key", "worksheet")
+# In these, every call but the last gives a handle, as in `gmail.users().messages().send(...)`.
+SDK_CALL_CHAINS = ("googleapiclient",)
 # Methods and attributes that concern the client itself, or that only compute.
 SDK_OFFLINE = (
     *("close", "construct_event", "generate_presigned_url", "headers", "items", "keys", "logger", "retry_handlers"),
