@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import Command
 from gcontext_ls.formats.command.steps import Step
-from gcontext_ls.rules.command.common import steps_to_take
+from gcontext_ls.formats.command.wording import Wording
 
 _SLOT = re.compile(r"<[^<>]+>|\{\{input\}\}")
 
@@ -20,7 +20,7 @@ class ScriptCall(NamedTuple):
 
 
 def invocation(command: Command, given: str) -> ScriptCall:
-    for step in steps_to_take(command):
+    for step in Wording(command).steps:
         if step.path:
             # With no input, an argument that is only a slot is left out, so that the script prints its usage.
             kept = [each for each in _written_arguments(step) if given or not _SLOT.fullmatch(each)]

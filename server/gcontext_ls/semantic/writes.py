@@ -77,8 +77,10 @@ def _describe(source: PythonSource, block: Block, call: ExternalCall) -> tuple[s
     keywords = {each.arg: each.value for each in node.keywords}
     arguments = node.args + [keywords[name] for name in ("url", "method", "json", "data") if name in keywords]
     texts = [_text(source, block, each, _MAX_PARTS) for each in arguments]
-    # A helper, like a library's method, may have the verb in its name or take it as an argument.
-    candidates = [*words(call.method), *(text.lower() for text in texts)]
+    # Of a helper's name only `post` counts: its own request shows any other change, but not where a POST goes.
+    candidates = [call.method] if call.kind else [word for word in words(call.method) if word in ("get", "post")]
+    if call.kind or any("/" in text for text in texts):
+        candidates += [text.lower() for text in texts]
     if is_urllib:
         candidates.append("post" if "data" in keywords else "get")
     verb = next((each for each in candidates if each in clients.HTTP_VERBS), "")

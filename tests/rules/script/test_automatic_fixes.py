@@ -90,7 +90,7 @@ def test_a_caller_may_do_without_a_package(tmp_path):
     assert set(audit_fixes(tmp_path, {"m/s.py": render_header([]) + code}).after.values()) == {(0, "plain\n")}
 
 
-@pytest.mark.parametrize("value", ['["requests"]'])
+@pytest.mark.parametrize("value", ['"requests"', '["requests"]'])
 def test_a_misspelt_key_is_not_written_twice(value):
     fixed = rules.fixed(f"# /// script\n# dependancies = {value}\n# ///\nimport requests\n", "m/s.py", {})
     assert fixed.count("dependencies") + fixed.count("dependancies") == 1

@@ -265,6 +265,7 @@ READS = [
     "import gspread\nsheets = gspread.service_account()\nsheets.set_timeout(3)",
     "with psycopg.connect(u) as db:\n    db.execute('CREATE TEMP TABLE a AS SELECT 1')",
     "requests.get(url)",
+    "def delete_stale(kind):\n    return requests.get(url)\ndelete_stale('put')",
     "requests.post(f'{BASE}/webhooks/list', json={'method': 'DELETE'})",
     "requests.post(f'{BASE}/transactions/sync')",
     "requests.post('https://example.com/transactions/sync', json=body)",

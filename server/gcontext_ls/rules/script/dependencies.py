@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from gcontext_ls.db.project import Dependency, Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.header.edits import header_edits, render_header
-from gcontext_ls.formats.header.parser import HEADER_KEYS, Header
+from gcontext_ls.formats.header.faults import header_hides_packages
 from gcontext_ls.formats.manifest.edits import add_item
-from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.manifest.faults import manifest_hides_packages
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.rules.manifest.ownership import key_meant
 from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.rules.script.store_access import fetches_secrets
@@ -184,27 +182,8 @@ def _misnamed(source: PythonSource, found: Import, written: str, distribution: s
 def _are_declarations_readable(source: PythonSource) -> bool:
     """Otherwise another rule has the cause, and what is meant to be declared is not known."""
     manifests = source.project.manifests_of(source.path).values()
-    is_whole = not _hides_packages(source.header) and not any(map(_manifest_hides_packages, manifests))
+    is_whole = not header_hides_packages(source.header) and not any(map(manifest_hides_packages, manifests))
     return is_whole and all(map(requirement_name, declared_requirements(source)))
-
-
-def _hides_packages(header: Header) -> bool:
-    """A list under a misspelt key, or in a table, may be the dependencies."""
-    strays = (value for key, value in header.table.items() if key not in HEADER_KEYS)
-    is_misplaced = any(pair.path[1:] and pair.path[-1] == "dependencies" for pair in header.pairs)
-    is_mistyped = isinstance(header.table.get("dependencies"), dict)
-    return bool(header.error) or is_misplaced or is_mistyped or any(isinstance(each, list) for each in strays)
-
-
-@lru_cache(maxsize=16)
-def _is_meant_for_packages(key: str) -> bool:
-    return key_meant(key) == "dependencies"
-
-
-def _manifest_hides_packages(manifest: Manifest) -> bool:
-    listed = manifest.entries.get("dependencies")
-    is_mistyped = listed and (listed.value.pairs or len(listed.items) > len(manifest.dependencies))
-    return bool(manifest.error or is_mistyped) or any(map(_is_meant_for_packages, manifest.entries))
 
 
 @query
