@@ -56,5 +56,11 @@ def test_a_message_hides_any_credential_and_keeps_its_own_words():
         "Move the secret. `«A_KEY»` and `a @ https://«hidden: part of a URL»@example.com/a?t=«hidden: part of a URL»` "
         "fail, as «hidden: a Stripe key» does."
     )
+    assert PERSON.redact_message(PERSON.redact_message(message)) == PERSON.redact_message(message)
     assert PERSON.quotes_value(message)
     assert not PERSON.quotes_value(f"Move the secret {OTHER}")
+
+
+def test_a_message_keeps_the_address_of_the_secrets_form():
+    message = fill("The secrets form is at http://127.0.0.1:49871/?token=<<url:43>>")
+    assert Redactor([("IN_KEYCHAIN", "")]).redact_message(message) == message

@@ -1,5 +1,6 @@
 """The one place that decides what to hide, for output, findings, replies to agents and anything that is uploaded."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -18,6 +19,8 @@ from gcontext_ls.text import Edit, Span, apply_edits
 
 # A shorter value may be an everyday word of a message, and hiding that word would give the value away.
 _SHORTEST_IN_MESSAGE = 8
+# The secrets form's own address, which a person has to be able to open.
+_FORM_ADDRESS = r"http://127\.0\.0\.1:\d+/\?token=[\w-]+\S*"
 
 
 class Audience(Enum):
@@ -122,8 +125,9 @@ def _find_known(redactor: Redactor, text: str, *, with_encodings: bool) -> list[
 @lru_cache(maxsize=4096)  # Most edits leave a file's messages as they were.
 def _find_in_message(redactor: Redactor, text: str) -> list[Redaction]:
     known = [each for each in redactor.find_typed(text) if each.span.end - each.span.start >= _SHORTEST_IN_MESSAGE]
-    unread = random_words(text) if redactor.has_unread_values else []
-    return _merged(known, [*find_unknown(text), *url_credentials(text), *unread])
+    searched = re.sub(_FORM_ADDRESS, lambda address: " " * len(address[0]), text)
+    unread = random_words(searched) if redactor.has_unread_values else []
+    return _merged(known, [*find_unknown(searched), *url_credentials(searched), *unread])
 
 
 def _merged(known: list[Redaction], unknown: list[tuple[Span, str]]) -> list[Redaction]:

@@ -24,9 +24,9 @@ _KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+|\A[A-Za-z0-9+/]++=*+(?=\r?\n)|(?<=\n)[A-Za-
 _LONGEST_KEY_GAP = 200
 # What is left of a token when the part that it shares with a known value has been masked.
 _BESIDE_MASK = r"(?<=»)[\w.+/=~-]{16,}+|(?<![\w.+/=~-])[\w.+/=~-]{16,}+(?=«)"
-_URL_USER_INFO = r"(?<=://)[^\s/`]+(?=@[\w\[])"
-_URL_QUERY_VALUE = r"[?&][\w.-]{1,40}=([^\s&#`)]++)"
-_URL = r"://[^\s`]++"
+_URL_USER_INFO = r"(?<=://)[^\s/`«]+(?=@[\w\[])"
+_URL_QUERY_VALUE = r"[?&][\w.-]{1,40}=([^\s&#`)«]++)"
+_URL = r"://(?:«[^»\n]*+»|[^\s`])++"
 
 
 def find_unknown(text: str) -> list[tuple[Span, str]]:
