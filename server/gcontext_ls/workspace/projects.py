@@ -135,4 +135,5 @@ class Projects:
     def _read_facts(self, folder: Path) -> _FolderFacts:
         is_below_named = self._named_root and folder.is_relative_to(self._named_root)
         file = settings_path(folder)
-        return _FolderFacts(self._named_root if is_below_named else root_above(folder), file, file and stamp(file))
+        root = self._named_root if is_below_named else root_above(folder)
+        return _FolderFacts(root, file, stamp(file) if file else None)

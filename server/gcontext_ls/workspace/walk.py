@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -37,14 +37,20 @@ class Folder(NamedTuple):
 
 
 def walk_folders(
-    top: Path, root: Path | None = None, also_enter: Callable[[Path], bool] = lambda folder: False
+    top: Path,
+    root: Path | None = None,
+    also_enter: Callable[[Path], bool] = lambda folder: False,
+    *,
+    use_ignores: bool = True,
 ) -> Iterator[Folder]:
     """Level by level. It never raises, and never enters a tool's folder or a virtual environment.
 
-    It enters an ignored folder, or a link to a folder, only if `also_enter` says so.
+    It enters an ignored folder, or a link to a folder, only if `also_enter` says so. Without `use_ignores` it saves
+    the time of reading ignore files and settings, and asks `also_enter` about every folder.
     """
     top = absolute(top)
-    pending = deque([Folder(top, None, [], rules_above(top, root), Settings(), is_extra=False)])
+    rules = rules_above(top, root) if use_ignores else IgnoreRules()
+    pending = deque([Folder(top, None, [], rules, Settings(), is_extra=not use_ignores)])
     while pending:
         unlisted = pending.popleft()
         folder, subfolders = _listed(unlisted, is_top=unlisted.path == top)
@@ -67,13 +73,8 @@ def _listed(folder: Folder, is_top: bool) -> tuple[Folder, list[os.DirEntry[str]
         return folder._replace(error=UserError(f"Cannot list {path}: {error.strerror}.")), []
     if not is_top and not ENVIRONMENT_MARKS.isdisjoint(entries):
         return folder._replace(is_extra=True), []
-    if is_top or SETTINGS_NAME in entries:
-        try:
-            folder = folder._replace(settings=read_settings(settings_path(path)))
-        except UserError as error:
-            folder = folder._replace(error=error)
-    if ".gitignore" in entries:
-        folder = folder._replace(rules=folder.rules.with_file(path / ".gitignore", path))
+    if not folder.is_extra:
+        folder = _with_own_ignores(folder, entries, is_top)
     subfolders = []
     for name, entry in sorted(entries.items()):
         with suppress(OSError):  # A link may lead into a loop, or into a folder that may not be read.
@@ -82,6 +83,17 @@ def _listed(folder: Folder, is_top: bool) -> tuple[Folder, list[os.DirEntry[str]
             elif entry.is_dir():
                 subfolders.append(entry)
     return folder, subfolders
+
+
+def _with_own_ignores(folder: Folder, names: Container[str], is_top: bool) -> Folder:
+    if ".gitignore" in names:
+        folder = folder._replace(rules=folder.rules.with_file(folder.path / ".gitignore", folder.path))
+    if is_top or SETTINGS_NAME in names:
+        try:
+            return folder._replace(settings=read_settings(settings_path(folder.path)))
+        except UserError as error:
+            return folder._replace(error=error)
+    return folder
 
 
 def _refuse(error: UserError) -> None:
