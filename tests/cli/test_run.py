@@ -143,8 +143,8 @@ def test_under_nohup_a_script_survives_a_hangup():
 
 
 def test_the_terminal_merges_every_manifest_and_names_the_modules(tmp_path):
-    files = {"a/module.yaml": "dependencies: [alpha]", "a/b/module.yaml": "dependencies: [beta]"}
-    files |= {"c/module.yaml": "dependencies: [alpha<2]", "module.yaml": "dependencies: [absent]"}
+    files = {"a/module.yaml": "dependencies: [alpha]", "a/b/module.yaml": "dependencies: []"}
+    files |= {"c/module.yaml": "dependencies: [alpha<2]", "module.yaml": "dependencies: [beta]"}
     write_files(tmp_path, files | {"_types.md": "", "a/b/s.py": "import alpha, beta; print(alpha.VERSION)"})
     assert gcontext("run", "--module", "/c/", "b/s.py", cwd=tmp_path / "a").stdout == "1.0\n"
     assert "a/b, a, c" in gcontext("run", "--module", "d", "a/b/s.py", cwd=tmp_path).stderr

@@ -266,3 +266,9 @@ async def test_installed_imports_follow_the_build(tmp_path, own_cache, store):
     assert imports() == {"alpha": "alpha", "gee": "gamma", "_fast": "gamma"}
     assert imports() is imports()
     assert imports(header("beta")) is None
+
+
+async def test_an_unsaved_manifest_counts(tmp_path):
+    job = job_in(tmp_path, {"m/s.py": VERSIONS, "m/module.yaml": needs("alpha")})
+    job.workspace.project.set_buffer("m/module.yaml", needs("beta"))
+    assert (await ran(job)).stdout == "beta1.0\n"

@@ -10,7 +10,7 @@ from gcontext_ls.formats.header.faults import header_blockers, python_meant
 from gcontext_ls.formats.header.parser import Header, parse_header
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.formats.manifest.faults import manifest_blockers, without_unrelated_errors
-from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.manifest.parser import Manifest, parse_manifest
 from gcontext_ls.text import LineIndex, Located
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.readable import require_readable
@@ -28,11 +28,14 @@ def manifests_for_run(workspace: Workspace | None, script: str | None, modules: 
         _check_module(workspace, module)
     if workspace is None:
         return {}
-    paths = workspace.project.manifests_of(script, modules)
-    require_readable(workspace, paths)
-    manifests = {path: without_unrelated_errors(manifest) for path, manifest in paths.items()}
-    for path, manifest in manifests.items():
-        _refuse(path, manifest.text, manifest_blockers(manifest))
+    # A run has a thread of its own, so it must not run queries on a project that a server shares.
+    saved = Workspace(workspace.root).project.manifests_of(script, modules)
+    require_readable(workspace, saved)
+    manifests = {}
+    for path, manifest in saved.items():
+        text = workspace.project.file(path).text  # An editor may hold a newer one.
+        manifests[path] = without_unrelated_errors(manifest if text == manifest.text else parse_manifest(text))
+        _refuse(path, manifests[path].text, manifest_blockers(manifests[path]))
     return manifests
 
 
