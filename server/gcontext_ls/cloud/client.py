@@ -12,6 +12,7 @@ import httpx
 
 from gcontext_ls.cloud.wording import printable
 from gcontext_ls.errors import UserError
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account, environment_token
 from gcontext_ls.versioned import is_text_table
 
@@ -125,7 +126,8 @@ class Cloud:
         except (ValueError, RecursionError):
             reply = None
         fields = reply if isinstance(reply, dict) else {}
-        reason = printable(str(fields.get("error") or "").replace(self.account.token, f"«{TOKEN_VARIABLE}»"))
+        redactor = Redactor([(TOKEN_VARIABLE, self.account.token)])
+        reason = printable(redactor.redact_message(str(fields["error"]))) if fields.get("error") else ""
         if response.status_code != httpx.codes.OK:
             raise self._failure(response, reason)
         if fields.get("error") is not None:
