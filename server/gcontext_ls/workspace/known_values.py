@@ -18,7 +18,8 @@ from gcontext_ls.workspace.walk import walk_folders
 
 # The search below a project's root goes level by level, and ends after this many folders.
 MAX_FOLDERS = 500
-_CROWDED = 100
+_TOO_MANY_ENTRIES = 1000
+_TOO_MANY_SUBFOLDERS = 100
 # `.env`, `.env.local`, `.env-prod`, `prod.env`, direnv's `.envrc`, Flask's `.flaskenv` and Wrangler's `.dev.vars`.
 _ENV_FILE = re.compile(r"(?i)\.env(?:rc)?(?:[._-].*)?|.+\.env|\.flaskenv|\.dev\.vars")
 _TEMPLATE = re.compile(r"(?i)example|sample|template|\.(?:dist|tpl|tmpl)$")
@@ -70,14 +71,16 @@ def is_env_file(name: str) -> bool:
 
 def project_files(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path]:
     """The files with a wanted name, nearest first. Ignored ones too, since those are where people keep keys."""
-    for folder in islice(walk_folders(root, root, _may_hold_keys), MAX_FOLDERS):
+    for folder in islice(walk_folders(root, root, _may_hold_keys, use_ignores=False), MAX_FOLDERS):
         yield from (folder.path / name for name in folder.names if is_wanted(name))
 
 
-def _may_hold_keys(ignored: Path) -> bool:
+def _may_hold_keys(folder: Path) -> bool:
     """A crowded folder holds data or a cache, and would use up the search."""
-    with suppress(OSError), os.scandir(ignored) as entries:
-        return not ignored.is_symlink() and len(list(islice(entries, _CROWDED))) < _CROWDED
+    with suppress(OSError), os.scandir(folder) as listing:
+        entries = list(islice(listing, _TOO_MANY_ENTRIES))
+        subfolders = sum(entry.is_dir(follow_symlinks=False) for entry in entries)
+        return len(entries) < _TOO_MANY_ENTRIES and subfolders < _TOO_MANY_SUBFOLDERS and not folder.is_symlink()
     return False
 
 
