@@ -1,11 +1,15 @@
 """Which value a run gets, and which values its output hides."""
 
+import os
+import pty
+import subprocess
+
 import pytest
 
 from gcontext_ls.errors import UserError
 from tests.support.jobs import job_in, ran
 from tests.support.runs import fake_value, packages, shared_packages, write_store  # noqa: F401 - some are fixtures
-from tests.support.scratch import gcontext, write_files
+from tests.support.scratch import EXECUTABLE, gcontext, write_files
 
 READS = "import os; print(os.getenv('DRY_RUN'))"
 FILES = {
@@ -109,3 +113,12 @@ def test_a_file_of_another_kind_is_refused(tmp_path, name, text, runs):
     done = gcontext("run", name, cwd=write_files(tmp_path, {name: text}))
     assert (done.returncode, done.stdout) == ((0, "ran\n") if runs else (2, ""))
     assert runs or "is not a Python script" in done.stderr
+
+
+def test_in_a_terminal_shell_says_which_value_its_programs_get(home):
+    write_store(home, DRY_RUN="0")
+    screen, terminal = pty.openpty()
+    subprocess.run([*EXECUTABLE, "shell", "true"], stderr=terminal, env=os.environ | {"DRY_RUN": "1"}, check=True)
+    os.close(terminal)
+    assert b"Using the stored DRY_RUN" in os.read(screen, 1000)
+    os.close(screen)

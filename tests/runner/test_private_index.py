@@ -120,3 +120,21 @@ async def test_a_wrong_password_is_not_quoted(tmp_path, home, index):
     message = await refusal(job_in(tmp_path, {"m/s.py": header("gamma"), "uv.toml": f"[[index]]\n{index.settings}"}))
     assert "401" in message
     assert wrong not in message
+
+
+async def test_an_explicit_index_gets_its_own_login_and_not_its_neighbours(tmp_path, home, index):
+    write_store(home, **login(index), UV_INDEX_OTHER_USERNAME="bob", UV_INDEX_OTHER_PASSWORD=fake_value())
+    settings = f"""\
+[tool.uv.sources]
+gamma = {{ index = "my-corp" }}
+[[tool.uv.index]]
+name = "my-corp"
+url = "{index.url}"
+explicit = true
+authenticate = "always"
+[[tool.uv.index]]
+name = "other"
+url = "{index.url}-other"
+default = true
+"""
+    assert await ran(job_in(tmp_path, {"m/s.py": header("gamma", more=settings) + VERSIONS})) == (0, "gamma1.0\n", "")
