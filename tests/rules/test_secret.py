@@ -39,10 +39,11 @@ def in_registry(text, **options):
         ('os.getenv("TOKEN")', "vague-name"),
         ('os.environ["slack_token"]', "name-case"),
         ('os.environ["jira_url"]', "name-case"),
+        ('os.getenv("STRIPE_API_KEY") or os.getenv("stripe_api_key")', None),
         ('os.environ["SHOP1_TOKEN"]', "no-value"),
         (fill('os.environ["sk_live_<<an:24>>"]'), None),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_reads(code, expected):
     assert [each.code for each in in_script(code)[1]] == [f"secret-{expected}"] * bool(expected)
@@ -84,10 +85,22 @@ def test_a_name_can_be_declared_in_the_manifest_or_the_registry():
         assert found.code == "secret-no-value"
 
 
-def test_case_is_fixed_automatically_only_where_no_value_is_lost():
-    text = 'import os\nos.environ["stripe_api_key"]\n'
-    assert "STRIPE_API_KEY" in fixed(text, "a.py", FILES, only="secret-")
-    assert fixed(text, "a.py", FILES, {"stripe_api_key": "x"}, only="secret-") == text
+def test_a_name_in_the_wrong_case_may_work_so_only_a_person_changes_it():
+    text, [found] = in_script('os.environ["stripe_api_key"]')
+    assert apply_edits(text, found.fixes[0].edits) == text.replace("stripe_api_key", "STRIPE_API_KEY")
+    assert fixed(text, "a.py", FILES, only="secret-") == text
+
+
+def test_a_field_of_settings_is_reported_and_never_renamed():
+    code = "from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n    STRIPE_API_KYE: str\nS()"
+    text, [found] = in_script(code)
+    assert (found.code, found.span.of(text)) == ("secret-undeclared", "STRIPE_API_KYE")
+    assert not any(fix.edits for fix in found.fixes)
+
+
+def test_no_fix_removes_a_value_that_was_pasted_into_the_registry():
+    text = fill("JIRA_TOKEN: Read-only\nJIRA_TOKEN: <<an:40>>\n")
+    assert [each.fixes for each in findings(text, REGISTRY, {}, only="secret-duplicate")] == [()]
 
 
 @pytest.mark.parametrize(

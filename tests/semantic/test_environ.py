@@ -1,59 +1,59 @@
 import pytest
 
-from gcontext_ls.semantic.environ import env_reads
+from gcontext_ls.semantic.environ import env_reads, names_a_variable
+from tests.support.env_reads import NOT_READ, READS, SETTINGS
 from tests.support.rules import source_of
 
-REQUIRED, OPTIONAL, NOT_READ = True, False, None
-CASES = [
-    ('os.environ["A_KEY"]', REQUIRED),
-    ("f\"é {os.environ['A_KEY']}\"", REQUIRED),
-    ('os.environb[b"A_KEY"]', REQUIRED),
-    ('os.environ.pop("A_KEY")', REQUIRED),
-    ('os.environ.pop("A_KEY", None)', OPTIONAL),
-    ('os.environ.get("A_KEY")', OPTIONAL),
-    ('os.getenv(key="A_KEY", default="")', OPTIONAL),
-    ('"A_KEY" in os.environ', OPTIONAL),
-    ('import os as system\nsystem.environ["A_KEY"]', REQUIRED),
-    ('from os import getenv\ngetenv("A_KEY")', OPTIONAL),
-    ('from os import environ as E\nE["A_KEY"]', REQUIRED),
-    ('from os import *\nenviron["A_KEY"]', REQUIRED),
-    ('E = os.environ\ndef f():\n    return E.get("A_KEY")', OPTIONAL),
-    ('def f():\n    e = os.environ.copy()\n    return e["A_KEY"]', REQUIRED),
-    ('class C:\n    def f(self):\n        return os.environ["A_KEY"]', REQUIRED),
-    ('def need(name):\n    return os.environ[name]\nneed("A_KEY")', REQUIRED),
-    ('def maybe(name):\n    return os.getenv(name)\nmaybe("A_KEY")', OPTIONAL),
-    ('def need(n):\n    v = os.getenv(n)\n    if not v:\n        sys.exit(n)\n    return v\nneed("A_KEY")', REQUIRED),
-    ('NAME = "A_KEY"\ndef f():\n    return os.environ[NAME]', REQUIRED),
-    ('key = os.getenv("A_KEY")\nif not key:\n    sys.exit("Set it")', REQUIRED),
-    ('if os.getenv("A_KEY") is None:\n    raise SystemExit(1)', REQUIRED),
-    ('if "A_KEY" not in os.environ:\n    exit(1)', REQUIRED),
-    ('key = os.getenv("A_KEY")\nif not key:\n    print("Going on without")', OPTIONAL),
-    ('try:\n    os.environ["A_KEY"]\nexcept KeyError:\n    pass', OPTIONAL),
-    ('try:\n    os.environ["A_KEY"]\nexcept KeyError:\n    sys.exit(1)', REQUIRED),
-    ('try:\n    call(os.environ["A_KEY"])\nexcept Exception:\n    warn()', REQUIRED),
-    ('if "A_KEY" in os.environ:\n    os.environ["A_KEY"]', OPTIONAL),
-    ('key = os.environ["A_KEY"] if "A_KEY" in os.environ else None', OPTIONAL),
-    ('def broken(:\n    pass\nos.environ["A_KEY"]', REQUIRED),
-    ('os.environ["A_KEY"] = "x"\nos.environ["A_KEY"]', NOT_READ),
-    ('os.environ.setdefault("A_KEY", "x")\nos.environ["A_KEY"]', NOT_READ),
-    ('def app(environ):\n    return environ["A_KEY"]', NOT_READ),
-    ('def f():\n    e = os.environ\ndef g(e):\n    return e["A_KEY"]', NOT_READ),
-    ('# os.environ["A_KEY"]\n"os.getenv(\'A_KEY\')"', NOT_READ),
-    ('os.environ[prefix + "A_KEY"]', NOT_READ),
-]
 
-
-@pytest.mark.parametrize(("code", "required"), CASES)
-def test_reads(code, required):
+def reads(code):
     text = f"import os, sys\n{code}\n"
-    found = {(read.name, read.span.of(text), read.required) for read in env_reads(source_of(text))}
-    assert found == (set() if required is NOT_READ else {("A_KEY", "A_KEY", required)})
+    return [(read.name, read.span.of(text), read.required, read.is_literal) for read in env_reads(source_of(text))]
 
 
-def test_reads_after_an_edit_equal_those_of_a_fresh_parse():
-    python = source_of("")
-    for index in range(len(CASES)):
-        text = "import os\n" + "\n".join(code for code, _ in CASES[max(index - 2, 0) : index + 1])
-        for version in (text, "\n" + text, text[:-3]):
-            python.file.set(version)
-            assert env_reads(python) == env_reads(source_of(version))
+@pytest.mark.parametrize("name", ["A_KEY", "A_URL"])
+@pytest.mark.parametrize(("code", "required"), READS)
+def test_reads(code, required, name):
+    """A setting is followed as a secret is."""
+    found = {each[:3] for each in reads(code.replace("A_KEY", name)) if each[0] != "OTHER"}
+    assert found == (set() if required is NOT_READ else {(name, name, required)})
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "written"),
+    [
+        (SETTINGS + "    acme_token: str\nS()", "ACME_TOKEN", "acme_token"),
+        (SETTINGS + "    model_config = SettingsConfigDict(env_prefix='a_')\n    key: str\nS()", "A_KEY", "key"),
+        (SETTINGS + "    token: str\n    class Config:\n        env_prefix = 'ACME_'\nS()", "ACME_TOKEN", "token"),
+        (SETTINGS.replace("):", ", env_prefix='ACME_'):") + "    token: str\nS()", "ACME_TOKEN", "token"),
+        (SETTINGS + "    ACME_TOKEN: str\nS()", "ACME_TOKEN", "ACME_TOKEN"),
+        ("def key(app):\n    return os.environ[f'{app.upper()}_TOKEN']\nkey('acme')", "ACME_TOKEN", "key('acme')"),
+        ("from environs import env\nwith env.prefixed('ACME_'):\n    env('TOKEN')", "ACME_TOKEN", "env('TOKEN')"),
+    ],
+)  # fmt: skip
+def test_a_name_that_is_made_up_cannot_be_renamed(code, name, written):
+    assert reads(code) == [(name, written, True, False)]
+
+
+def test_the_place_is_where_the_name_is_given():
+    text = "import os\nprint('A_KEY')\ndef need(name):\n    return os.environ[name]\nALL = ['A_KEY']\nneed(ALL[0])\n"
+    (read,) = env_reads(source_of(text))
+    assert (read.span.start, read.is_literal) == (text.rindex("A_KEY"), True)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('os.environ["|', True),
+        ('x = int(os.getenv("A|"))', True),
+        ('if os.environ.get("|', True),
+        ('from decouple import config\nkey = config("|', True),
+        ('def need(name):\n    return os.environ[name]\ndef main():\n    f(need("|")', True),
+        ('os.getenv("A_KEY", "|', False),
+        ('print(os.environ, "|")', False),
+        ('def app(environ):\n    environ["|', False),
+    ],
+)
+def test_whether_a_half_typed_string_names_a_variable(code, expected):
+    before, after = f"import os\n{code}\n".split("|")
+    start, end = before.rindex('"'), len(before) + after.startswith('"')
+    assert names_a_variable(source_of(before + after), start, end) == expected

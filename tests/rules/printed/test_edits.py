@@ -2,15 +2,15 @@
 
 import gc
 import random
-import re
 
 import pytest
 
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
-from gcontext_ls.semantic.taint import interpreter, program
-from tests.support.printed import CASES
+from gcontext_ls.semantic.environ import env_reads
+from gcontext_ls.semantic.taint import incremental, interpreter
+from tests.support.printed import CASES, SCRIPTS, edited
 
 CONTEXTS = [
     MemoryProject(),
@@ -18,8 +18,6 @@ CONTEXTS = [
     MemoryProject(stored={"AWS_REGION": "https://me:hunter2@db.example"}),
     MemoryProject(cloud_names={"LABEL": "", "DB_USER": "", "USER": ""}),
 ]
-TYPED = ["x", " ", "\n", "(", ")", '"', ":", "#", "    ", "key", "token", ".strip()", "[:4]", "self.", '"""']
-LINES = ["x = 1", "print(token)", "return key", "print(globals())", "token = os.environ['LABEL']", "global key", "pass"]
 
 
 class Document:
@@ -37,39 +35,18 @@ def fresh(text, project=CONTEXTS[0]):
     return sorted(printed_secret(parse_python("script.py", text, project)))
 
 
-def edited(text, rng):
-    lines = text.splitlines(keepends=True) or ["\n"]
-    place, line = rng.randrange(len(text) + 1), rng.randrange(len(lines))
-    words = list(re.finditer(r"\w+", text))
-    match rng.randrange(8):
-        case 0:
-            return text[:place] + rng.choice(TYPED) + text[place:]
-        case 1:
-            return text[:place] + text[place + rng.choice([1, 1, 5, 60]) :]
-        case 2 | 3 if words:
-            word = rng.choice(words)
-            return text[: word.start()] + rng.choice(words)[0] + text[word.end() :]
-        case 4:
-            del lines[line]
-        case 5:
-            lines.insert(line, rng.choice(lines))
-        case 6:
-            lines.insert(line, re.match(" *", lines[line])[0] + rng.choice(LINES) + "\n")
-        case _:
-            lines.insert(line, rng.choice(list(CASES.values())))
-    return "".join(lines)
-
-
 @pytest.mark.parametrize("seed", range(40))
 def test_a_check_after_edits_equals_a_fresh_one(seed):
     rng = random.Random(seed)
-    history = ["".join(rng.sample(list(CASES.values()), 4))]
+    history = ["".join([*rng.sample(list(CASES.values()), 3), *rng.sample(SCRIPTS, 2)])]
     document, project, found = Document(history[0]), CONTEXTS[0], 0
     for _ in range(25):
         history.append(rng.choice(history) if rng.random() < 0.25 else edited(history[-1], rng))
         project = rng.choice(CONTEXTS) if rng.random() < 0.1 else project
         problems = document.check(history[-1], project)
-        assert problems == fresh(history[-1], project)
+        again = parse_python("script.py", history[-1], project)
+        assert problems == sorted(printed_secret(again))
+        assert env_reads(document.source) == env_reads(again)
         found += len(problems)
     assert found
 
@@ -93,11 +70,11 @@ def runs(monkeypatch):
     """The functions that have been interpreted, by name."""
     names = []
 
-    def summarise(session, invocation, *rest):
-        names.append(invocation.function.site.node.name)
-        return interpreter.summarise(session, invocation, *rest)
+    def summarise(file, context, *rest):
+        names.append(context.function.site.node.name)
+        return interpreter.summarise(file, context, *rest)
 
-    monkeypatch.setattr(program, "summarise", summarise)
+    monkeypatch.setattr(incremental, "summarise", summarise)
     return names
 
 
@@ -128,13 +105,13 @@ def test_an_edit_that_changes_a_summary_reaches_its_callers_only(runs):
         "print(os.environ['HOME'])",
         "print(name in os.environ)",
         "os.environ[name] = 'yes'",
-        "print(request.environ, get_credentials(), 'BaseSettings')",
+        "print(environ, get_credentials())  # os.environ",
     ],
 )
-def test_a_file_that_reads_no_secret_is_not_parsed(line):
+def test_a_file_that_reads_no_secret_is_not_interpreted(line, runs):
     source = parse_python("script.py", f"import os\ndef f():\n    {line}\n", MemoryProject())
     assert printed_secret(source) == []
-    assert not any("statements" in vars(block) for block in source.blocks)
+    assert runs == []
 
 
 def test_an_example_in_a_docstring_starts_no_analysis(runs):

@@ -8,7 +8,7 @@ import pytest
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_python
 from gcontext_ls.rules.printed.rule import printed_secret
-from gcontext_ls.semantic.taint.language.calls import LIBRARY
+from gcontext_ls.semantic.taint.model import known_calls
 
 
 def lines(template, count):
@@ -77,7 +77,9 @@ def test_every_known_function_takes_any_arguments(arguments):
         "<request>": "requests.get(k).request", "<url>": "httpx.URL(k)", "<parser>": "argparse.ArgumentParser()",
         "<pattern>": "re.compile(k)", "<template>": "string.Template(k)", "<exception>": "ValueError(k)",
     }  # fmt: skip
-    functions = [makers.get(head, head) + dot + rest for head, dot, rest in (name.partition(".") for name in LIBRARY)]
+    functions = [
+        makers.get(head, head) + dot + rest for head, dot, rest in (name.partition(".") for name in known_calls())
+    ]
     methods = [
         f"{each}.{name}" for each in ("k", "'a'", "[k]", "{1: k}") for name in {*dir(str), *dir(list), *dir(dict)}
     ]
@@ -95,4 +97,5 @@ def test_running_out_of_stack_raises_nothing():
         assert printed_secret(source) == []
     finally:
         sys.setrecursionlimit(limit)
+    source.file.set(source.text + "\n")
     assert len(printed_secret(source)) == 1

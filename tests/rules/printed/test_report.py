@@ -90,38 +90,74 @@ def test_no_finding_holds_a_value(shape, code):
     assert value not in repr(finding)
 
 
+URL = "url = f'https://api.example/v1?page=2&key={key}&all=1'\n"
+HEADERS = "headers = {'Accept': 'json', 'Authorization': f'Bearer {key}'}\n"
+
+
+def output(text, value):
+    ran = subprocess.run([sys.executable, "-Sc", text], env={"STRIPE_API_KEY": value}, capture_output=True, text=True)
+    return ran.returncode, ran.stdout, ran.stderr
+
+
 @pytest.mark.parametrize(
-    ("before", "after"),
+    ("code", "mask"),
     [
-        ("print('key', key)", """print('key', "set" if key else "not set")"""),
-        ("print('key ' + key + '.')", """print('key ' + ("set" if key else "not set") + '.')"""),
-        ("print('%s' % key)", """print('%s' % ("set" if key else "not set"))"""),
-        ('print(f"key {key!r:>9}")', """print(f"key {'set' if key else 'not set'!r:>9}")"""),
-        ("print(f'é {key[8:]}')", """print(f'é {"set" if key[8:] else "not set"}')"""),
-        ("""print(f"{f'{key}'}")""", """print(f"{f'{str(bool(key))}'}")"""),
-        ("""print(f"a" f'{key}')""", """print(f"a" f'{str(bool(key))}')"""),
-        ("print(key or 'none')", """print("set" if (key or 'none') else "not set")"""),
-        ("print({'a': key, 'b': 1})", """print({'a': "set" if key else "not set", 'b': 1})"""),
-        ("d = {'a': key}\nprint(d)", "d = {'a': key}\nprint({name: bool(value) for name, value in d.items()})"),
-        ("print(f'{os.environ}')", "print(f'{({name: bool(value) for name, value in os.environ.items()})}')"),
-        ("os.write(1, key.encode())", """os.write(1, ("set" if key else "not set").encode())"""),
-        (
-            "def log(line):\n    print(line)\nlog('key ' + key)",
-            """def log(line):\n    print(line)\nlog('key ' + ("set" if key else "not set"))""",
-        ),
-        (
-            "def login(v):\n    print(v)\n    return v\nlogin(key)",
-            """def login(v):\n    print("set" if v else "not set")\n    return v\nlogin(key)""",
-        ),
+        ("print('key', key)", "set"),
+        ("print('key ' + key + '.')", "set"),
+        ("print('%s and %r' % (key, 1), '{} {x}'.format(key, x=2))", "set"),
+        ('print(f"key {key!r} é")', "set"),
+        ('print(f"a {key=} b {key = !s} {key=:>1} {len(key)=}")', "set"),
+        ("print(f'{[1, key]=}')", "set"),
+        ("""print(f"{f'{key}'}")""", "True"),
+        ("""print(f"a" f'{key}')""", "True"),
+        ("print(key or 'none', 'hidden' if not key else key)", "set"),
+        ("print({'a': key, 'b': 1})", "set"),
+        ("print(' '.join(['a', key]))", "set"),
+        ("k = key\nsys.stdout.write(k)", "set"),
+        ("os.write(1, b'key: ' + key.encode())", "set"),
+        ("os.write(1, f'key {key}'.encode())", "set"),
+        ("sys.stdout.buffer.write(key.encode())", "set"),
+        ("data = key.encode()\nsys.stdout.buffer.write(data)", None),
+        ("token = key.encode()\nos.write(1, token)", None),
+        ("token = key.encode()\nprint(str(token, 'ascii'))", "set"),
+        ("sys.exit('bad key ' + key)", "set"),
+        ("import logging\nlogging.warning('%s for %d', key, 3)", "set"),
+        (URL + "print('GET', url)", "***"),
+        (URL + "print(f'GET {url}')", "***"),
+        (URL + "re = 1\nprint(url)", None),
+        ("url = 'https://api.example/bot' + key + '/send'\nprint('GET', url)", None),
+        ("line = f'Using {key} now'\nprint(line)", None),
+        (HEADERS + "print(headers)", "***"),
+        (HEADERS + "import json\nheaders['X-Key'] = key\nprint(f'{headers}', json.dumps(headers))", "***"),
+        (URL + "request = {'url': url}\nprint(request)", None),
+        ("command = ['curl', '-u', key]\nprint(*command)", None),
+        ("print({key: key})", "set"),
+        ("print(os.environ)", None),
+        ("for name, value in os.environ.items():\n    print(name, value)", None),
+        ("for name, value in {'a': key, 'b': 'kept'}.items():\n    print(name, value)", None),
+        ("for page in (1, 2):\n    print(page, key)", "set"),
+        ("shown = key if len(sys.argv) else 'kept'\nprint(shown)", None),
+        ("def log(line):\n    print('>', line)\nlog('kept')\nlog('key ' + key)\nlog(key)", "set"),
+        ("def log(*parts):\n    print(*parts)\ndef warn(text):\n    log('!', text)\nwarn(f'key {key}')", "set"),
+        ("def show(v):\n    print(len(v), v)\nshow('kept')\nshow(key)", None),
+        ("def login(token):\n    print(token)\n    return len(token)\nprint(login(key))", "set"),
+        ("class A:\n    def __init__(self):\n        self.api_key = key\n        print(self.api_key)\nA()", "set"),
     ],
-)  # fmt: skip
-def test_the_fixed_script_runs_and_shows_no_secret(before, after):
-    text = after_fix(HEAD + before)
-    assert text == HEAD + after
-    value = fill("<<an:24>>", 0)
-    ran = subprocess.run([sys.executable, "-Sc", text], env={"STRIPE_API_KEY": value}, capture_output=True, check=True)
-    assert ran.stdout
-    assert value[8:].encode() not in ran.stdout
+)
+def test_the_fix_takes_out_the_secret_and_nothing_else(code, mask):
+    """With no mask, no edit could do that, and there is no fix."""
+    if mask is None:
+        assert [finding.fixes for finding in leaks(HEAD + code)] == [()]
+        return
+    value, text = fill("<<an:24>>", 0), after_fix(HEAD + code)
+    status, *streams = output(HEAD + code, value)
+    assert value in "".join(streams)
+    assert output(text, value) == (status, *(stream.replace(value, mask) for stream in streams))
+    assert leaks(text) == []
+
+
+def test_the_fix_says_when_the_secret_is_not_set():
+    assert output(after_fix(HEAD + "print(f'{key=}', 1)"), "") == (0, "key='not set' 1\n", "")
 
 
 def test_an_error_that_quotes_a_key_gives_way_to_its_kind():

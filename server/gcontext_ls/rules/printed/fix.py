@@ -1,45 +1,106 @@
-"""The quick fix: show whether a secret is set, in place of the secret."""
+"""The quick fix: takes the secret out of what is shown, and nothing else."""
 
 import ast
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
 
 from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.taint.trail import Carrier, Form
+from gcontext_ls.rules.model import Fix
+from gcontext_ls.semantic.import_edits import import_edits
+from gcontext_ls.semantic.taint.trace import BlockId, Mask, MaskKind
 from gcontext_ls.text import Edit, Span
 
 _OPENING_QUOTE = re.compile(r"""[A-Za-z]{0,2}(["'])""")
+_DEBUG_MARK = re.compile(r"(?P<brackets>[ )]*)= *(?=(?P<next>[!:}]))")  # The end of `{key=}` or `{key = !s}`.
 _LONGEST_COMPARED = 300
 _NEEDS_NO_BRACKETS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 
-def presence_edit(carrier: Carrier) -> Edit | None:
-    """An edit within the carrier's block; None where the parser has misplaced the expression."""
-    block, node = carrier.site.code.block, carrier.site.node
-    span = block.span(node)
-    if isinstance(node, ast.Starred):
-        node, carrier = node.value, carrier._replace(form=Form.TEXT)
-    subject = block.span(node).of(block.text)
+def masking_fixes(source: PythonSource, masks: Sequence[Mask], edits: Sequence[Edit]) -> tuple[Fix, ...]:
+    """Printing the value may be what the script is for, so the fix is never automatic."""
+    if not edits or any(first.span.end > second.span.start for first, second in pairwise(sorted(edits))):
+        return ()
+    imports: dict[Edit, None] = {}
+    for mask, edit in zip(masks, edits, strict=True):
+        needed = import_edits(source, "re", edit.span.start) if mask.kind is MaskKind.QUERY else ()
+        if needed is None:
+            return ()
+        imports |= dict.fromkeys(needed)
+    kinds = {mask.kind for mask in masks}
+    if kinds <= {MaskKind.SECRET, MaskKind.ALTERNATIVE}:
+        title = "Print whether it is set"
+    else:
+        title = "Print only the kind of error" if kinds == {MaskKind.ERROR} else "Mask the secret in it"
+    return (Fix(title, (*imports, *edits), automatic=False),)
+
+
+def mask_edits(masks: Sequence[Mask]) -> list[tuple[BlockId, Edit]]:
+    """An edit for each mask, within its block; or none at all."""
+    edits = [(mask.site.block_id, edit) for mask in masks if (edit := _mask_edit(mask))]
+    return edits if len(edits) == len(masks) else []
+
+
+def _mask_edit(mask: Mask) -> Edit | None:
+    block, node, span = mask.site.block_id.block, mask.site.node, mask.site.span
+    subject = span.of(block.text)
     f_string = _f_string_around(block, span)
     if f_string and not _reads_as(subject, node):
         return None
     if not isinstance(node, _NEEDS_NO_BRACKETS) or "\n" in subject or "\r" in subject:
         subject = f"({subject})"
-    if carrier.form is Form.ERROR:
-        return Edit(span, f"type({subject}).__name__")
-    is_mapping = carrier.form is Form.MAPPING
-    quote = _free_quote(f_string) if f_string else '"'
-    if is_mapping:
-        replacement = f"{{name: bool(value) for name, value in {subject}.items()}}"
-    elif quote:
-        replacement = f"{quote}set{quote} if {subject} else {quote}not set{quote}"
+    replacement = _replacement(mask, subject, _free_quote(f_string) if f_string else '"')
+    if not replacement:
+        return None
+    before, after = block.text[: span.start].rstrip()[-1:], block.text[span.end :].lstrip()[:1]
+    if mask.kind is MaskKind.SECRET:
+        needs_brackets = before not in "(,{=:[" or after not in "),}]!:="
     else:
-        return Edit(span, f"str(bool({subject}))")
-    before = block.text[max(span.start - 200, 0) : span.start].rstrip()[-1:]
-    after = block.text[span.end : span.end + 200].lstrip()[:1]
-    fits = before != "{" if is_mapping else before in "(,{=:[" and after in "),}]!:"
-    return Edit(span, replacement if fits else f"({replacement})")
+        needs_brackets = mask.kind is MaskKind.ENTRIES and before == "{"
+    edit = Edit(span, f"({replacement})" if needs_brackets else replacement)
+    return _keeping_label(block, edit, f_string[-1]) if f_string else edit
+
+
+def _replacement(mask: Mask, subject: str, quote: str) -> str | None:
+    """`quote` is empty where no string can be written."""
+
+    def string(text: str) -> str:
+        return f"{quote}{text}{quote}"
+
+    match mask.kind:
+        case MaskKind.ERROR:
+            return f"type({subject}).__name__"
+        case MaskKind.SECRET if quote:
+            return f"{string('set')} if {subject} else {string('not set')}"
+        case MaskKind.SECRET:
+            return f"str(bool({subject}))"
+        case MaskKind.ALTERNATIVE if quote:
+            return f"({subject} and {string('set')})"
+        case MaskKind.ENTRIES if quote and ":=" not in subject:
+            choices = "".join(f"{string(scheme + '***')} if name == {string(key)} else " for key, scheme in mask.keys)
+            return f"{{name: {choices}value for name, value in {subject}.items()}}"
+        case MaskKind.QUERY if quote:
+            pattern = f"(?<=[?&]{mask.keys[0][0]}=)[^&]*"
+            return f"re.sub({string(pattern)}, {string('***')}, str({subject}))"
+    return None
+
+
+def _keeping_label(block: Block, edit: Edit, quote: str) -> Edit | None:
+    """`{key=}` prints its own source, so that becomes plain text before the field."""
+    text, (start, end) = block.text, edit.span
+    for field in block.nodes(ast.FormattedValue):
+        value = block.span(field.value)
+        if value.start <= start and end <= value.end and (mark := _DEBUG_MARK.match(text, value.end)):
+            brace = text.rfind("{", 0, value.start)
+            label = text[brace + 1 : mark.end()]
+            expression = text[brace + 1 : start] + edit.text + text[end : mark.end("brackets")]
+            conversion = "!r" if mark["next"] == "}" else ""  # What such a field does unless it says otherwise.
+            is_plain = set(label).isdisjoint("{}\\\r\n") and quote not in label
+            return Edit(Span(brace, mark.end()), f"{label}{{{expression}{conversion}") if is_plain else None
+    return edit
 
 
 @query

@@ -1,126 +1,125 @@
-"""Turns a leak into a problem: which secret, how it got there, and what to do."""
+"""Turns a flow into a problem: which secret, how it got there, and what to do."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from gcontext_ls.rules.model import Fix, Problem, Related
-from gcontext_ls.rules.printed.fix import presence_edit
-from gcontext_ls.secrecy.vendors import find_credentials
-from gcontext_ls.semantic.taint.trail import (
-    KEYRING,
+from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.rules.model import Problem, Related
+from gcontext_ls.rules.printed.fix import mask_edits, masking_fixes
+from gcontext_ls.rules.secret.naming import is_quotable
+from gcontext_ls.semantic.taint.analysis import block_index
+from gcontext_ls.semantic.taint.trace import (
     WHOLE_ENVIRONMENT,
-    Code,
-    Exposure,
-    Form,
-    Leak,
-    Move,
-    Secret,
+    BlockId,
+    SinkKind,
     Site,
-    Step,
+    StepKind,
+    Taint,
+    TaintFlow,
+    TraceStep,
 )
 from gcontext_ls.text import Edit, Span
 
 _PLAIN_NAME = re.compile(r"[\w…./@-]{1,80}")
 _MAX_NAMED = 3
-# Each move as a stop on the route in the message, and as the note at its own place.
+# Each kind of step as a stop on the route in the message, and as the note at its own place.
 _WORDING = {
-    Move.READ: ("", "read here"),
-    Move.STORED: ("`{}`", "stored in {}"),
-    Move.PASSED: ("`{}()`", "passed to {}"),
-    Move.RETURNED: ("`{}()`", "returned by {}"),
-    Move.SENT: ("the request that sends it", "sent in a request"),
-    Move.RAISED: ("the error that quotes it", "quoted by any error from this call"),
+    StepKind.READ: ("", "read here"),
+    StepKind.STORED: ("`{}`", "stored in {}"),
+    StepKind.PASSED: ("`{}()`", "passed to {}"),
+    StepKind.RETURNED: ("`{}()`", "returned by {}"),
+    StepKind.SENT: ("the request that sends it", "sent in a request"),
+    StepKind.RAISED: ("the error that quotes it", "quoted by any error from this call"),
 }
 
-MayQuote = Callable[[str], bool]
+
+class FlowReport:
+    """Its spans are relative to their blocks, so it stays true while those are unchanged."""
+
+    def __init__(self, flow: TaintFlow) -> None:
+        self._flow = flow
+        names = list(dict.fromkeys(map(_describe, flow.taints)))
+        steps = [step for step in flow.taints[0].trace if _can_be_told(step)]
+        self._message = _message(flow, names, steps)
+        self._notes = _notes(steps, names[0], flow.sink)
+        self._edits = mask_edits(flow.masks)
+        sites = [flow.sink, *(each.site for each in steps), *(each.site for each in flow.masks)]
+        self._blocks = {site.block_id: site.block_id.block for site in sites}
+
+    def is_current(self, flow: TaintFlow) -> bool:
+        return flow is self._flow and all(block_id.block is block for block_id, block in self._blocks.items())
+
+    def problem(self, source: PythonSource) -> Problem:
+        starts = {block_id: _start_of(source, block_id) for block_id in self._blocks}
+        related = [
+            Related(span.shifted(starts[block_id]), note, None if block_id.file is source.file else block_id.file)
+            for block_id, span, note in self._notes
+        ]
+        edits = [Edit(edit.span.shifted(starts[block_id]), edit.text) for block_id, edit in self._edits]
+        sink = self._flow.sink
+        fixes = masking_fixes(source, self._flow.masks, edits)
+        return Problem(sink.span.shifted(starts[sink.block_id]), self._message, fixes, tuple(related))
 
 
-class Report:
-    """Worded once, and moved to wherever its blocks are after each edit."""
-
-    def __init__(self, leak: Leak, holds_stored_value: Callable[[str], bool]) -> None:
-        def may_quote(name: str) -> bool:
-            return bool(_PLAIN_NAME.fullmatch(name)) and not holds_stored_value(name) and not find_credentials(name)
-
-        self.leak = leak
-        names = list(dict.fromkeys(_describe(secret, may_quote) for secret in leak.secrets))
-        steps = [step for step in leak.secrets[0].trail if _can_be_told(step, may_quote)]
-        self._message = _message(leak, names, steps)
-        notes = _notes(steps, names[0], leak.sink)
-        edits = [(carrier.site, presence_edit(carrier)) for carrier in leak.carriers]
-        self.codes = list(dict.fromkeys([leak.sink.code, *(site.code for site, _ in (*notes, *edits))]))
-        self._span = leak.sink.span
-        self._notes = [(self.codes.index(site.code), site.span, note) for site, note in notes]
-        self._edits = [(self.codes.index(site.code), *edit) for site, edit in edits if edit]
-        self._has_fix = 0 < len(self._edits) == len(edits)
-        only_errors = all(carrier.form is Form.ERROR for carrier in leak.carriers)
-        self._title = "Print only the kind of error" if only_errors else "Print whether it is set"
-        self._offsets: list[int] = []
-        self._problem: Problem | None = None
-
-    def problem(self, offsets: list[int]) -> Problem:
-        """`offsets` tells where the block of each of `codes` starts."""
-        if not self._problem or self._offsets != offsets:
-            related = [Related(Span(a + offsets[at], b + offsets[at]), note) for at, (a, b), note in self._notes]
-            edits = [Edit(Span(a + offsets[at], b + offsets[at]), text) for at, (a, b), text in self._edits]
-            # Printing the value may be what the script is for, so only a person applies this.
-            fixes = (Fix(self._title, tuple(edits), automatic=False),) if self._has_fix else ()
-            span = Span(self._span.start + offsets[0], self._span.end + offsets[0])
-            self._offsets, self._problem = offsets, Problem(span, self._message, fixes, tuple(related))
-        return self._problem
+def _start_of(source: PythonSource, block_id: BlockId) -> int:
+    return source.starts[block_index(source, block_id)]
 
 
-def _describe(secret: Secret, may_quote: MayQuote) -> str:
-    if secret.name == WHOLE_ENVIRONMENT:
+def _may_quote(name: str) -> bool:
+    return bool(_PLAIN_NAME.fullmatch(name)) and all(map(is_quotable, name.split("/")))
+
+
+def _describe(taint: Taint) -> str:
+    if taint.origin:
+        return f"{taint.origin} for `{taint.name}`" if _may_quote(taint.name) else taint.origin
+    if taint.name == WHOLE_ENVIRONMENT:
         return "every secret in the environment"
-    name = secret.name.removeprefix(KEYRING)
-    if secret.name.startswith(KEYRING):
-        return f"the keyring's password for `{name}`" if may_quote(name) else "a password from the keyring"
-    return f"`{name}`" if may_quote(name) else "a secret from the environment"
+    return f"`{taint.name}`" if _may_quote(taint.name) else "a secret from the environment"
 
 
-def _can_be_told(step: Step, may_quote: MayQuote) -> bool:
-    return step.move in (Move.READ, Move.SENT, Move.RAISED) or may_quote(step.subject)
+def _can_be_told(step: TraceStep) -> bool:
+    return step.kind in (StepKind.READ, StepKind.SENT, StepKind.RAISED) or _may_quote(step.subject)
 
 
-def _listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+def _listed(phrases: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(phrases)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _sentence(words: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def _notes(steps: Sequence[Step], name: str, sink: Site) -> list[tuple[Site, str]]:
-    """One for each line on the route, but for that of the finding itself."""
+def _notes(steps: Sequence[TraceStep], name: str, sink: Site) -> list[tuple[BlockId, Span, str]]:
+    """One for each line of the trace, but for that of the finding itself."""
     notes = []
     for line, group in groupby(steps, lambda step: _line_of(step.site)):
         here = list(group)
         if line != _line_of(sink):
-            moves = _listed([_moves(move, same) for move, same in groupby(here, lambda step: step.move)])
-            notes.append((here[0].site, _sentence(f"{name if here[0].move is Move.READ else 'it'} is {moves}.")))
+            events = [
+                _WORDING[kind][1].format(_listed(f"`{step.subject}`" for step in same))
+                for kind, same in groupby(here, lambda step: step.kind)
+            ]
+            subject, site = name if here[0].kind is StepKind.READ else "it", here[0].site
+            notes.append((site.block_id, site.span, _sentence(f"{subject} is {_listed(events)}.")))
     return notes
 
 
-def _moves(move: Move, steps: Iterable[Step]) -> str:
-    return _WORDING[move][1].format(_listed(list(dict.fromkeys(f"`{step.subject}`" for step in steps))))
+def _line_of(site: Site) -> tuple[BlockId, int]:
+    return site.block_id, site.node.lineno
 
 
-def _line_of(site: Site) -> tuple[Code, int]:
-    return site.code, site.node.lineno
-
-
-def _message(leak: Leak, names: list[str], steps: Sequence[Step]) -> str:
-    stops = [_WORDING[step.move][0].format(step.subject) for step in steps if step.move is not Move.READ]
-    route = f", by way of {_listed(list(dict.fromkeys(stops)))}" if stops else ""
-    others = names[1:_MAX_NAMED] + ["others"] * (len(names) > _MAX_NAMED)
+def _message(flow: TaintFlow, names: list[str], steps: Sequence[TraceStep]) -> str:
+    stops = [_WORDING[step.kind][0].format(step.subject) for step in steps if step.kind is not StepKind.READ]
+    route = f", by way of {_listed(stops)}" if stops else ""
+    others = [*names[1:_MAX_NAMED], "others"] if len(names) > _MAX_NAMED else names[1:]
     also = f" So {'is' if len(names) == 2 else 'are'} {_listed(others)}." if others else ""
-    place = "the log" if leak.exposure is Exposure.LOGGED else "the output"
-    if others or leak.secrets[0].name == WHOLE_ENVIRONMENT:
+    place = "the log" if flow.sink_kind is SinkKind.LOGGED else "the output"
+    if others or flow.taints[0].name == WHOLE_ENVIRONMENT:
         advice = "them. Show only their names, or whether each is set."
-    elif any(step.move is Move.SENT for step in steps):
+    elif any(step.kind is StepKind.SENT for step in steps):
         advice = "it. Show the status code, or other parts that do not hold it."
     else:
         advice = "it. Show only whether it is set."
-    return _sentence(f"{names[0]} {leak.exposure.value}{route}.{also} Anyone who reads {place} can use {advice}")
+    return _sentence(f"{names[0]} {flow.sink_kind.value}{route}.{also} Anyone who reads {place} can use {advice}")

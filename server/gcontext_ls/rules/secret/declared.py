@@ -17,7 +17,7 @@ from gcontext_ls.rules.secret.naming import is_quotable, is_vague_secret, renami
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt
 from gcontext_ls.semantic.environ import reads_by_name
-from gcontext_ls.text import Located, Span
+from gcontext_ls.text import Located
 
 # Set by the system or by CI. The classifier has its doubts about some, but nobody could be asked for their values.
 _PROVIDED = re.compile(
@@ -30,8 +30,8 @@ _DECLARES_STRIPE = {REGISTRY_NAME: "STRIPE_API_KEY: Read-only key\n"}
 
 
 class _Undeclared(NamedTuple):
-    meant: str | None
-    declarations: tuple[Fix, ...]
+    meant: str | None  # The declared name that it is a misspelling of.
+    fixes: tuple[Fix, ...]
     severity: Severity
 
 
@@ -62,29 +62,34 @@ def undeclared(source: PythonSource) -> Iterator[Problem]:
     its value. Settings such as `HOME` and `PORT` need no declaration, nor do names that the script sets itself.
     A setting of an account that the script cannot do without, such as `JIRA_URL`, is only `info`.
     """
-    for name, reads in reads_by_name(source).items():
-        if name not in source.project.declared and (
-            verdict := _judge(source, name, any(read.required for read in reads))
-        ):
-            yield _undeclared(source, name, [read.span for read in reads], verdict)
-
-
-def _undeclared(source: PythonSource, name: str, spans: list[Span], verdict: _Undeclared) -> Problem:
-    remedy, fixes = f"List it under `secrets:` in the module's manifest, or in {REGISTRY_NAME}.", verdict.declarations
-    if verdict.meant:
-        remedy, fixes = f"Did you mean `{verdict.meant}`?", renaming(name, spans, source.text, verdict.meant) + fixes
-    message = f"Nothing declares `{name}`, so nobody is asked for its value. {remedy}"
-    return Problem(spans[0], message, fixes, severity=verdict.severity)
+    for name, verdict in _undeclared_names(source).items():
+        reads = reads_by_name(source)[name]
+        remedy, fixes = f"List it under `secrets:` in the module's manifest, or in {REGISTRY_NAME}.", verdict.fixes
+        if verdict.meant:
+            remedy, fixes = f"Did you mean `{verdict.meant}`?", renaming(reads, verdict.meant) + fixes
+        message = f"Nothing declares `{name}`, so nobody is asked for its value. {remedy}"
+        yield Problem(reads[0].span, message, fixes, severity=verdict.severity)
 
 
 @query
+def _is_required(source: PythonSource) -> dict[str, bool]:
+    return {name: any(read.required for read in reads) for name, reads in reads_by_name(source).items()}
+
+
+@query
+def _undeclared_names(source: PythonSource) -> dict[str, _Undeclared]:
+    """Working out the fixes parses YAML. This holds no span, so it is redone only when the names change."""
+    names = {name: required for name, required in _is_required(source).items() if name not in source.project.declared}
+    return {name: verdict for name, required in names.items() if (verdict := _judge(source, name, required))}
+
+
 def _judge(source: PythonSource, name: str, required: bool) -> _Undeclared | None:
     project = source.project
     if not is_well_spelt(name) or not is_quotable(name) or is_vague_secret(name) or name.endswith("_SOCK"):
         return None
     stored = name in project.stored
     is_needed = stored or (required and not _PROVIDED.fullmatch(name))
-    meant = None if stored else _slip_of(name, project)
+    meant = None if stored else _meant_name(name, project)
     if meant or is_credential_name(name) or (is_needed and is_secret(name, project.stored.get(name))):
         severity = Severity.WARNING
     elif is_needed and required and name.endswith(_ACCOUNT_SETTINGS):
@@ -94,26 +99,26 @@ def _judge(source: PythonSource, name: str, required: bool) -> _Undeclared | Non
     return _Undeclared(meant, tuple(declaration_fixes(project, source.path, name)), severity)
 
 
-def _slip_of(name: str, project: Project) -> str | None:
-    """Only the words that differ are compared: `GITLAB_API_KEY` is much like `SLACK_API_KEY`, but is no slip."""
+def _meant_name(name: str, project: Project) -> str | None:
+    """Only the words that differ are compared: `GITLAB_API_KEY` is much like `SLACK_API_KEY`, but is no typo."""
     for candidate in project.declared:
         typed, known = name.split("_"), candidate.split("_")
         while typed and known and typed[0] == known[0]:
             del typed[0], known[0]
         while typed and known and typed[-1] == known[-1]:
             del typed[-1], known[-1]
-        if _is_slip("_".join(typed), "_".join(known)) and is_quotable(candidate):
+        if _is_typo("_".join(typed), "_".join(known)) and is_quotable(candidate):
             return candidate
     return None
 
 
-def _is_slip(typed: str, known: str) -> bool:
-    if not (typed and known):
-        return typed + known == "API"
+def _is_typo(typed: str, known: str) -> bool:
+    if not typed or not known:
+        return "API" in (typed, known)  # `STRIPE_KEY` for `STRIPE_API_KEY`.
     if typed.strip(digits) == known.strip(digits):
         return False  # Numbered siblings.
     # In a word as short as `KEY`, one wrong letter is too much for `near_miss`.
-    is_one_letter_off = len(typed) == len(known) > 2 and sum(map(str.__ne__, typed, known)) == 1
+    is_one_letter_off = len(typed) == len(known) > 2 and sum(a != b for a, b in zip(typed, known, strict=True)) == 1
     return (is_one_letter_off and is_vague(known)) or near_miss(typed, [known]) is not None
 
 

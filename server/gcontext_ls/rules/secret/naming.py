@@ -1,36 +1,27 @@
 """Names that are vague or badly spelt, in a script or the registry."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import PythonSource, RegistrySource
 from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
+from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt, respelt
 from gcontext_ls.secrecy.randomness import looks_random
-from gcontext_ls.secrecy.vendors import find_credentials
-from gcontext_ls.semantic.environ import reads_by_name
-from gcontext_ls.text import Edit, Span
+from gcontext_ls.semantic.environ import EnvRead, reads_by_name
+from gcontext_ls.text import Edit
 
 _LONGEST_NAME = 100
+_LONGEST_WORD = 15
 
 
 @lru_cache(maxsize=4096)
 def is_quotable(name: str) -> bool:
     """A message may quote this: it is no value that was written where a name belongs."""
-    return len(name) <= _LONGEST_NAME and not (
-        "=" in name or ":" in name or find_credentials(name) or _looks_like_value(name)
-    )
-
-
-def _looks_like_value(name: str) -> bool:
-    return any(len(part) > 15 and looks_random(part) for part in name.split("_"))
-
-
-def _is_misspelt_read(name: str, project: Project) -> bool:
-    """Settings such as `http_proxy` are spelt as their owners please."""
-    return _spelling(name) is not None and (_is_credential(name) or _spelling(name) in project.declared)
+    if len(name) > _LONGEST_NAME or "=" in name or ":" in name or find_credentials(name):
+        return False
+    return not any(len(word) > _LONGEST_WORD and looks_random(word) for word in name.split("_"))
 
 
 @lru_cache(maxsize=4096)
@@ -38,26 +29,23 @@ def is_vague_secret(name: str) -> bool:
     return is_well_spelt(name) and is_vague(name) and (name == "KEY" or is_credential_name(name))
 
 
-def renaming(name: str, spans: list[Span], text: str, new: str, *, automatic: bool = False) -> tuple[Fix, ...]:
-    if any(span.of(text) != name for span in spans):  # Written with escapes, or in pieces.
+def renaming(uses: Sequence[EnvRead], new: str) -> tuple[Fix, ...]:
+    """Never automatic: the old name may be the one that has a value where the script runs."""
+    if not all(use.is_literal for use in uses):
         return ()
-    return (Fix(f"Rename to {new}", tuple(Edit(span, new) for span in spans), automatic=automatic),)
+    return (Fix(f"Rename to {new}", tuple(Edit(use.span, new) for use in uses), automatic=False),)
 
 
 @lru_cache(maxsize=4096)
-def _spelling(name: str) -> str | None:
+def _better_spelling(name: str) -> str | None:
     return None if is_well_spelt(name) or not is_quotable(name) else respelt(name)
 
 
-@lru_cache(maxsize=4096)
-def _is_credential(name: str) -> bool:
-    return is_credential_name(name)
-
-
-def _places(source: PythonSource | RegistrySource) -> dict[str, list[Span]]:
-    if isinstance(source, RegistrySource):
-        return {entry.name.value: [entry.name.span] for entry in reversed(source.registry.entries)}
-    return {name: [read.span for read in reads] for name, reads in reads_by_name(source).items()}
+def _uses(source: PythonSource | RegistrySource) -> Mapping[str, Sequence[EnvRead]]:
+    if isinstance(source, PythonSource):
+        return reads_by_name(source)
+    names = [entry.name for entry in reversed(source.registry.entries)]
+    return {name: [EnvRead(name, span, False, is_literal=span.of(source.text) == name)] for name, span in names}
 
 
 @rule(
@@ -73,19 +61,18 @@ def name_case(source: PythonSource | RegistrySource) -> Iterator[Problem]:
     set a name with a dash or a space.
     """
     project, in_script = source.project, isinstance(source, PythonSource)
-    places = _places(source)
-    for name, spans in places.items():
-        new = _spelling(name)
-        if new is None or (in_script and not _is_misspelt_read(name, project)):
+    names = _uses(source)
+    for name, uses in names.items():
+        new = _better_spelling(name)
+        # Settings such as `http_proxy` are spelt as their owners please, and a script may try both spellings.
+        if new is None or (in_script and (new in names or not (new in project.declared or is_credential_name(name)))):
             continue
-        # Elsewhere a rename would part the name from its value, or from the scripts that read it.
         is_slip = in_script and new in project.declared and name not in project.declared and name not in project.stored
-        is_taken = not in_script and new in places
         remedy = f"Write `{new}`, as it is declared." if is_slip else f"Write `{new}` here and in the store."
         yield Problem(
-            spans[0],
+            uses[0].span,
             f"Names are matched exactly, and a secret's is in UPPER_SNAKE_CASE. {remedy}",
-            () if is_taken else renaming(name, spans, source.text, new, automatic=is_slip),
+            () if new in names else renaming(uses, new),
         )
 
 
@@ -107,12 +94,12 @@ def vague_name(source: PythonSource | RegistrySource) -> Iterator[Problem]:
     """
     module, in_module, _ = source.path.partition("/")
     has_service = bool(in_module) and module[:1].isalpha() and not is_vague(module)
-    for name, spans in _places(source).items():
+    for name, uses in _uses(source).items():
         if is_vague_secret(name):
             better = f"{respelt(module) if has_service else 'STRIPE'}_{name}"
             yield Problem(
-                spans[0],
+                uses[0].span,
                 f"`{name}` does not say which service it is for, and all scripts share one store, so another "
                 f"service may get this key. Name the service, as in `{better}`.",
-                renaming(name, spans, source.text, better) if has_service else (),
+                renaming(uses, better) if has_service else (),
             )

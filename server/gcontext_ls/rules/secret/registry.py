@@ -75,11 +75,13 @@ def duplicate_name(source: RegistrySource) -> Iterator[Problem]:
         if original is not entry:
             edit = removed(source.text, entry)
             is_plain = registry.root and not (registry.error or registry.root.style or "&" in edit.span.of(source.text))
+            # A value that was pasted here may be the only copy.
+            can_remove = is_plain and not _has_value(source, entry) and is_quotable(entry.name.value)
             loses_nothing = entry.description in ("", original.description) and "#" not in edit.span.of(source.text)
             yield Problem(
                 entry.name.span,
                 "This name is already in the registry, so only one description is shown. Keep one of the two.",
-                (Fix("Remove this entry", (edit,), automatic=loses_nothing and entry.is_text),) if is_plain else (),
+                (Fix("Remove this entry", (edit,), automatic=loses_nothing and entry.is_text),) if can_remove else (),
                 (Related(original.name.span, "It is first listed here."),),
             )
 

@@ -1,1 +1,1 @@
-"""The taint analysis: follows secrets from where they are read to where they are shown."""
+"""The taint analysis: an abstract interpreter that follows secrets from sources to sinks. docs/flow.md has the map."""

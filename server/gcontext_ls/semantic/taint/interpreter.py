@@ -1,25 +1,36 @@
-"""Runs a block or a function over what the analysis knows of its values."""
+"""The abstract interpreter: it runs a block or a function on abstract values."""
 
 import ast
 from collections.abc import Iterable
 from enum import IntEnum
 
-from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.arguments import Call
+from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.assignment import update
 from gcontext_ls.semantic.taint.language.calls import call_value
-from gcontext_ls.semantic.taint.language.classes import add_to_listing
+from gcontext_ls.semantic.taint.language.classes import list_field
 from gcontext_ls.semantic.taint.language.expressions import EXPRESSIONS
-from gcontext_ls.semantic.taint.language.functions import call_with_anything, run_function
-from gcontext_ls.semantic.taint.language.objects import FILLED, typical_field
+from gcontext_ls.semantic.taint.language.function_body import run_function
+from gcontext_ls.semantic.taint.language.functions import call_with_anything
+from gcontext_ls.semantic.taint.language.objects import TAINTED_FIELDS, typical_field
 from gcontext_ls.semantic.taint.language.statements import STATEMENTS
-from gcontext_ls.semantic.taint.summaries import FULL_FUEL, GlobalReader, Invocation, Record, Session, Summary
-from gcontext_ls.semantic.taint.trail import Code
-from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Function, Items, Object, Style, Value, join, without
+from gcontext_ls.semantic.taint.lattice import join, without_taints
+from gcontext_ls.semantic.taint.masking import drop_unsteady_masks
+from gcontext_ls.semantic.taint.summaries import (
+    MAX_CALL_DEPTH,
+    CachedSummary,
+    CallContext,
+    Effects,
+    FileState,
+    GlobalReader,
+)
+from gcontext_ls.semantic.taint.trace import BlockId
+from gcontext_ls.semantic.taint.values import UNKNOWN, Class, ClassStyle, Function, Items, Object, Value
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 _MAX_NESTING = 64
-_MAX_LEAKS = 500  # Only generated code has more in one function or line.
-_LARGE = 40
+_MAX_FLOWS = 500  # Only generated code has more in one function or line.
+_LARGE = 40  # The size from which handling a value counts as work.
 
 
 class Stage(IntEnum):
@@ -33,73 +44,77 @@ class Stage(IntEnum):
 class Interpreter(Frame):
     def evaluate(self, node: ast.expr) -> Value:
         handler = EXPRESSIONS.get(type(node))
-        if not handler or self.nesting >= _MAX_NESTING:
+        if not handler or self.budget.nesting >= _MAX_NESTING:
             return UNKNOWN
-        self.nesting += 1
+        self.budget.nesting += 1
         value = handler(self, node)
-        self.nesting -= 1
+        self.budget.nesting -= 1
         if value.size > _LARGE:
-            self.strain += value.size
-        if value.secrets:
-            value = self.carried[node] = without(value, self.variables.top.harmless)
+            self.budget.work += value.size
+        if value.taints or value.variable:
+            value = self.tracked[node] = without_taints(value, self.variables.top.sanitised)
+        if self.control.repeats > 1 and not value.taints:
+            self.control.seen_untainted.add(node)
         return value
 
     def execute(self, statements: Iterable[ast.stmt]) -> None:
-        self.nesting += 1
-        for node in statements if self.nesting < _MAX_NESTING else ():
-            if not self.variables.top.reachable or len(self.record.leaks) >= _MAX_LEAKS:
+        self.budget.nesting += 1
+        for node in statements if self.budget.nesting < _MAX_NESTING else ():
+            if not self.variables.top.reachable or len(self.effects.flows) >= _MAX_FLOWS:
                 break
             if handler := STATEMENTS.get(type(node)):
                 handler(self, node)
-        self.nesting -= 1
+        self.budget.nesting -= 1
 
     def call(self, callee: Value, call: Call) -> Value:
-        if self.nesting >= _MAX_NESTING:
+        if self.budget.nesting >= _MAX_NESTING:
             return UNKNOWN
-        self.nesting += 1
+        self.budget.nesting += 1
         value = call_value(self, callee, call)
-        self.nesting -= 1
+        self.budget.nesting -= 1
         return value
 
     def update(self, place: ast.expr | None, value: Value) -> None:
         update(self, place, value)
 
 
-def summarise(session: Session, invocation: Invocation, read: GlobalReader, fuel: int) -> Summary:
-    frame = Interpreter(session, invocation.function.site.code, read, fuel, in_function=True)
-    return Summary(invocation, fuel, run_function(frame, invocation), frame.record)
+def summarise(file: FileState, context: CallContext, read: GlobalReader, depth: int) -> CachedSummary:
+    frame = Interpreter(file, context.function.site.block_id, read, depth, in_function=True)
+    return CachedSummary(context, depth, run_function(frame, context), frame.effects.reads, frame.effects.callees)
 
 
 def run_block(
-    session: Session, code: Code, stage: Stage, read: GlobalReader, functions_key: str
-) -> tuple[Record, dict[str, Value]]:
-    """What one stage of a block read and leaked, and the globals that it wrote.
+    file: FileState, block_id: BlockId, stage: Stage, read: GlobalReader, functions_key: str
+) -> tuple[Effects, dict[str, Value]]:
+    """What one stage of a block read and found, and the globals that it wrote.
 
     The first stage hands the block's functions to the others as the global `functions_key`.
     """
-    frame = Interpreter(session, code, read, FULL_FUEL, in_function=False)
+    frame = Interpreter(file, block_id, read, MAX_CALL_DEPTH, in_function=False)
     if stage is Stage.RUN:
         _run_statements(frame, functions_key)
     else:
-        functions = frame.read_global(functions_key)
+        functions = frame.names.read_global(functions_key)
         for function in functions.items if isinstance(functions, Items) else ():
             assert isinstance(function, Function)
             _visit(frame, function, gather=stage is Stage.GATHER)
+    drop_unsteady_masks(frame)
     values = frame.variables.top.values
-    return frame.record, {key.removeprefix(GLOBAL): value for key, value in values.items() if key.startswith(GLOBAL)}
+    return frame.effects, {key.removeprefix(GLOBAL): value for key, value in values.items() if key.startswith(GLOBAL)}
 
 
 def _run_statements(frame: Frame, functions_key: str) -> None:
-    block = frame.code.block
+    block = frame.block_id.block
     if block.owner:
-        owner = frame.read_global(block.owner)
-        frame.class_body = owner if isinstance(owner, Class) else Class(block.owner, (), Style.PLAIN)
+        owner = frame.names.read_global(block.owner)
+        frame.names.class_body = owner if isinstance(owner, Class) else Class(block.owner, (), ClassStyle.PLAIN)
     frame.execute(block.statements or ())
-    if frame.inner_functions:
-        frame.write_global(functions_key, Items(tuple(frame.inner_functions.values())))
+    if frame.names.functions:
+        frame.names.write_global(functions_key, Items(tuple(frame.names.functions.values())))
 
 
 def _visit(frame: Frame, function: Function, gather: bool) -> None:
+    """Runs a function on its own. When gathering, what it leaves in `self` and in globals is kept as possible."""
     variables, place = frame.variables, ast.Name("<self>")
     variables.fork()
     frame.variables.set(place.id, function.receiver or UNKNOWN)
@@ -111,14 +126,14 @@ def _visit(frame: Frame, function: Function, gather: bool) -> None:
     if isinstance(instance, Object) and isinstance(kind := instance.kind, Class):
         is_constructor = getattr(function.site.node, "name", "") == "__init__"
         for name, value in instance.fields:
-            if value.secrets:
-                add_to_listing(frame, kind, FILLED, name)
-            if value.secrets or (is_constructor and value is not UNKNOWN):
+            if value.taints:
+                list_field(frame, kind, TAINTED_FIELDS, name)
+            if value.taints or (is_constructor and value is not UNKNOWN):
                 _may_hold(frame, f"{kind.name}.{typical_field(name)}", value)
     for key, value in effects.items():
-        if value.secrets:
+        if value.taints:
             _may_hold(frame, key.removeprefix(GLOBAL), value)
 
 
 def _may_hold(frame: Frame, name: str, value: Value) -> None:
-    frame.write_global(name, join([frame.read_global(name) or UNKNOWN, value]))
+    frame.names.write_global(name, join([frame.names.read_global(name) or UNKNOWN, value]))

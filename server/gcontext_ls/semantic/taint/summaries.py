@@ -1,112 +1,111 @@
-"""What a function does for one set of arguments, and when that can be reused."""
+"""Function summaries: what a function does for one set of arguments, and when that can be reused."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
-from gcontext_ls.semantic.taint.trail import Code, Leak, Site, distinct
+from gcontext_ls.semantic.taint.trace import BlockId, EnvAccess, Site, TaintFlow, merge_flows
 from gcontext_ls.semantic.taint.values import Fields, Function, Value
 
 GlobalReader = Callable[[str], Value | None]
-FULL_FUEL = 12
-CUT_SHORT = 1000  # The height of a summary that ran out of fuel somewhere.
+MAX_CALL_DEPTH = 12
+TOO_DEEP = 1000  # The `depth_used` of a summary in which some call was not followed.
+_MAX_ACCESSES = 1000
 
 
-class Invocation(NamedTuple):
+class CallContext(NamedTuple):
     function: Function
-    arguments: tuple[tuple[str | None, Value], ...]
+    arguments: tuple[tuple[str | None, Value], ...]  # Each with its keyword.
 
 
-class Outcome(NamedTuple):
+class FunctionSummary(NamedTuple):
     """All that a caller can observe."""
 
     returned: Value
     thrown: tuple[Value, ...]
     changed: tuple[tuple[int | str, Value], ...]  # Arguments by position, and captured variables by name.
     written: Fields  # Globals.
-    leaks: tuple[Leak, ...]
-    uses_secrets: bool  # For anything but printing them.
-    height: int  # The fuel that it needs.
-    cost: int  # The calls that it stands for, counted as if none were cached, so that no cache changes a result.
+    flows: tuple[TaintFlow, ...]
+    accesses: tuple[EnvAccess, ...]
+    depth_used: int
+    calls: int
 
 
-class Record:
+class Effects:
     """What a frame has depended on and found so far, its callees included."""
 
     def __init__(self, read_outside: GlobalReader) -> None:
         self._read_outside = read_outside
-        self.reads: dict[str, Value | None] = {}
-        self.callees: list[Summary] = []
-        self.leaks: dict[Site, Leak] = {}
-        self.uses_secrets = False
-        self.height = 0
-        self.cost = 0
+        self.reads: dict[str, Value | None] = {}  # Globals.
+        self.callees: list[CachedSummary] = []  # Keeps them alive.
+        self.flows: dict[Site, TaintFlow] = {}
+        self.accesses: dict[EnvAccess, None] = {}
+        self.tested: set[str] = set()  # Variables of the environment that it has read in a way that cannot fail.
 
     def read(self, name: str) -> Value | None:
         if name not in self.reads:
             self.reads[name] = self._read_outside(name)
         return self.reads[name]
 
-    def add_leak(self, leak: Leak) -> None:
-        self.leaks[leak.sink] = combined([self.leaks.get(leak.sink, leak), leak])
+    def add_flow(self, flow: TaintFlow) -> None:
+        self.flows[flow.sink] = merge_flows([self.flows.get(flow.sink, flow), flow])
+
+    def add_access(self, access: EnvAccess) -> None:
+        if len(self.accesses) < _MAX_ACCESSES:
+            self.accesses[access] = None
 
 
-def combined(leaks: list[Leak]) -> Leak:
-    """One finding for one sink, however many ways lead there."""
-    return leaks[0]._replace(secrets=distinct([secret for leak in leaks for secret in leak.secrets]))
+@dataclass(eq=False)
+class CachedSummary:
+    """It lives as long as some block's analysis rests on it, which keeps memory flat."""
 
-
-class Summary:
-    """Lives as long as some block's analysis rests on it, which keeps memory flat."""
-
-    def __init__(self, invocation: Invocation, fuel: int, outcome: Outcome, record: Record) -> None:
-        self.invocation = invocation
-        self.fuel = fuel
-        self.outcome = outcome
-        self.reads = record.reads
-        self.callees = record.callees
+    context: CallContext
+    depth: int  # How many calls deep it was allowed to go.
+    summary: FunctionSummary
+    reads: dict[str, Value | None]
+    callees: "list[CachedSummary]"
 
 
 def still_hold(reads: dict[str, Value | None], read: GlobalReader) -> bool:
     return all((now := read(name)) is value or now == value for name, value in reads.items())
 
 
-class Session:
+class FileState:
     """What the frames of one file share."""
 
-    def __init__(self, is_secret: Callable[[str], bool], run: "Runner") -> None:
+    def __init__(self, is_secret: Callable[[str], bool], summarise: "Summariser") -> None:
         self.is_secret = is_secret
-        # The names that some block defines. Any other is a builtin, on which nothing needs to depend.
+        # How many blocks define each global. Any other name is a builtin, on which nothing needs to depend.
         self.bound: dict[str, int] = {}
-        self._run = run
-        self._latest: WeakValueDictionary[tuple[Invocation, int | None], Summary] = WeakValueDictionary()
-        self._by_code: WeakKeyDictionary[Code, WeakSet[Summary]] = WeakKeyDictionary()
+        self._summarise = summarise
+        # A summary that the depth limit cut short holds only for that limit, which is then part of its key.
+        self._latest: WeakValueDictionary[tuple[CallContext, int | None], CachedSummary] = WeakValueDictionary()
+        self._by_block: WeakKeyDictionary[BlockId, WeakSet[CachedSummary]] = WeakKeyDictionary()
 
-    def summary(self, invocation: Invocation, read: GlobalReader, fuel: int) -> Summary:
-        for key in (None, fuel):
-            known = self._latest.get((invocation, key))
-            if known and (key or known.outcome.height < fuel) and still_hold(known.reads, read):
+    def summary(self, context: CallContext, read: GlobalReader, depth: int) -> CachedSummary:
+        for limit in (None, depth):
+            known = self._latest.get((context, limit))
+            if known and (limit or known.summary.depth_used < depth) and still_hold(known.reads, read):
                 return known
-        summary = self._run(self, invocation, read, fuel)
-        self._latest[invocation, None if summary.outcome.height < fuel else fuel] = summary
-        code = invocation.function.site.code
-        if code not in self._by_code:
-            self._by_code[code] = WeakSet()
-        self._by_code[code].add(summary)
-        return summary
+        cached = self._summarise(self, context, read, depth)
+        self._latest[context, None if cached.summary.depth_used < depth else depth] = cached
+        block_id = context.function.site.block_id
+        if block_id not in self._by_block:
+            self._by_block[block_id] = WeakSet()
+        self._by_block[block_id].add(cached)
+        return cached
 
-    def summaries_of(self, code: Code) -> Iterable[Summary]:
-        return list(self._by_code.get(code, ()))
-
-    def replays(self, summary: Summary) -> bool:
-        """Whether an edited function still does the same, in which case none of its callers needs another look."""
-        if summary.invocation.function.site.node is None:
-            return False
-        again = self._run(self, summary.invocation, summary.reads.get, summary.fuel)
-        if again.outcome != summary.outcome or not again.reads.keys() <= summary.reads.keys():
-            return False
-        summary.callees = again.callees
+    def behaves_as_before(self, edited: BlockId) -> bool:
+        """Whether every summary of an edited block's functions still holds, so that no caller needs another look."""
+        for cached in list(self._by_block.get(edited, ())):
+            if cached.context.function.site.node is None:
+                return False
+            again = self._summarise(self, cached.context, cached.reads.get, cached.depth)
+            if again.summary != cached.summary or not again.reads.keys() <= cached.reads.keys():
+                return False
+            cached.callees = again.callees
         return True
 
 
-Runner = Callable[[Session, Invocation, GlobalReader, int], Summary]
+Summariser = Callable[[FileState, CallContext, GlobalReader, int], CachedSummary]

@@ -1,1 +1,1 @@
-"""What Python itself does with a secret."""
+"""What Python's own statements, expressions and built-in types do with a tainted value."""

@@ -2,12 +2,15 @@
 
 import ast
 
-from gcontext_ls.semantic.imports import dotted_name
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.semantic.taint.accessors import literal
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import elements, unpacked, with_item, without_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
-from gcontext_ls.semantic.taint.trail import Move
-from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Const, Items, Object, Table, Value, join, sequence
+from gcontext_ls.semantic.taint.lattice import join, sequence
+from gcontext_ls.semantic.taint.sources import is_environment, note_access
+from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
+from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Const, Items, Object, Table, Value
 
 _MAX_PLACE_LENGTH = 8
 
@@ -18,19 +21,28 @@ def assign(frame: Frame, target: ast.expr, value: Value, local: bool = False) ->
         for each, part in zip(target.elts, split_among(frame, target.elts, value, target), strict=True):
             assign(frame, each.value if isinstance(each, ast.Starred) else each, part, local)
         return
-    if value.secrets:
+    if isinstance(target, ast.Subscript):
+        _note_write(frame, target, value)
+    if value.taints:
         holder = target.value if isinstance(target, ast.Subscript) else target
-        value = frame.moved(value, Move.STORED, target, dotted_name(holder) or "")
+        value = frame.traced(value, StepKind.STORED, target, dotted_name(holder) or "")
     if not isinstance(target, ast.Name):
-        update(frame, target, switchable(value))
+        update(frame, target, forget_boolean(value))
     elif local:
         frame.variables.set(target.id, value)
     else:
-        frame.bind(target.id, value)
+        frame.names.bind(target.id, value)
 
 
-def switchable(value: Value) -> Value:
-    """`DEBUG = False` is a switch that someone will turn on."""
+def _note_write(frame: Frame, target: ast.Subscript, value: Value) -> None:
+    """`os.environ["X"] = os.getenv("X")` gives the variable no value that it did not have."""
+    container, key = frame.evaluate(target.value), frame.evaluate(target.slice)
+    if is_environment(container) and literal(key) != value.variable:
+        note_access(frame, AccessKind.WRITE, key, target)
+
+
+def forget_boolean(value: Value) -> Value:
+    """`DEBUG = False` must rule out no branch, as someone will turn it on."""
     return UNKNOWN if isinstance(value, Const) and isinstance(value.value, bool) else value
 
 
@@ -41,17 +53,17 @@ def note_sharing(
     is_mutable = isinstance(value, Items | Table) or (isinstance(value, Object) and isinstance(value.kind, Class))
     if not is_mutable or not isinstance(target, ast.Name):
         return
-    frame.note_holder(target.id, _variable_of(source))
-    if not is_element:
-        parts = (
-            source.values if isinstance(source, ast.Dict) else source.elts if isinstance(source, ast.List) else [source]
-        )
-        for part in parts:
-            if isinstance(part, ast.Name) and isinstance(frame.load(part.id), Items | Table | Object):
-                frame.note_holder(part.id, target.id)
+    frame.names.note_holder(target.id, _variable_of(source))
+    if is_element:
+        return
+    parts = source.values if isinstance(source, ast.Dict) else source.elts if isinstance(source, ast.List) else [source]
+    for part in parts:
+        if isinstance(part, ast.Name) and isinstance(frame.names.load(part.id), Items | Table | Object):
+            frame.names.note_holder(part.id, target.id)
 
 
 def split_among(frame: Frame, targets: list[ast.expr] | list[ast.pattern], value: Value, node: ast.expr) -> list[Value]:
+    """The value that each target of an unpacking gets."""
     star = next((index for index, each in enumerate(targets) if isinstance(each, ast.Starred | ast.MatchStar)), None)
     if star is None:
         return list(unpacked(frame, value, len(targets), node))
@@ -78,7 +90,7 @@ def update(frame: Frame, place: ast.expr | None, value: Value) -> None:
             return
         place = outer
     if place:
-        frame.mutate(place.id, value)
+        frame.names.mutate(place.id, value)
 
 
 def delete(frame: Frame, target: ast.expr) -> None:
@@ -106,10 +118,12 @@ def _variable_of(place: ast.expr | None) -> str | None:
     for _ in range(_MAX_PLACE_LENGTH):
         if isinstance(place, ast.Name):
             return place.id if calls < 2 else None
-        calls += isinstance(place, ast.Call)
+        if isinstance(place, ast.Call):
+            calls += 1
         place = _inside(place)[0]
     return None
 
 
 def _key(frame: Frame, key: ast.expr) -> Value:
+    """Only a key that can be evaluated a second time with no effect."""
     return frame.evaluate(key) if isinstance(key, ast.Constant | ast.Name | ast.UnaryOp) else UNKNOWN

@@ -3,24 +3,18 @@
 import ast
 from collections.abc import Iterable
 
-from gcontext_ls.semantic.imports import dotted_name
-from gcontext_ls.semantic.taint.frame import Call, Frame
-from gcontext_ls.semantic.taint.language.conditions import truth
-from gcontext_ls.semantic.taint.language.objects import FIELDS, FILLED, HIDDEN, VISIBLE, WRAPPED, wrapped
-from gcontext_ls.semantic.taint.library.sources import read_setting
-from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Const, Items, Object, Style, Table, Value, literal, table
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.semantic.taint.accessors import field_of, truth
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.exceptions import ERROR_ENDINGS
+from gcontext_ls.semantic.taint.language.objects import FIELDS, RECORDS, TAINTED_FIELDS, wrapped
+from gcontext_ls.semantic.taint.lattice import table
+from gcontext_ls.semantic.taint.model import known_libraries
+from gcontext_ls.semantic.taint.values import NONE, Class, ClassStyle, Const, Object, RecordField, Table, Value
 
-FIELD = "<field>"
-ERROR_ENDINGS = ("Error", "Exception", "Warning", "Exit", "BadParameter", "Abort")
+FIELD = "<field>"  # What `field(...)` and its like give.
+CLASS_KEYWORDS = "<keywords>"  # The member that holds those of the `class` line.
 _MAX_ANCESTORS = 12
-_STYLE_OF_BASE = {
-    "BaseSettings": Style.SETTINGS,
-    "NamedTuple": Style.TUPLE,
-    **dict.fromkeys(("BaseModel", "SQLModel", "Struct"), Style.RECORD),
-    **dict.fromkeys(("TypedDict", "dict", "UserDict", "OrderedDict"), Style.MAPPING),
-    **dict.fromkeys(("Enum", "StrEnum"), Style.ENUM),
-}
-_RECORD_DECORATORS = frozenset({"dataclass", "define", "frozen", "mutable", "s", "attrs"})
 
 
 def last_word(value: Value) -> str:
@@ -29,80 +23,81 @@ def last_word(value: Value) -> str:
 
 
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
+    outer = frame.names.class_body
     bases = [frame.evaluate(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
     ancestors = [name for base in bases if isinstance(base, Class) for name in (base.name, *base.ancestors)]
-    style = _decorated_style(frame, node.decorator_list) or next(filter(None, map(_style_of, bases)), Style.PLAIN)
-    kind = Class(node.name, tuple(dict.fromkeys(ancestors))[:_MAX_ANCESTORS], style)
-    if style is not Style.PLAIN:
-        frame.write_global(f"{kind.name}.{FIELDS}", Table(()))
-    outer, frame.class_body = frame.class_body, kind
+    name = f"{outer.name}.{node.name}" if outer else node.name
+    style = _decorated_style(frame, node.decorator_list) or _inherited_style(bases)
+    kind = Class(name, tuple(dict.fromkeys(ancestors))[:_MAX_ANCESTORS], *style)
+    if kind.style is not ClassStyle.PLAIN:
+        keywords = [(Const(keyword.arg), frame.evaluate(keyword.value)) for keyword in node.keywords]
+        frame.names.write_global(f"{name}.{CLASS_KEYWORDS}", table(keywords))
+        frame.names.write_global(f"{name}.{FIELDS}", Table(()))
+    frame.names.class_body = kind
     frame.execute(node.body)
-    frame.class_body = outer
-    frame.bind(node.name, kind)
+    frame.names.class_body = outer
+    frame.names.bind(node.name, kind)
 
 
-def _style_of(base: Value) -> Style | None:
-    if isinstance(base, Class):
-        return None if base.style is Style.PLAIN else base.style
-    name = last_word(base)
-    return Style.EXCEPTION if name.endswith(ERROR_ENDINGS) else _STYLE_OF_BASE.get(name)
+def _inherited_style(bases: Iterable[Value]) -> tuple[ClassStyle, str]:
+    for base in bases:
+        if isinstance(base, Class) and base.style is not ClassStyle.PLAIN:
+            return base.style, base.library_base
+        name = last_word(base)
+        if style := ClassStyle.EXCEPTION if name.endswith(ERROR_ENDINGS) else known_libraries().class_styles.get(name):
+            return style, name
+    return ClassStyle.PLAIN, ""
 
 
-def _decorated_style(frame: Frame, decorators: Iterable[ast.expr]) -> Style | None:
+def _decorated_style(frame: Frame, decorators: Iterable[ast.expr]) -> tuple[ClassStyle, str] | None:
     for decorator in decorators:
         target, keywords = (decorator.func, decorator.keywords) if isinstance(decorator, ast.Call) else (decorator, [])
-        if last_word(frame.evaluate(target)) in _RECORD_DECORATORS:
+        if style := known_libraries().class_styles.get(last_word(frame.evaluate(target))):
             quiet = any(each.arg == "repr" and truth(frame.evaluate(each.value)) is False for each in keywords)
-            return Style.QUIET_RECORD if quiet else Style.RECORD
+            return ClassStyle.QUIET_RECORD if quiet else style, ""
     return None
 
 
-def add_to_listing(frame: Frame, kind: Class, listing: str, name: str, value: Value = VISIBLE) -> None:
+def list_field(frame: Frame, kind: Class, listing: str, name: str, value: Value = NONE) -> None:
+    """Adds to FIELDS or TAINTED_FIELDS."""
     key = f"{kind.name}.{listing}"
-    known = frame.read_global(key)
-    frame.write_global(key, table([*(known.entries if isinstance(known, Table) else ()), (Const(name), value)]))
+    known = frame.names.read_global(key)
+    frame.names.write_global(key, table([*(known.entries if isinstance(known, Table) else ()), (Const(name), value)]))
 
 
-def declare_member(frame: Frame, kind: Class, name: str, value: Value, annotation: ast.expr | None) -> Value:
-    """Notes an assignment in a class body, and gives the value that the member really has."""
-    treatment = VISIBLE
+def declare_member(
+    frame: Frame, kind: Class, target: ast.Name, value: Value | None, annotation: ast.expr | None
+) -> Value:
+    """Notes an assignment or an annotation in a class body, and gives the value that the member really has."""
     is_field = isinstance(value, Object) and value.kind == FIELD
-    if isinstance(value, Object) and is_field:
-        treatment = HIDDEN if truth(value.get("repr") or UNKNOWN) is False else VISIBLE
-        value = value.get("default") or UNKNOWN
-    mentioned = _type_names(annotation)
-    if mentioned & {"SecretStr", "SecretBytes"}:
-        treatment, value = WRAPPED, wrapped(value) if value.secrets else value
-    if kind.style is not Style.PLAIN and (annotation or is_field) and "ClassVar" not in mentioned:
-        add_to_listing(frame, kind, FIELDS, name, treatment)
-    if value.secrets:
-        add_to_listing(frame, kind, FILLED, name)
-    return value
+    details = value if isinstance(value, Object) and is_field else Object(FIELD, (("default", value),) if value else ())
+    default, types = field_of(details, "default"), _type_names(annotation)
+    wrappers = known_libraries().wrapper_types
+    wrapper = next((wrappers[name] for name in types if name in wrappers), "")
+    if kind.style is not ClassStyle.PLAIN and (annotation or is_field) and "ClassVar" not in types:
+        declared = RecordField(
+            frame.block_id.site(target) if kind.library_base else None,
+            in_repr=truth(field_of(details, "repr")) is not False,
+            wrapper=wrapper,
+            is_required=not details.get("default") and "Optional" not in types,
+            is_nested=any(
+                isinstance(each := frame.names.load(name), Class) and each.style in RECORDS for name in types
+            ),
+            alias=details.get("alias"),
+        )
+        list_field(frame, kind, FIELDS, target.id, declared)
+    if not default.taints:
+        return default
+    list_field(frame, kind, TAINTED_FIELDS, target.id)
+    return wrapped(default, wrapper)
 
 
-def _type_names(annotation: ast.expr | None) -> set[str]:
+def _type_names(annotation: ast.expr | None) -> list[str]:
     """The names at the top of an annotation, such as `SecretStr | None` or `Optional[SecretStr]`."""
     parts = [annotation] if annotation else []
     if isinstance(annotation, ast.BinOp):
         parts = [annotation.left, annotation.right]
     elif isinstance(annotation, ast.Subscript):
-        parts = [annotation.value, annotation.slice]
-    return {(dotted_name(part) or "").rpartition(".")[2] for part in parts}
-
-
-def make_field(frame: Frame, call: Call) -> Value:
-    """`field(...)` of dataclasses, attrs and pydantic."""
-    factory = call.find(None, "default_factory", "factory")
-    default = frame.call(factory, Call(call.node)) if factory else call.get(0, "default")
-    alias = call.find(None, "validation_alias", "alias", "env")
-    if alias and frame.class_body and frame.class_body.style is Style.SETTINGS:
-        default = read_setting(frame, alias, call.node)
-    return Object(FIELD, (("default", default), ("repr", call.get(None, "repr"))))
-
-
-def make_named_tuple(frame: Frame, call: Call) -> Value:
-    kind = Class(literal(call.get(0, "typename")) or "namedtuple", (), Style.TUPLE)
-    spec = call.get(1, "field_names")
-    names = spec.items if isinstance(spec, Items) else map(Const, (literal(spec) or "").replace(",", " ").split())
-    frame.write_global(f"{kind.name}.{FIELDS}", table((name, VISIBLE) for name in names))
-    return kind
+        inner = annotation.slice
+        parts = [annotation.value, inner.elts[0] if isinstance(inner, ast.Tuple) and inner.elts else inner]
+    return [(dotted_name(part) or "").rpartition(".")[2] for part in parts]

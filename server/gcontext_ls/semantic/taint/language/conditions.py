@@ -1,30 +1,28 @@
-"""Tests: their results where those are known, and the secrets that they show to be harmless in a branch."""
+"""Tests: their results where those are known, and what follows from them in each branch."""
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gcontext_ls.secrecy.names import is_credential_name, is_setting_name
-from gcontext_ls.semantic.imports import dotted_name
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, options, truth
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import without_item
 from gcontext_ls.semantic.taint.language.slices import HINT_LENGTH
-from gcontext_ls.semantic.taint.trail import WHOLE_ENVIRONMENT
+from gcontext_ls.semantic.taint.sources import is_environment
+from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT
 from gcontext_ls.semantic.taint.values import (
     ENTRY_NAME,
+    NAME_TESTS,
     NONE,
     UNKNOWN,
-    VERDICTS,
     Const,
-    Either,
     Items,
+    NameTest,
     Table,
     Text,
     Value,
-    Verdict,
-    is_bare_secret,
-    literal,
-    options,
 )
 
 # Pieces of names that a filter looks for in order to drop secrets.
@@ -34,39 +32,32 @@ _SYSTEM_PREFIXES = (
     "LC_", "LANG", "XDG_", "PYTHON", "PATH", "TERM", "CONDA", "VIRTUAL_ENV", "LD_", "CUDA", "OMP_", "MKL_", "QT_",
     "GTK_", "WSL", "RUNNER_", "LOG_", "FEATURE_", "PUBLIC_", "NEXT_PUBLIC_",
 )  # fmt: skip
-
-
-def truth(value: Value) -> bool | None:
-    if isinstance(value, Const):
-        return bool(value.value)
-    if not isinstance(value, Either):
-        return None
-    found = {truth(option) for option in value.options}
-    return found.pop() if len(found) == 1 else None
+# In `Layer.unset`: the path takes more than one condition, so no variable leads there by itself.
+_SEVERAL_CONDITIONS = frozenset({""})
 
 
 def negated(value: Value) -> Value:
-    if isinstance(value, Verdict):
-        return VERDICTS[not value.harmless_when]
+    if isinstance(value, NameTest):
+        return NAME_TESTS[not value.sanitises_when]
     known = truth(value)
     return UNKNOWN if known is None else Const(not known)
 
 
 def any_of(tests: Sequence[Value], complete: bool = True) -> Value:
     """`complete` says that there are no tests besides these, and that each is really made."""
-    if VERDICTS[False] in tests:
-        return VERDICTS[False]
+    if NAME_TESTS[False] in tests:
+        return NAME_TESTS[False]
     open_tests = [test for test in tests if truth(test) is not False]
-    if open_tests and all(test is VERDICTS[True] for test in open_tests):
-        return VERDICTS[True]
+    if open_tests and all(test is NAME_TESTS[True] for test in open_tests):
+        return NAME_TESTS[True]
     if complete and (not open_tests or any(map(truth, open_tests))):
         return Const(bool(open_tests))
     return UNKNOWN
 
 
 def all_of(tests: Sequence[Value], complete: bool = True) -> Value:
-    if VERDICTS[False] in tests and VERDICTS[True] not in tests:
-        return VERDICTS[False]
+    if NAME_TESTS[False] in tests and NAME_TESTS[True] not in tests:
+        return NAME_TESTS[False]
     return negated(any_of([negated(test) for test in tests], complete))
 
 
@@ -76,9 +67,9 @@ def name_test(pieces: Value, at_start: bool = False) -> Value:
     if not found:
         return UNKNOWN
     if any(_SENSITIVE.search(piece) for piece in found):
-        return VERDICTS[False]
+        return NAME_TESTS[False]
     if all(piece.upper().startswith(_SYSTEM_PREFIXES) or (not at_start and is_setting_name(piece)) for piece in found):
-        return VERDICTS[True]
+        return NAME_TESTS[True]
     return UNKNOWN
 
 
@@ -100,20 +91,20 @@ def compared(frame: Frame, left: Value, operator: ast.cmpop, right: Value) -> Va
 def _equal(frame: Frame, left: Value, right: Value) -> Value:
     if isinstance(left, Const) and isinstance(right, Const):
         return Const(left == right)
-    if isinstance(left, Verdict) and right is NONE:  # The result of a regular expression's search.
+    if isinstance(left, NameTest) and right is NONE:  # The result of a regular expression's search.
         return negated(left)
     name = literal(right) if left is ENTRY_NAME else literal(left) if right is ENTRY_NAME else None
-    if not name or frame.session.is_secret(name):
+    if not name or frame.file.is_secret(name):
         return UNKNOWN
     is_piece = name.endswith("_") or (_SENSITIVE.search(name) and not is_setting_name(name))  # Of a sliced name.
-    return name_test(Const(name), at_start=True) if is_piece else VERDICTS[True]
+    return name_test(Const(name), at_start=True) if is_piece else NAME_TESTS[True]
 
 
 def _contains(frame: Frame, container: Value, member: Value) -> Value:
     if container is ENTRY_NAME:
         return name_test(member)
     if member is ENTRY_NAME and (names := _literals(container)):
-        return VERDICTS[not any(frame.session.is_secret(name) or is_credential_name(name) for name in names)]
+        return NAME_TESTS[not any(frame.file.is_secret(name) or is_credential_name(name) for name in names)]
     piece = literal(member)
     if piece is None:
         return UNKNOWN
@@ -129,14 +120,56 @@ def _contains(frame: Frame, container: Value, member: Value) -> Value:
 def assume(frame: Frame, test: ast.expr, value: Value, outcome: bool) -> None:
     """Notes what follows in the current branch from a test, already evaluated to `value`, coming out as `outcome`."""
     branch = frame.variables.top
-    if truth(value) is (not outcome) and is_about_this_call(frame, test):
+    known = truth(value)
+    if known is None:
+        branch.unset = _SEVERAL_CONDITIONS if branch.unset else frozenset(_unset_variables(frame, test, value, outcome))
+    if known is (not outcome) and depends_on_locals(frame, test):
         branch.reachable = False
-        frame.ruled_out += 1
-    elif value is VERDICTS[outcome]:
-        branch.harmless |= {WHOLE_ENVIRONMENT}
-    elif frame.carried:
-        branch.harmless |= _empty_secrets(frame, test, outcome)
+        frame.control.ruled_out += 1
+    elif value is NAME_TESTS[outcome]:
+        branch.sanitised |= {WHOLE_ENVIRONMENT}
+    elif frame.tracked:
+        branch.sanitised |= _empty_secrets(frame, test, outcome)
         _drop_absent_key(frame, test, outcome)
+
+
+def _unset_variables(frame: Frame, test: ast.expr, value: Value, outcome: bool) -> Iterable[str]:
+    if isinstance(value, Items) and not value.exact:  # `if missing:`, of a list of the names that are.
+        return _literals(value) if outcome else ()
+    return _deciding_variables(frame, test, outcome) if frame.tracked else ()
+
+
+def _deciding_variables(frame: Frame, test: ast.expr, outcome: bool) -> Iterator[str]:
+    """The variables of the environment, any one of which gives a test this outcome by being unset."""
+    while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        test, outcome = test.operand, not outcome
+    if not outcome and (variable := frame.tracked.get(test, UNKNOWN).variable):
+        yield variable
+        return
+    parts: Sequence[ast.expr] = ()
+    match test:
+        case ast.BoolOp(operator, operands) if isinstance(operator, ast.Or) == outcome:
+            parts = operands
+        case ast.BoolOp(_, operands):  # All of them are needed, as in `required and not value`.
+            undecided = [operand for operand in operands if not _is_decided(frame, operand)]
+            parts = undecided if len(undecided) == 1 else ()
+        case ast.Call(ast.Name("all"), [ast.List(operands) | ast.Tuple(operands)]) if not outcome:
+            parts = operands
+        case ast.Compare(subject, [operator], [ast.Constant(None | "")]):
+            parts, outcome = [subject], outcome != isinstance(operator, ast.Is | ast.Eq)
+        case ast.Compare(ast.Constant() | ast.Name() as key, [ast.In() | ast.NotIn() as operator], [mapping]):
+            if isinstance(operator, ast.NotIn) == outcome and is_environment(frame.tracked.get(mapping, UNKNOWN)):
+                yield from _literals(frame.evaluate(key))
+    for part in parts:
+        yield from _deciding_variables(frame, part, outcome)
+
+
+def _is_decided(frame: Frame, test: ast.expr) -> bool:
+    """Only tests that can be evaluated a second time with no effect are looked at."""
+    match test:
+        case ast.Name() | ast.UnaryOp(_, ast.Name()) | ast.Compare(ast.Name(), _, [ast.Constant()]):
+            return truth(frame.evaluate(test)) is not None
+    return False
 
 
 def _drop_absent_key(frame: Frame, test: ast.expr, outcome: bool) -> None:
@@ -144,17 +177,18 @@ def _drop_absent_key(frame: Frame, test: ast.expr, outcome: bool) -> None:
     match test:
         case ast.Compare(ast.Constant() | ast.Name() as key, [ast.In() | ast.NotIn() as operator], [place]):
             mapping = frame.evaluate(place) if dotted_name(place) else None
-            if isinstance(mapping, Table) and mapping.secrets and isinstance(operator, ast.NotIn) == outcome:
+            if isinstance(mapping, Table) and mapping.taints and isinstance(operator, ast.NotIn) == outcome:
                 name = frame.evaluate(key)
                 frame.update(place if literal(name) else None, without_item(mapping, name))
 
 
-def is_about_this_call(frame: Frame, test: ast.expr) -> bool:
-    """A test of constants at the top of the file, such as `LEVEL == "debug"`, is one edit away from coming true."""
-    return bool(frame.loops) or any(map(frame.variables.local, frame.code.names_within(test)))
+def depends_on_locals(frame: Frame, test: ast.expr) -> bool:
+    """Only such a test rules out a branch. One of globals, such as `LEVEL == "debug"`, is an edit away from true."""
+    return bool(frame.control.loops) or any(map(frame.variables.local, frame.block_id.names_within(test)))
 
 
 def _empty_secrets(frame: Frame, test: ast.expr, outcome: bool) -> set[str]:
+    """The secrets that are surely empty, or equal to a literal, where a test has this outcome."""
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, outcome = test.operand, not outcome
     match test:
@@ -174,5 +208,5 @@ def _empty_secrets(frame: Frame, test: ast.expr, outcome: bool) -> set[str]:
 
 
 def _bare_secrets(frame: Frame, node: ast.expr) -> set[str]:
-    found = options(frame.carried.get(node, UNKNOWN))
-    return {option.secrets[0].name for option in found if is_bare_secret(option)}
+    found = options(frame.tracked.get(node, UNKNOWN))
+    return {option.taints[0].name for option in found if is_bare_secret(option)}

@@ -3,16 +3,17 @@
 import ast
 from collections.abc import Sequence
 
-from gcontext_ls.semantic.imports import dotted_name
-from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame, Node, by_name, gives_receiver
+from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number
+from gcontext_ls.semantic.taint.arguments import SPREAD, SPREAD_NAMED, Argument, Call, Node
+from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.objects import call_special, tuple_fields
-from gcontext_ls.semantic.taint.library.sources import read_entry
-from gcontext_ls.semantic.taint.trail import Move
+from gcontext_ls.semantic.taint.lattice import join, opaque, sequence, table
+from gcontext_ls.semantic.taint.sources import is_environment, note_access, variable_value
+from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import (
     ELEMENTS,
     ENTRY_NAME,
     NONE,
-    SHOWN,
     UNKNOWN,
     Const,
     Either,
@@ -21,17 +22,9 @@ from gcontext_ls.semantic.taint.values import (
     Table,
     Text,
     Value,
-    blur,
-    is_bare_secret,
-    join,
-    literal,
-    number,
-    sequence,
-    table,
-    without_trails,
 )
 
-Entry = tuple[Value, Value]
+Pair = tuple[Value, Value]
 _UNKNOWN_ITEMS = Items((UNKNOWN,), exact=False)
 
 
@@ -60,10 +53,12 @@ def unpacked(frame: Frame, value: Value, count: int, node: Node) -> Sequence[Val
     if not found.exact or not found.items:
         return [join(found.items)] * count
     # The counts differ for the pieces of a split secret, of which only the two ends are known.
-    return found.items if len(found.items) == count else [*found.items[:1] * (count - 1), found.items[-1]][:count]
+    if len(found.items) == count:
+        return found.items
+    return [found.items[-1 if index == count - 1 else 0] for index in range(count)]
 
 
-def entries(frame: Frame, value: Value, node: Node) -> Sequence[Entry]:
+def entries(frame: Frame, value: Value, node: Node) -> Sequence[Pair]:
     """What `dict(value)` holds."""
     if isinstance(value, Table):
         return value.entries
@@ -75,13 +70,14 @@ def entries(frame: Frame, value: Value, node: Node) -> Sequence[Entry]:
     return [(UNKNOWN, value if isinstance(value, Text) else UNKNOWN)]
 
 
-def item(frame: Frame, container: Value, key: Value, node: Node) -> Value:
+def item(frame: Frame, container: Value, key: Value, node: Node, raises: str = "") -> Value:
+    """`container[key]`. `raises` is the exception for a missing key, which matters for the environment."""
     if isinstance(container, Either):
         return join([item(frame, option, key, node) for option in container.options])
     if isinstance(key, Either):
         return join([item(frame, container, option, node) for option in key.options])
     if isinstance(container, Table):
-        return _look_up(frame, container, key, node)
+        return _look_up(frame, container, key, node, raises)
     if isinstance(container, Object):
         container = tuple_fields(frame, container) or container
     if isinstance(container, Object):
@@ -97,15 +93,17 @@ def item(frame: Frame, container: Value, key: Value, node: Node) -> Value:
 def _part_of_data(frame: Frame, data: Value, key: Value) -> Value:
     """One character, or a field of something parsed from a secret, where only the field's name can tell."""
     if isinstance(key, Const):
-        return data if isinstance(key.value, str) and data.secrets and frame.session.is_secret(key.value) else UNKNOWN
-    return UNKNOWN if is_bare_secret(data) else blur([data])
+        return data if isinstance(key.value, str) and data.taints and frame.file.is_secret(key.value) else UNKNOWN
+    return UNKNOWN if is_bare_secret(data) else opaque([data])
 
 
-def _look_up(frame: Frame, mapping: Table, key: Value, node: Node) -> Value:
+def _look_up(frame: Frame, mapping: Table, key: Value, node: Node, raises: str) -> Value:
     found = []
     for known, value in mapping.entries:
         if known is ENTRY_NAME:
-            found.append(read_entry(frame, value, key, node))
+            if is_environment(mapping) and all(other != key for other, _ in mapping.entries):
+                note_access(frame, AccessKind.READ, key, node, raises)
+            found.append(value if key is ENTRY_NAME else variable_value(frame, key, node) if value.taints else UNKNOWN)
         elif not isinstance(key, Const):
             found += [value, UNKNOWN]
         elif known == key:
@@ -124,7 +122,7 @@ def with_item(frame: Frame, container: Value, key: Value, value: Value, node: No
             items[index] = value
             return sequence(items)
         return sequence([*items, value], exact=False)
-    if isinstance(container, Table) or (value.secrets and may_be_container(container)):
+    if isinstance(container, Table) or (value.taints and may_be_container(container)):
         return table([*entries(frame, container, node), (key, value)])
     return container
 
@@ -151,7 +149,7 @@ def concatenated(lists: Sequence[Items]) -> Value:
     return sequence([each for found in lists for each in found.items], all(found.exact for found in lists))
 
 
-def keyword_entries(frame: Frame, call: Call) -> list[Entry]:
+def keyword_entries(frame: Frame, call: Call) -> list[Pair]:
     """The entries of `dict(*arguments, **keywords)`."""
     return [entry for value in (*call.positional, call.named) for entry in entries(frame, value, call.node)]
 
@@ -168,102 +166,3 @@ def spread_named(frame: Frame, value: Value, node: Node) -> list[Argument]:
     named = [Argument(each, None, name) for key, each in given if (name := literal(key)) and name.isidentifier()]
     unnamed = [entry for entry in given if literal(entry[0]) is None]
     return [*named, Argument(table(unnamed), None, SPREAD_NAMED)] if unnamed else named
-
-
-def change(frame: Frame, call: Call, value: Value) -> Value:
-    """Replaces the object whose method was called."""
-    frame.update(call.receiver.node, value)
-    return UNKNOWN
-
-
-def stored(frame: Frame, call: Call, value: Value) -> Value:
-    place = call.receiver.node
-    return frame.moved(value, Move.STORED, place, dotted_name(place) or "") if place else value
-
-
-def _own_elements(frame: Frame, call: Call) -> Items:
-    return elements(frame, call.receiver.value, call.node)
-
-
-def _own_entries(frame: Frame, call: Call) -> Sequence[Entry]:
-    return entries(frame, call.receiver.value, call.node)
-
-
-def _append(frame: Frame, call: Call) -> Value:
-    added = Items((stored(frame, call, join(call.values[-1:])),), exact=call.name == "append")
-    return change(frame, call, concatenated([_own_elements(frame, call), added]))
-
-
-def _extend(frame: Frame, call: Call) -> Value:
-    added = elements(frame, stored(frame, call, call.get(0)), call.node)
-    return change(frame, call, concatenated([_own_elements(frame, call), added]))
-
-
-def _pop_element(frame: Frame, call: Call) -> Value:
-    index = Const(0) if call.name == "popleft" else call.find(0) or Const(-1)
-    change(frame, call, without_item(call.receiver.value, index))
-    return item(frame, call.receiver.value, index, call.node)
-
-
-def _remove(frame: Frame, call: Call) -> Value:
-    removed = without_trails(call.get(0))
-    kept = [each for each in _own_elements(frame, call).items if without_trails(each) != removed]
-    return change(frame, call, sequence(kept, exact=False))
-
-
-def _keys(frame: Frame, call: Call) -> Value:
-    """The repr of `os.environ.keys()` holds the whole environment, values and all."""
-    names, place = _own_elements(frame, call), call.receiver.node
-    if place and (dotted_name(place) or "").endswith("environ"):
-        return Object("<keys>", ((ELEMENTS, names), (SHOWN, blur([call.receiver.value]))))
-    return names
-
-
-def _get(frame: Frame, call: Call) -> Value:
-    found = item(frame, call.receiver.value, call.get(0, "key"), call.node)
-    default = call.get(1, "default")
-    return join([found, default]) if found is UNKNOWN or default.secrets else found
-
-
-def _pop_entry(frame: Frame, call: Call) -> Value:
-    change(frame, call, without_item(call.receiver.value, call.get(0)))
-    return _get(frame, call)
-
-
-def _set_default(frame: Frame, call: Call) -> Value:
-    value = _get(frame, call)
-    change(frame, call, with_item(frame, call.receiver.value, call.get(0), stored(frame, call, value), call.node))
-    return value
-
-
-def _update(frame: Frame, call: Call) -> Value:
-    added = [(key, stored(frame, call, value)) for key, value in keyword_entries(frame, call)]
-    return change(frame, call, table([*_own_entries(frame, call), *added]))
-
-
-LIST_METHODS = by_name(
-    {
-        "append appendleft add insert put put_nowait": _append,
-        "extend update": _extend,
-        "pop popleft get get_nowait": _pop_element,
-        "remove discard": _remove,
-        "clear": lambda frame, call: change(frame, call, Items(())),
-        "sort reverse": lambda frame, call: change(frame, call, sequence(_own_elements(frame, call).items, False)),
-        "copy": gives_receiver,
-    }
-)
-MAPPING_METHODS = by_name(
-    {
-        "get __getitem__": _get,
-        "pop": _pop_entry,
-        "setdefault": _set_default,
-        "update": _update,
-        "clear": lambda frame, call: change(frame, call, Table(())),
-        "copy": gives_receiver,
-        "keys": _keys,
-        "values": lambda frame, call: sequence(value for _, value in _own_entries(frame, call)),
-        "items": lambda frame, call: sequence(map(Items, _own_entries(frame, call))),
-    }
-)
-# For a value of unknown type: the method's name tells what it is.
-FILLING_METHODS = by_name({"append add insert": _append, "extend": _extend, "update": _update, "set": _set_default})

@@ -4,17 +4,23 @@ import ast
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from gcontext_ls.semantic.taint.frame import Argument, Call, Frame, Node
+from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, options, parts_of, taint_names, truth
+from gcontext_ls.semantic.taint.arguments import Argument, Call, Node
+from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.assignment import assign
 from gcontext_ls.semantic.taint.language.calls import call_method, call_super
-from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, assume, compared, negated, truth
+from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, assume, compared, negated
 from gcontext_ls.semantic.taint.language.containers import concatenated, elements, entries, item, spread, spread_named
 from gcontext_ls.semantic.taint.language.functions import captured, define
 from gcontext_ls.semantic.taint.language.loops import comprehend
 from gcontext_ls.semantic.taint.language.objects import attribute
 from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format
 from gcontext_ls.semantic.taint.language.slices import sliced
-from gcontext_ls.semantic.taint.library.sources import outside_name
+from gcontext_ls.semantic.taint.lattice import join, sequence, table, text
+from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
+from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
+from gcontext_ls.semantic.taint.sources import is_environment, note_access
+from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import (
     NONE,
     UNKNOWN,
@@ -22,22 +28,12 @@ from gcontext_ls.semantic.taint.values import (
     Either,
     Function,
     Items,
+    NameTest,
     Object,
     Part,
     Table,
     Text,
     Value,
-    Verdict,
-    is_bare_secret,
-    join,
-    literal,
-    names_in,
-    number,
-    options,
-    parts_of,
-    sequence,
-    table,
-    text,
 )
 
 _LARGEST_NUMBER = 10_000
@@ -56,21 +52,33 @@ def _constant(frame: Frame, node: ast.Constant) -> Value:
 
 
 def _name(frame: Frame, node: ast.Name) -> Value:
-    value = frame.load(node.id)
+    value = frame.names.load(node.id)
     if value is None:
-        return outside_name(frame, node.id, node)
+        return library_name(frame, _unbound_name(frame, node.id), node)
     if isinstance(value, Object) and isinstance(value.kind, str) and not value.fields:
-        return outside_name(frame, value.kind, node)
-    if isinstance(value, Function) and value.site in frame.inner_functions:
+        return library_name(frame, value.kind, node)
+    if isinstance(value, Function) and value.site in frame.names.functions:
         return captured(frame, value)
     return value
+
+
+def _unbound_name(frame: Frame, name: str) -> str:
+    """A builtin, unless a star import brings in something that a model knows."""
+    modules = frame.names.load(STAR_IMPORTS) if STAR_IMPORTS in frame.file.bound else None
+    for module in modules.items if isinstance(modules, Items) else ():
+        dotted = f"{literal(module)}.{name}"
+        if dotted in known_calls() or dotted in known_libraries().sources:
+            return dotted
+    return name
 
 
 def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     value = frame.evaluate(node.value)
     if value is UNKNOWN and isinstance(node.slice, ast.Constant):
         return UNKNOWN
+    is_read = isinstance(node.ctx, ast.Load)
     match node.slice:
+        # As in `url[: url.index("?")]`.
         case ast.Slice(None, ast.Call(ast.Attribute(_, "index" | "find"), [ast.Constant(str(mark))]), None) if (
             isinstance(value, Text)
         ):
@@ -78,7 +86,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
             return item(frame, pieces, Const(0), node)
         case ast.Slice(lower, upper, step):
             return sliced(value, *(_slice_bound(frame, bound) if bound else None for bound in (lower, upper, step)))
-    return item(frame, value, frame.evaluate(node.slice), node)
+    return item(frame, value, frame.evaluate(node.slice), node, raises="KeyError" if is_read else "")
 
 
 def _slice_bound(frame: Frame, node: ast.expr) -> Value:
@@ -112,10 +120,11 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
 
 
 def combine(frame: Frame, left: Value, operator: ast.operator, right: Value, node: Node) -> Value:
+    """The result of a binary operator."""
     if isinstance(left, Either) and not all(isinstance(each, Const | Text) for each in left.options):
         return join([combine(frame, option, operator, right, node) for option in left.options])
     if isinstance(operator, ast.Mod):
-        return UNKNOWN if left.secrets and number(right) else percent_format(frame, left, right, node)
+        return UNKNOWN if left.taints and number(right) else percent_format(frame, left, right, node)
     if isinstance(operator, ast.BitOr) and Table in (type(left), type(right)):
         return table([*entries(frame, left, node), *entries(frame, right, node)])
     if isinstance(operator, ast.Add | ast.BitOr) and Items in (type(left), type(right)):
@@ -124,10 +133,10 @@ def combine(frame: Frame, left: Value, operator: ast.operator, right: Value, nod
         removed = elements(frame, right, node).items
         return sequence([each for each in left.items if each is UNKNOWN or each not in removed], exact=False)
     if isinstance(operator, ast.Mult):
-        return join([each for each in (left, right) if each.secrets])
+        return join([each for each in (left, right) if each.taints])
     if isinstance(operator, ast.Add) and number(left) is None and number(right) is None:
         return text([*parts_of(left), *parts_of(right)])
-    if isinstance(operator, ast.Div) and (left.secrets or right.secrets):  # A path or a URL.
+    if isinstance(operator, ast.Div) and (left.taints or right.taints):  # A path or a URL.
         return text([*parts_of(left), "/", *parts_of(right)])
     return UNKNOWN
 
@@ -151,7 +160,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         results += [UNKNOWN] if goes_on_if else [each for each in options(value) if truth(each) is not False]
         assume(frame, operand, value, goes_on_if)
     variables.merge([variables.close(), variables.unchanged()])
-    if any(isinstance(test, Verdict) for test in tests):
+    if any(isinstance(test, NameTest) for test in tests):
         return all_of(tests) if goes_on_if else any_of(tests)
     return tests[-1] if all(truth(test) is goes_on_if for test in tests[:-1]) else join(results)
 
@@ -174,8 +183,10 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
     left, *others = [frame.evaluate(each) for each in (node.left, *node.comparators)]
     if len(others) > 1:
         return UNKNOWN
+    if isinstance(node.ops[0], ast.In | ast.NotIn) and is_environment(others[0]):
+        note_access(frame, AccessKind.READ, left, node)
     both_are_variables = isinstance(node.left, ast.Name) and isinstance(node.comparators[0], ast.Name)
-    if frame.comprehending and both_are_variables and names_in(left) & names_in(others[0]):
+    if frame.control.comprehensions and both_are_variables and taint_names(left) & taint_names(others[0]):
         # As in `"***" if word == token else word`. Elsewhere, one side may well be a tidied copy of the other.
         return Const(isinstance(node.ops[0], ast.Eq | ast.In | ast.Is))
     return compared(frame, left, node.ops[0], others[0])
@@ -235,7 +246,7 @@ def _named(frame: Frame, node: ast.NamedExpr) -> Value:
 
 def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = frame.evaluate(node.value) if node.value else NONE
-    frame.yielded += elements(frame, value, node).items if isinstance(node, ast.YieldFrom) else [value]
+    frame.results.yielded += elements(frame, value, node).items if isinstance(node, ast.YieldFrom) else [value]
     return UNKNOWN
 
 

@@ -2,37 +2,34 @@
 
 import ast
 
-from gcontext_ls.semantic.taint.frame import SPREAD_NAMED, Argument, Call, Frame, Node
-from gcontext_ls.semantic.taint.library.sources import FIELD_SYNONYMS, outside_name, read_setting
-from gcontext_ls.semantic.taint.trail import Move
+from gcontext_ls.semantic.taint.accessors import literal
+from gcontext_ls.semantic.taint.arguments import SPREAD_NAMED, Argument, Call, Node
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, opaque, sequence, table
+from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
+from gcontext_ls.semantic.taint.trace import StepKind
 from gcontext_ls.semantic.taint.values import (
     NAMESPACE,
     SHOWN,
     UNKNOWN,
     Class,
+    ClassStyle,
     Const,
     Either,
     Function,
     Items,
+    MethodKind,
     Object,
-    Role,
-    Style,
+    RecordField,
     Table,
     Text,
     Value,
-    blur,
-    bounded,
-    join,
-    literal,
-    sequence,
-    table,
 )
 
 # Members of a class that the analysis keeps for itself.
-FIELDS = "<fields>"  # A record's fields in order, each with how its repr treats it.
-FILLED = "<filled>"  # The names of the attributes that some method puts a secret in.
-VISIBLE, HIDDEN, WRAPPED = Const("visible"), Const("hidden"), Const("wrapped")
-_RECORDS = (Style.RECORD, Style.QUIET_RECORD, Style.TUPLE, Style.SETTINGS)
+FIELDS = "<fields>"  # A record's fields in order, each with its RecordField.
+TAINTED_FIELDS = "<filled>"  # The names of the attributes that some method puts a secret in.
+RECORDS = (ClassStyle.RECORD, ClassStyle.QUIET_RECORD, ClassStyle.TUPLE)
 
 
 def typical_field(name: str) -> str:
@@ -46,15 +43,19 @@ def accessor_of(name: str, accessor: str = "setter") -> str:
 
 def member(frame: Frame, owner: Class, name: str, skip: int = 0) -> Value | None:
     for class_name in (owner.name, *owner.ancestors)[skip:]:
-        if found := frame.read_global(f"{class_name}.{name}"):
+        if found := frame.names.read_global(f"{class_name}.{name}"):
             return found
     return None
 
 
 def listed(frame: Frame, owner: Class, listing: str) -> dict[str, Value]:
-    """FIELDS or FILLED, with those of the ancestors first."""
-    tables = [frame.read_global(f"{name}.{listing}") for name in reversed((owner.name, *owner.ancestors))]
+    """FIELDS or TAINTED_FIELDS, with those of the ancestors first."""
+    tables = [frame.names.read_global(f"{name}.{listing}") for name in reversed((owner.name, *owner.ancestors))]
     return {literal(key) or "": value for found in tables if isinstance(found, Table) for key, value in found.entries}
+
+
+def record_fields(frame: Frame, kind: Class) -> dict[str, RecordField]:
+    return {name: each for name, each in listed(frame, kind, FIELDS).items() if isinstance(each, RecordField)}
 
 
 def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
@@ -69,10 +70,10 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
     if isinstance(value, Table) or literal(value):
         return bounded(Object("<method>", (("receiver", value), ("name", Const(name)))))
     if not isinstance(value, Object):
-        return value if isinstance(value, Text) and value.secrets and frame.session.is_secret(name) else UNKNOWN
+        return value if isinstance(value, Text) and value.taints and frame.file.is_secret(name) else UNKNOWN
     if isinstance(value.kind, str):
         dotted = f"{value.kind}.{name}"
-        return value.get(FIELD_SYNONYMS.get(dotted, name)) or outside_name(frame, dotted, node)
+        return value.get(known_libraries().aliases.get(dotted, name)) or library_name(frame, dotted, node)
     found = value.kind if name == "__class__" else _field_or_member(frame, value, value.kind, name, node)
     return found or call_special(frame, value, "__getattr__", Call.of(node, Const(name))) or UNKNOWN
 
@@ -80,8 +81,8 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
 def _class_attribute(frame: Frame, kind: Class, name: str) -> Value:
     found = member(frame, kind, name) or UNKNOWN
     if isinstance(found, Function):
-        return bound_to(kind, found) if found.role is Role.CLASS else found
-    return bounded(Object("<member>", (("value", found),))) if kind.style is Style.ENUM else found
+        return bound_to(kind, found) if found.method_kind is MethodKind.CLASS else found
+    return bounded(Object("<member>", (("value", found),))) if kind.style is ClassStyle.ENUM else found
 
 
 def _field_or_member(frame: Frame, instance: Object, kind: Class, name: str, node: Node) -> Value | None:
@@ -90,15 +91,15 @@ def _field_or_member(frame: Frame, instance: Object, kind: Class, name: str, nod
     shared = member(frame, kind, name)
     if isinstance(shared, Function):
         method = bound_to(instance, shared)
-        return frame.call(method, Call(node, name=name)) if shared.role is Role.PROPERTY else method
+        return frame.call(method, Call(node, name=name)) if shared.method_kind is MethodKind.PROPERTY else method
     usual = member(frame, kind, typical_field(name)) if instance.typical else None
     return join([usual, shared]) if usual and shared else usual or shared
 
 
 def bound_to(receiver: Value, method: Function) -> Value:
-    if method.role is Role.STATIC or method.receiver:
+    if method.method_kind is MethodKind.STATIC or method.receiver:
         return method
-    if method.role is Role.CLASS and isinstance(receiver, Object) and isinstance(receiver.kind, Class):
+    if method.method_kind is MethodKind.CLASS and isinstance(receiver, Object) and isinstance(receiver.kind, Class):
         receiver = receiver.kind
     return method.bound_to(receiver)
 
@@ -118,14 +119,14 @@ def with_attribute(frame: Frame, owner: Value, name: str, value: Value, node: No
     if name == "__dict__" and isinstance(owner, Object) and isinstance(value, Table):
         fields = [(field, each) for key, each in value.entries if (field := literal(key))]
         return bounded(Object(owner.kind, tuple(fields), owner.typical))
-    kind = owner.kind if isinstance(owner, Object) and value.secrets else None
+    kind = owner.kind if isinstance(owner, Object) and value.taints else None
     if isinstance(kind, Class) and isinstance(setter := member(frame, kind, accessor_of(name)), Function):
         return _changed_by(frame, owner, setter, Call.of(node, value))
     if isinstance(owner, Class):
-        frame.write_global(f"{owner.name}.{name}", value)
-    elif isinstance(owner, Object) and (value.secrets or isinstance(owner.kind, Class) or owner.get(name)):
+        frame.names.write_global(f"{owner.name}.{name}", value)
+    elif isinstance(owner, Object) and (value.taints or isinstance(owner.kind, Class) or owner.get(name)):
         return bounded(owner.having(name, value))
-    elif owner is UNKNOWN and value.secrets:
+    elif owner is UNKNOWN and value.taints:
         return bounded(Object("<object>", ((name, value),)))
     return owner
 
@@ -136,10 +137,10 @@ def own_fields(frame: Frame, value: Value) -> Value:
         return join([own_fields(frame, option) for option in value.options])
     fields: dict[str, Value | None] = {}
     if isinstance(value, Class):
-        fields = {name: member(frame, value, name) for name in listed(frame, value, FILLED)}
+        fields = {name: member(frame, value, name) for name in listed(frame, value, TAINTED_FIELDS)}
     elif isinstance(value, Object):
         if value.typical and isinstance(kind := value.kind, Class):
-            names = [*listed(frame, kind, FIELDS), *listed(frame, kind, FILLED)]
+            names = [*listed(frame, kind, FIELDS), *listed(frame, kind, TAINTED_FIELDS)]
             fields = {name: member(frame, kind, typical_field(name)) or member(frame, kind, name) for name in names}
         fields.update(value.fields)
     return table((Const(name), _particular(found)) for name, found in fields.items() if found and name != SHOWN)
@@ -147,7 +148,7 @@ def own_fields(frame: Frame, value: Value) -> Value:
 
 def _particular(value: Value) -> Value:
     """A typical instance may hold another of its own kind, which must not be opened in turn."""
-    return (Object(value.kind, value.fields) if isinstance(value, Object) else value).map(_particular)
+    return map_children(Object(value.kind, value.fields) if isinstance(value, Object) else value, _particular)
 
 
 def shown_fields(frame: Frame, instance: Object) -> list[Value]:
@@ -155,43 +156,46 @@ def shown_fields(frame: Frame, instance: Object) -> list[Value]:
     kind = instance.kind
     if kind == NAMESPACE:
         return [value for _, value in instance.fields]
-    if not isinstance(kind, Class) or kind.style not in (Style.RECORD, Style.TUPLE, Style.SETTINGS):
+    if not isinstance(kind, Class) or kind.style not in (ClassStyle.RECORD, ClassStyle.TUPLE):
         return [instance.get(SHOWN) or UNKNOWN]
-    declared = listed(frame, kind, FIELDS)
+    in_repr = {Const(name) for name, declared in record_fields(frame, kind).items() if declared.in_repr}
     fields = own_fields(frame, instance)
     found = fields.entries if isinstance(fields, Table) else ()
-    return [value for key, value in found if declared.get(literal(key) or "", HIDDEN) != HIDDEN]
+    return [value for key, value in found if key in in_repr]
 
 
 def tuple_fields(frame: Frame, value: Object) -> Value | None:
-    is_tuple = isinstance(value.kind, Class) and value.kind.style is Style.TUPLE
+    is_tuple = isinstance(value.kind, Class) and value.kind.style is ClassStyle.TUPLE
     return sequence(shown_fields(frame, value)) if is_tuple else None
 
 
-def wrapped(value: Value) -> Value:
-    """As in pydantic's SecretStr, which shows nothing until it is asked."""
-    is_wrapped = isinstance(value, Object) and value.kind == "<wrapped>"
-    return value if is_wrapped else Object("<wrapped>", (("_secret_value", value),))
+def wrapped(value: Value, kind: str) -> Value:
+    """In an object such as a `SecretStr`, if `kind` names one."""
+    if not kind or (isinstance(value, Object) and value.kind == kind):
+        return value
+    return Object(kind, (("value", value),))
 
 
 def instantiate(frame: Frame, kind: Class, call: Call) -> Value:
-    if kind.style is Style.MAPPING:
+    if kind.style is ClassStyle.MAPPING:
         return frame.call(Object("dict"), call)
     instance: Value = Object(kind)
-    if kind.style is Style.EXCEPTION:
+    if kind.style is ClassStyle.EXCEPTION:
         instance = with_message(Object(kind), call)
     constructor = member(frame, kind, "__init__")
-    if not constructor and kind.style in _RECORDS:
+    if not constructor and kind.style in RECORDS:
         instance = _fill_record(frame, kind, call)
         constructor, call = member(frame, kind, "__post_init__"), Call(call.node)
     if not isinstance(constructor, Function):
+        if kind.style is ClassStyle.EXCEPTION:
+            frame.formatting_calls.add(call.node)
         return instance
     return _changed_by(frame, instance, constructor, call._replace(name=kind.name))
 
 
 def _changed_by(frame: Frame, instance: Value, method: Function, call: Call) -> Value:
     """The instance after a call of its method, which needs a variable to change."""
-    place = ast.Name(f"<new {frame.nesting}>")
+    place = ast.Name(f"<new {frame.budget.nesting}>")
     frame.variables.set(place.id, instance)
     frame.call(bound_to(instance, method), call._replace(receiver=Argument(instance, place)))
     return frame.variables.take(place.id)
@@ -199,24 +203,25 @@ def _changed_by(frame: Frame, instance: Value, method: Function, call: Call) -> 
 
 def with_message(error: Object, call: Call) -> Value:
     message = sequence([*call.positional, call.get(None, "message", "msg", "detail", "description", "reason")])
-    return bounded(error.having(SHOWN, message).having("args", message)) if message.secrets else _without_text(error)
-
-
-def _without_text(error: Object) -> Value:
+    if message.taints:
+        return bounded(error.having(SHOWN, message).having("args", message))
     return Object(error.kind, tuple(field for field in error.fields if field[0] not in (SHOWN, "args")), error.typical)
 
 
 def _fill_record(frame: Frame, kind: Class, call: Call) -> Value:
+    """A library's base class may load some of the fields, as `BaseSettings` does."""
+    load = known_calls().get(f"{kind.library_base}.__init__")
+    loaded = load(frame, call._replace(receiver=Argument(kind))) if load else None
     fields = []
-    spread = blur(value for value, _, keyword in call.arguments if keyword == SPREAD_NAMED)
-    for position, (name, treatment) in enumerate(listed(frame, kind, FIELDS).items()):
+    spread = opaque(value for value, _, keyword in call.arguments if keyword == SPREAD_NAMED)
+    for position, (name, declared) in enumerate(record_fields(frame, kind).items()):
         value = call.find(position, name) or member(frame, kind, name) or UNKNOWN
-        if not value.secrets and kind.style is Style.SETTINGS:
-            value = read_setting(frame, Const(name.upper()), call.node)
-        elif spread.secrets and not value.secrets and frame.session.is_secret(name):
+        if not value.taints and isinstance(loaded, Object):
+            value = loaded.get(name) or value
+        if not value.taints and spread.taints and frame.file.is_secret(name):
             value = spread
-        value = frame.moved(value, Move.STORED, call.node, f"{kind.name}.{name}")
-        fields.append((name, wrapped(value) if treatment == WRAPPED else value))
+        value = frame.traced(value, StepKind.STORED, call.node, f"{kind.name}.{name}")
+        fields.append((name, wrapped(value, declared.wrapper)))
     return bounded(Object(kind, tuple(fields)))
 
 
@@ -226,4 +231,4 @@ def as_data(frame: Frame, value: Value) -> Value:
         value = own_fields(frame, value)
     if not isinstance(value, Table | Items | Either):
         return value
-    return value.map(lambda child: as_data(frame, child))
+    return map_children(value, lambda child: as_data(frame, child))

@@ -3,12 +3,16 @@
 import ast
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from string import Formatter
 
-from gcontext_ls.semantic.taint.frame import Call, Frame, Node
+from gcontext_ls.semantic.taint.accessors import literal, parts_of
+from gcontext_ls.semantic.taint.arguments import Call, Node
+from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import item
 from gcontext_ls.semantic.taint.language.objects import attribute, call_special, shown_fields
 from gcontext_ls.semantic.taint.language.slices import HINT_LENGTH
+from gcontext_ls.semantic.taint.lattice import join, opaque, text
 from gcontext_ls.semantic.taint.values import (
     ENTRY_NAME,
     SHOWN,
@@ -21,17 +25,12 @@ from gcontext_ls.semantic.taint.values import (
     Table,
     Text,
     Value,
-    blur,
-    join,
-    literal,
-    parts_of,
-    text,
 )
 
-_PERCENT_FIELD = re.compile(r"%(?:\(([^()]*+)\))?([-#0 +\d.*]*+)([a-zA-Z%])")
-_DOLLAR_FIELD = re.compile(r"\$(?:(\w+)|\{(\w++)(?::?[-=?][^{}]*+)?\})")
-_PRECISION = re.compile(r"\.(\d{1,9})s?$")
-_FIELD_STEP = re.compile(r"\.(\w+)|\[([^\[\]]*+)\]")
+_PERCENT_FIELD = re.compile(r"%(?:\((?P<key>[^()]*+)\))?(?P<flags>[-#0 +\d.*]*+)(?P<conversion>[a-zA-Z%])")
+_DOLLAR_FIELD = re.compile(r"\$(?:(\w+)|\{(\w++)(?::?[-=?][^{}]*+)?\})")  # `$NAME`, `${NAME}` or `${NAME:-default}`.
+_PRECISION = re.compile(r"\.(\d{1,9})s?$")  # As in `{key:.4}`.
+_FIELD_STEP = re.compile(r"\.(\w+)|\[([^\[\]]*+)\]")  # `.name` or `[key]`, in a field of `str.format`.
 
 
 def shown(frame: Frame, value: Value, node: Node, as_repr: bool = False) -> Value:
@@ -42,7 +41,7 @@ def shown(frame: Frame, value: Value, node: Node, as_repr: bool = False) -> Valu
         return join([shown(frame, option, node, as_repr) for option in value.options])
     if isinstance(value, Object):
         return _shown_object(frame, value, node, as_repr)
-    if not value.secrets:
+    if not value.taints:
         return UNKNOWN
     if isinstance(value, Table):
         return all_shown(frame, [each for entry in value.entries for each in entry], node)
@@ -50,18 +49,18 @@ def shown(frame: Frame, value: Value, node: Node, as_repr: bool = False) -> Valu
 
 
 def all_shown(frame: Frame, values: Iterable[Value], node: Node) -> Value:
-    frame.nesting += 1
-    texts = [shown(frame, value, node, as_repr=True) for value in values if value.secrets]
-    frame.nesting -= 1
-    return blur(texts)
+    frame.budget.nesting += 1
+    texts = [shown(frame, value, node, as_repr=True) for value in values if value.taints]
+    frame.budget.nesting -= 1
+    return opaque(texts)
 
 
 def _shown_object(frame: Frame, value: Object, node: Node, as_repr: bool) -> Value:
     if isinstance(value.kind, str) and (own_text := value.get(SHOWN)):
         return shown(frame, own_text, node)
-    for method in ("__str__", "__repr__")[as_repr:]:
+    for method in ["__repr__"] if as_repr else ["__str__", "__repr__"]:
         if found := call_special(frame, value, method, Call(node)):
-            return found if isinstance(found, Const | Text) else blur([found])
+            return found if isinstance(found, Const | Text) else opaque([found])
     return all_shown(frame, shown_fields(frame, value), node)
 
 
@@ -75,14 +74,14 @@ def formatted(frame: Frame, value: Value, node: Node, spec: str = "", as_repr: b
 def percent_format(frame: Frame, template: Value, values: Value, node: Node) -> Value:
     pattern = literal(template)
     if pattern is None or (isinstance(values, Items) and not values.exact):
-        return blur([template, shown(frame, values, node)])
+        return opaque([template, shown(frame, values, node)])
     remaining = iter(values.items if isinstance(values, Items) else [values])
 
     def field(found: re.Match[str]) -> Iterable[Part]:
-        if found[3] == "%":
+        if found["conversion"] == "%":
             return "%"
-        value = next(remaining, UNKNOWN) if found[1] is None else item(frame, values, Const(found[1]), node)
-        return formatted(frame, value, node, found[2], as_repr=found[3] == "r")
+        value = next(remaining, UNKNOWN) if found["key"] is None else item(frame, values, Const(found["key"]), node)
+        return formatted(frame, value, node, found["flags"], as_repr=found["conversion"] == "r")
 
     return _filled(pattern, _PERCENT_FIELD, field)
 
@@ -101,10 +100,12 @@ def _filled(pattern: str, fields: re.Pattern[str], fill: Callable[[re.Match[str]
 
 
 def brace_format(frame: Frame, template: Value, positional: Value, named: Value, node: Node) -> Value:
-    try:
-        pieces = list(Formatter().parse(literal(template) or "{"))
-    except ValueError:
-        return blur([template, all_shown(frame, [positional, named], node)])
+    pieces = None
+    if pattern := literal(template):
+        with suppress(ValueError):
+            pieces = list(Formatter().parse(pattern))
+    if pieces is None:
+        return opaque([template, all_shown(frame, [positional, named], node)])
     parts: list[Part] = []
     automatic = 0
     for before, field, spec, conversion in pieces:
@@ -113,7 +114,8 @@ def brace_format(frame: Frame, template: Value, positional: Value, named: Value,
             continue
         head = field.partition(".")[0].partition("[")[0]
         key = _index(head) if head else Const(automatic)
-        automatic += not head
+        if not head:
+            automatic += 1
         value = item(frame, positional if isinstance(key.value, int) else named, key, node)
         for name, index in _FIELD_STEP.findall(field, len(head)):
             value = attribute(frame, value, name, node) if name else item(frame, value, _index(index), node)

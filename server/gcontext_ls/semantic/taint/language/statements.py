@@ -4,38 +4,43 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
-from gcontext_ls.semantic.taint.language.assignment import assign, delete, note_sharing, split_among, switchable
+from gcontext_ls.semantic.bindings import imported_names
+from gcontext_ls.semantic.taint.arguments import Argument, Call
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.assignment import assign, delete, forget_boolean, note_sharing
 from gcontext_ls.semantic.taint.language.classes import declare_member, define_class, last_word
-from gcontext_ls.semantic.taint.language.conditions import assume, compared, is_about_this_call, truth
-from gcontext_ls.semantic.taint.language.containers import item, merged_element
+from gcontext_ls.semantic.taint.language.conditions import assume, depends_on_locals
+from gcontext_ls.semantic.taint.language.containers import elements, merged_element
+from gcontext_ls.semantic.taint.language.exceptions import caught_by, is_caught, is_library_error
 from gcontext_ls.semantic.taint.language.expressions import combine
 from gcontext_ls.semantic.taint.language.functions import define
 from gcontext_ls.semantic.taint.language.loops import jump, run_loop
-from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
-from gcontext_ls.semantic.taint.library.errors import catches, caught_by, is_outside_error
-from gcontext_ls.semantic.taint.library.sinks import expose
-from gcontext_ls.semantic.taint.trail import Exposure, Move
+from gcontext_ls.semantic.taint.language.objects import accessor_of, call_special
+from gcontext_ls.semantic.taint.language.patterns import run_match
+from gcontext_ls.semantic.taint.lattice import sequence, without_taints
+from gcontext_ls.semantic.taint.model import known_calls
+from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
+from gcontext_ls.semantic.taint.sinks import reach_sink
+from gcontext_ls.semantic.taint.sources import note_exit, note_failure
+from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
 from gcontext_ls.semantic.taint.values import (
+    NAME_TESTS,
     NONE,
     UNKNOWN,
-    VERDICTS,
     Const,
     Function,
     Items,
+    MethodKind,
+    NameTest,
     Object,
-    Role,
     Value,
-    Verdict,
-    names_in,
-    without,
 )
 
-_ROLES = {
-    "property": Role.PROPERTY,
-    "cached_property": Role.PROPERTY,
-    "staticmethod": Role.STATIC,
-    "classmethod": Role.CLASS,
+_METHOD_KINDS = {
+    "property": MethodKind.PROPERTY,
+    "cached_property": MethodKind.PROPERTY,
+    "staticmethod": MethodKind.STATIC,
+    "classmethod": MethodKind.CLASS,
 }
 
 
@@ -48,28 +53,28 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
 
 def _assigned_value(frame: Frame, node: ast.expr) -> Value:
     value = frame.evaluate(node)
-    is_computed = isinstance(value, Const) and not isinstance(node, ast.Constant) and is_about_this_call(frame, node)
-    return value if is_computed else switchable(value)
+    is_computed = isinstance(value, Const) and not isinstance(node, ast.Constant) and depends_on_locals(frame, node)
+    return value if is_computed else forget_boolean(value)
 
 
-def _assign_or_declare(frame: Frame, target: ast.expr, value: Value, annotation: ast.expr | None = None) -> None:
-    if frame.class_body and isinstance(target, ast.Name):
-        value = declare_member(frame, frame.class_body, target.id, value, annotation)
-    assign(frame, target, value)
+def _assign_or_declare(frame: Frame, target: ast.expr, value: Value | None, annotation: ast.expr | None = None) -> None:
+    if frame.names.class_body and isinstance(target, ast.Name):
+        value = declare_member(frame, frame.names.class_body, target, value, annotation)
+    assign(frame, target, value or UNKNOWN)
 
 
 def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
-    if node.value or frame.class_body:
-        value = _assigned_value(frame, node.value) if node.value else UNKNOWN
+    if node.value or frame.names.class_body:
+        value = _assigned_value(frame, node.value) if node.value else None
         _assign_or_declare(frame, node.target, value, node.annotation)
-        note_sharing(frame, node.target, node.value, value)
+        note_sharing(frame, node.target, node.value, value or UNKNOWN)
 
 
 def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     old = frame.evaluate(node.target)
     value = combine(frame, old, node.op, frame.evaluate(node.value), node)
     if isinstance(old, Items) and isinstance(node.target, ast.Name):
-        frame.mutate(node.target.id, value)
+        frame.names.mutate(node.target.id, value)
     else:
         assign(frame, node.target, value)
 
@@ -80,57 +85,64 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
 
 
 def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
-    for alias in node.names:
-        if isinstance(node, ast.ImportFrom):
-            frame.bind(alias.asname or alias.name, Object(f"{'.' * node.level}{node.module or ''}.{alias.name}"))
+    for name, target in imported_names(node):
+        if name == STAR_IMPORTS:
+            earlier = elements(frame, frame.names.load(name) or Items(()), node).items
+            frame.names.bind(name, sequence([Const(target.removesuffix(".*")), *earlier]))
         else:
-            target = alias.name if alias.asname else alias.name.partition(".")[0]
-            frame.bind(alias.asname or target, Object(target))
+            frame.names.bind(name, Object(target))
 
 
 def _define_function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     decorators = [frame.evaluate(decorator) for decorator in node.decorator_list]
-    role = next(filter(None, (_ROLES.get(last_word(decorator)) for decorator in decorators)), Role.PLAIN)
-    function = define(frame, node, role)
+    kinds = [_METHOD_KINDS[name] for name in map(last_word, decorators) if name in _METHOD_KINDS]
+    method_kind = kinds[0] if kinds else MethodKind.PLAIN
+    function = define(frame, node, method_kind)
     match node.decorator_list:
         case [ast.Attribute(_, "setter" | "deleter" as accessor)]:
-            frame.bind(accessor_of(node.name, accessor), function)
+            frame.names.bind(accessor_of(node.name, accessor), function)
             return
     for decorator in reversed(decorators):
-        if isinstance(decorator, Function) and role is Role.PLAIN:
+        if isinstance(decorator, Function) and method_kind is MethodKind.PLAIN:
             wrapper = frame.call(decorator, Call.of(node, function))
             function = wrapper if isinstance(wrapper, Function) else function
-    frame.bind(node.name, function)
+    frame.names.bind(node.name, function)
 
 
 def _return(frame: Frame, node: ast.Return) -> None:
-    frame.returned.append(frame.evaluate(node.value) if node.value else NONE)
+    frame.results.returned.append(frame.evaluate(node.value) if node.value else NONE)
     frame.leave()
 
 
 def _raise(frame: Frame, node: ast.Raise) -> None:
-    error = frame.evaluate(node.exc) if node.exc else frame.handling
-    if is_outside_error(error) or any(catches(handler, error) for handler in frame.handlers):
-        frame.throw(error)
+    handled = frame.errors.current or UNKNOWN
+    error = frame.evaluate(node.exc) if node.exc else handled
+    if is_library_error(error) or any(is_caught(handler, error) for handler in frame.errors.handlers):
+        frame.errors.throw(error)
     elif error is UNKNOWN and isinstance(node.exc, ast.Call):  # A class from elsewhere, whatever its name.
-        expose(
-            frame, node, Exposure.RAISED, [Argument(frame.carried.get(each, UNKNOWN), each) for each in node.exc.args]
-        )
+        arguments = [Argument(frame.tracked.get(each, UNKNOWN), each) for each in node.exc.args]
+        reach_sink(frame, node, SinkKind.RAISED, arguments)
     else:
-        reported = expose(frame, node, Exposure.RAISED, [Argument(error, node.exc)])
-        frame.throw(without(error, reported))
-    if node.exc and not is_outside_error(frame.handling) and (not node.cause or frame.evaluate(node.cause) is not NONE):
-        expose(frame, node, Exposure.RAISED, [Argument(frame.handling)])  # The traceback shows both.
+        reported = reach_sink(frame, node, SinkKind.RAISED, [Argument(error, node.exc)])
+        frame.errors.throw(without_taints(error, reported))
+    if node.exc and not is_library_error(handled) and (not node.cause or frame.evaluate(node.cause) is not NONE):
+        reach_sink(frame, node, SinkKind.RAISED, [Argument(handled)])  # The traceback shows both.
+    match node.exc:
+        case ast.Call(ast.Name("SystemExit"), statuses):
+            note_exit(frame, node, statuses)
+        case _:
+            note_failure(frame, node)
     frame.variables.top.reachable = False
 
 
 def _assert(frame: Frame, node: ast.Assert) -> None:
     test = frame.evaluate(node.test)
+    frame.variables.fork()
+    assume(frame, node.test, test, False)
+    note_failure(frame, node)
     if node.msg:
-        frame.variables.fork()
-        assume(frame, node.test, test, False)
-        expose(frame, node, Exposure.ASSERTED, [Argument(frame.evaluate(node.msg), node.msg)])
-        frame.variables.close()
+        reach_sink(frame, node, SinkKind.ASSERTED, [Argument(frame.evaluate(node.msg), node.msg)])
+    frame.variables.close()
 
 
 def _if(frame: Frame, node: ast.If) -> None:
@@ -140,7 +152,7 @@ def _if(frame: Frame, node: ast.If) -> None:
     depth = variables.depth - 1
     while True:
         test = frame.evaluate(node.test)
-        _note_verdict(frame, test, node.body)
+        _note_name_test(frame, test, node.body)
         variables.fork()
         assume(frame, node.test, test, True)
         frame.execute(node.body)
@@ -155,16 +167,18 @@ def _if(frame: Frame, node: ast.If) -> None:
     variables.merge([*ends, variables.close()])
 
 
-def _note_verdict(frame: Frame, test: Value, body: list[ast.stmt]) -> None:
+def _note_name_test(frame: Frame, test: Value, body: list[ast.stmt]) -> None:
     """`if "KEY" in name: return True` makes the whole function a test of the name."""
     match body:
-        case [ast.Return(ast.Constant(bool(result)))] if isinstance(test, Verdict) and not frame.verdict:
-            frame.verdict = VERDICTS[test.harmless_when == result]
+        case [ast.Return(ast.Constant(bool(result)))] if isinstance(test, NameTest) and not frame.results.name_test:
+            frame.results.name_test = NAME_TESTS[test.sanitises_when == result]
 
 
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> None:
+    managers = []
     for each in node.items:
         value = frame.evaluate(each.context_expr)
+        managers.append((each.context_expr, value))
         if isinstance(value, Items):  # A generator under @contextmanager.
             value = merged_element(frame, value, node)
         method = "__aenter__" if isinstance(node, ast.AsyncWith) else "__enter__"
@@ -174,83 +188,39 @@ def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> None:
     frame.execute(node.body)
     if isinstance(node.body[-1], ast.Raise):  # The manager may swallow it.
         frame.variables.top.reachable = True
+    for written, manager in managers:
+        if isinstance(manager, Object) and (leave := known_calls().get(f"{manager.kind}.__exit__")):
+            leave(frame, Call(written, receiver=Argument(manager)))
 
 
 def _try(frame: Frame, node: ast.Try | ast.TryStar) -> None:
     variables = frame.variables
-    earlier, frame.thrown = frame.thrown, {}
+    earlier, frame.errors.thrown = frame.errors.thrown, {}
     variables.fork()
-    outer_handlers, frame.handlers = frame.handlers, [*frame.handlers, *node.handlers]
+    outer_handlers, frame.errors.handlers = frame.errors.handlers, [*frame.errors.handlers, *node.handlers]
     frame.execute(node.body)
-    frame.handlers = outer_handlers
+    frame.errors.handlers = outer_handlers
     attempted = variables.since(variables.depth - 1)
-    thrown, frame.thrown = list(frame.thrown.values()), earlier
+    thrown, frame.errors.thrown = list(frame.errors.thrown.values()), earlier
     frame.execute(node.orelse)
     ends = [variables.close()]
     for handler in node.handlers:
         variables.fork()
         variables.merge([variables.unchanged(), attempted])
-        outer = frame.handling
-        frame.handling, thrown = caught_by(handler, thrown)
+        outer = frame.errors.current
+        caught, thrown = caught_by(handler, thrown)
+        frame.errors.current = caught
         if handler.name:
-            frame.bind(handler.name, frame.moved(frame.handling, Move.STORED, handler.type or handler, handler.name))
+            frame.names.bind(handler.name, frame.traced(caught, StepKind.STORED, handler.type or handler, handler.name))
         frame.execute(handler.body)
-        frame.handling = outer
+        frame.errors.current = outer
         ends.append(variables.close())
     for error in thrown:
-        frame.throw(error)
+        frame.errors.throw(error)
     goes_on = any(end.reachable for end in ends)
     variables.merge(ends if goes_on else [attempted])
     frame.execute(node.finalbody)
     variables.top.reachable &= goes_on
-
-
-def _match(frame: Frame, node: ast.Match) -> None:
-    variables, ends = frame.variables, []
-    subject = frame.evaluate(node.subject)
-    for case in node.cases:
-        variables.fork()
-        matches = _match_pattern(frame, case.pattern, subject, node.subject)
-        variables.top.reachable = matches is not False
-        if case.guard:
-            assume(frame, case.guard, frame.evaluate(case.guard), True)
-        frame.execute(case.body)
-        ends.append(variables.close())
-        if matches and not case.guard:
-            break
-    else:
-        ends.append(variables.unchanged())
-    variables.merge(ends)
-
-
-def _match_pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr) -> bool | None:
-    """Binds the pattern's names. The result is None where it is not known whether the pattern matches."""
-    parts: list[tuple[ast.pattern, Value]] = []
-    match pattern:
-        case ast.MatchAs(None, name) | ast.MatchStar(name):
-            frame.bind(name or "_", subject)
-            return True
-        case ast.MatchAs(inner, name) if inner:
-            frame.bind(name or "_", subject)
-            return _match_pattern(frame, inner, subject, node)
-        case ast.MatchValue() | ast.MatchSingleton():
-            frame.variables.top.harmless |= names_in(subject)
-            constant = frame.evaluate(pattern.value) if isinstance(pattern, ast.MatchValue) else UNKNOWN
-            return truth(compared(frame, subject, ast.Eq(), constant))
-        case ast.MatchOr(patterns):
-            parts = [(each, subject) for each in patterns]
-        case ast.MatchSequence(patterns):
-            parts = list(zip(patterns, split_among(frame, patterns, subject, node), strict=True))
-        case ast.MatchMapping(keys, patterns, rest):
-            frame.bind(rest or "_", subject)
-            values = [item(frame, subject, frame.evaluate(key), node) for key in keys]
-            parts = list(zip(patterns, values, strict=True))
-        case ast.MatchClass(_, patterns, names, named):
-            parts = [(each, subject) for each in patterns]
-            parts += zip(named, [attribute(frame, subject, name, node) for name in names], strict=True)
-    for each, value in parts:
-        _match_pattern(frame, each, value, node)
-    return None
 
 
 STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
@@ -259,14 +229,14 @@ STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
     ast.AnnAssign: _annotated,
     ast.AugAssign: _augmented,
     ast.Delete: _delete,
-    ast.Global: lambda frame, node: frame.declared_global.update(node.names),
-    ast.Nonlocal: lambda frame, node: frame.nonlocals.update(node.names),
+    ast.Global: lambda frame, node: frame.names.declared_global.update(node.names),
+    ast.Nonlocal: lambda frame, node: frame.names.nonlocals.update(node.names),
     ast.ClassDef: define_class,
     ast.Return: _return,
     ast.Raise: _raise,
     ast.Assert: _assert,
     ast.If: _if,
-    ast.Match: _match,
+    ast.Match: run_match,
     **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _define_function),
     **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), run_loop),

@@ -3,39 +3,26 @@
 from collections.abc import Callable
 from typing import Any
 
-from gcontext_ls.semantic.taint.frame import SPREAD, Argument, Call, Frame, by_name, gives
-from gcontext_ls.semantic.taint.language.conditions import name_test, truth
+from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, parts_of, taint_names, truth
+from gcontext_ls.semantic.taint.arguments import SPREAD, Argument, Call
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.conditions import name_test
 from gcontext_ls.semantic.taint.language.containers import elements, entries, item
 from gcontext_ls.semantic.taint.language.rendering import brace_format, shown
-from gcontext_ls.semantic.taint.trail import Secret
-from gcontext_ls.semantic.taint.values import (
-    ENTRY_NAME,
-    UNKNOWN,
-    Const,
-    Items,
-    Part,
-    Text,
-    Value,
-    blur,
-    is_bare_secret,
-    literal,
-    names_in,
-    number,
-    parts_of,
-    sequence,
-    table,
-    text,
-    without,
-)
+from gcontext_ls.semantic.taint.lattice import opaque, sequence, table, text, without_taints
+from gcontext_ls.semantic.taint.model import Behaviour, by_name, gives
+from gcontext_ls.semantic.taint.trace import Taint
+from gcontext_ls.semantic.taint.values import ENTRY_NAME, UNKNOWN, Const, Items, Part, Text, Value
 
 # Characters that stand for the parts of a text while a real string method works on it. None is valid in UTF-8.
 _FIRST_STAND_IN = 0xD800
 # Where the harmless end is, when a secret is cut at one of these: `sk_…`, `scheme://…`, `user:password@host`.
 _HARMLESS_END = {"_": 0, "-": 0, "://": 0, ":": 0, "@": -1}
+_MAX_GROWTH = 8  # Of each replacement in a literal.
 
 
-def spelt_out(value: Value) -> tuple[str, Callable[[str], Value]]:
-    """A text as a real string, and the way back from any piece of that string."""
+def with_placeholders(value: Value) -> tuple[str, Callable[[str], Value]]:
+    """A text as a real string, with a character for each unknown part, and the way back from any piece of it."""
     parts = parts_of(value)
     stand_ins = {chr(_FIRST_STAND_IN + index): part for index, part in enumerate(parts) if not isinstance(part, str)}
     spelt = "".join(part if isinstance(part, str) else chr(_FIRST_STAND_IN + index) for index, part in enumerate(parts))
@@ -46,10 +33,10 @@ def call_string_method(frame: Frame, call: Call) -> Value:
     behaviour = _METHODS.get(call.name)
     if behaviour:
         return behaviour(frame, call)
-    return UNKNOWN if call.name.startswith("is") else blur([call.receiver.value])
+    return UNKNOWN if call.name.startswith("is") else opaque([call.receiver.value])
 
 
-def _tidy(frame: Frame, call: Call) -> Value:
+def _normalise(frame: Frame, call: Call) -> Value:
     """A change of case, encoding or margins."""
     value = call.receiver.value
     if isinstance(value, Text) and call.name in ("lower", "upper"):
@@ -79,27 +66,27 @@ def _test_end(frame: Frame, call: Call) -> Value:
     if call.receiver.value is ENTRY_NAME:
         return name_test(call.get(0), at_start=call.name == "startswith")
     end = parts_of(call.receiver.value)[0 if call.name == "startswith" else -1]
-    if call.receiver.value.secrets and isinstance(end, str):
+    if call.receiver.value.taints and isinstance(end, str):
         found = _folded(call._replace(receiver=Argument(Const(end))))
         return found if found and truth(found) else UNKNOWN
     return _folded(call) or UNKNOWN
 
 
 def _split(frame: Frame, call: Call) -> Value:
-    value = without(call.receiver.value, names_in(call.get(0)))
+    value = without_taints(call.receiver.value, taint_names(call.get(0)))
     separator, limit = literal(call.find(0, "sep")), number(call.find(1, "maxsplit"))
     if is_bare_secret(value) and separator in _HARMLESS_END:
         pieces = [value] * (3 if "partition" in call.name else 2)
         pieces[_HARMLESS_END[separator]] = UNKNOWN
         return sequence(pieces)
-    spelt, restore = spelt_out(value)
-    if value is UNKNOWN or is_bare_secret(value) or (call.arguments and not separator):
-        return sequence([value if is_bare_secret(value) else blur([value])], exact=False)
+    spelt, restore = with_placeholders(value)
+    if parts_of(value) == (None,) or is_bare_secret(value) or (call.arguments and not separator):
+        return sequence([value if is_bare_secret(value) else opaque([value])], exact=False)
     arguments = [each for each in (separator, limit) if each is not None]
     try:
         found = getattr(spelt, call.name)(*arguments)
     except (TypeError, OverflowError):
-        return blur([value])
+        return opaque([value])
     if len(found) == 1 and separator in ("?", "@") and isinstance(value, Text):
         # The text is not known well enough to find the mark, but one cuts there in order to drop credentials.
         return sequence([UNKNOWN, value] if separator == "?" else [value, UNKNOWN])
@@ -108,13 +95,13 @@ def _split(frame: Frame, call: Call) -> Value:
 
 def _replace(frame: Frame, call: Call) -> Value:
     value, old, new = call.receiver.value, call.get(0), call.get(1)
-    if old.secrets:
-        kept = without(value, names_in(old))
-        return blur([kept, new]) if new.secrets else kept
-    if new.secrets:
-        return blur([value, new])
+    if old.taints:
+        kept = without_taints(value, taint_names(old))
+        return opaque([kept, new]) if new.taints else kept
+    if new.taints:
+        return opaque([value, new])
     if isinstance(value, Const):
-        grows = len(literal(new) or "") > len(literal(old) or "") + 8
+        grows = len(literal(new) or "") > len(literal(old) or "") + _MAX_GROWTH
         folded = None if grows else literal(_folded(call))
         return UNKNOWN if folded is None else text([folded])
     return value
@@ -123,27 +110,30 @@ def _replace(frame: Frame, call: Call) -> Value:
 def _join(frame: Frame, call: Call) -> Value:
     found = elements(frame, call.get(0), call.node)
     if not found.exact:
-        return blur([call.receiver.value, *(shown(frame, each, call.node) for each in found.items)])
+        return opaque([call.receiver.value, *(shown(frame, each, call.node) for each in found.items)])
     parts: list[Part] = []
     for index, each in enumerate(found.items):
-        parts += (*parts_of(call.receiver.value) * bool(index), *parts_of(shown(frame, each, call.node)))
+        if index:
+            parts += parts_of(call.receiver.value)
+        parts += parts_of(shown(frame, each, call.node))
     return text(parts)
 
 
 def _format(frame: Frame, call: Call) -> Value:
+    frame.formatting_calls.add(call.node)
     named = table(entries(frame, call.get(0), call.node)) if call.name == "format_map" else call.named
     exact = all(argument.keyword != SPREAD for argument in call.arguments)
     return brace_format(frame, call.receiver.value, sequence(call.positional, exact), named, call.node)
 
 
 def _padded(frame: Frame, call: Call) -> Value:
-    return text([part if isinstance(part, Secret) else None for part in parts_of(call.receiver.value)])
+    return text([part if isinstance(part, Taint) else None for part in parts_of(call.receiver.value)])
 
 
-_METHODS = by_name(
+_METHODS: dict[str, Behaviour] = by_name(
     {
-        "strip lstrip rstrip lower upper casefold title capitalize swapcase removeprefix removesuffix": _tidy,
-        "encode decode hex": _tidy,
+        "strip lstrip rstrip lower upper casefold title capitalize swapcase removeprefix removesuffix": _normalise,
+        "encode decode hex": _normalise,
         "ljust rjust center zfill": _padded,
         "startswith endswith": _test_end,
         "split rsplit partition rpartition splitlines": _split,
@@ -153,7 +143,7 @@ _METHODS = by_name(
         "count find rfind index rindex keys __len__ __eq__ __hash__ __contains__": gives(UNKNOWN),
         # The URL objects of HTTP clients, which are taken for strings.
         "copy_with copy_remove_param copy_set_param with_query origin": gives(UNKNOWN),
-        "items": lambda frame, call: sequence([sequence([UNKNOWN, blur([call.receiver.value])])], exact=False),
+        "items": lambda frame, call: sequence([sequence([UNKNOWN, opaque([call.receiver.value])])], exact=False),
         "get pop": lambda frame, call: item(frame, call.receiver.value, call.get(0), call.node),
     }
 )

@@ -1,51 +1,36 @@
-"""Built-in functions, and the parts of the standard library that call back into the file."""
+"""Built-in functions, and their close relatives in the standard library."""
 
-from gcontext_ls.semantic.taint.frame import SPREAD, Call, Frame, by_name, gives_field
-from gcontext_ls.semantic.taint.language.classes import FIELD, last_word, make_field, make_named_tuple
-from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, negated, truth
-from gcontext_ls.semantic.taint.language.containers import (
-    concatenated,
-    elements,
-    keyword_entries,
-    merged_element,
-    spread,
-    spread_named,
-)
-from gcontext_ls.semantic.taint.language.loops import turns
-from gcontext_ls.semantic.taint.language.objects import as_data, attribute, own_fields, with_attribute
+from gcontext_ls.semantic.taint.accessors import literal, number, options, truth
+from gcontext_ls.semantic.taint.arguments import Call
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.classes import last_word
+from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, negated
+from gcontext_ls.semantic.taint.language.container_methods import change
+from gcontext_ls.semantic.taint.language.containers import concatenated, elements, keyword_entries, merged_element
+from gcontext_ls.semantic.taint.language.loops import iterations
+from gcontext_ls.semantic.taint.language.objects import attribute, own_fields, with_attribute
 from gcontext_ls.semantic.taint.language.rendering import formatted, shown
-from gcontext_ls.semantic.taint.library.sinks import LOGGER
-from gcontext_ls.semantic.taint.trail import WHOLE_ENVIRONMENT
+from gcontext_ls.semantic.taint.lattice import bounded, join, opaque, sequence, table, text, without_taints
+from gcontext_ls.semantic.taint.model import LibraryModel, gives_argument
+from gcontext_ls.semantic.taint.sinks import LOGGER
+from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT
 from gcontext_ls.semantic.taint.values import (
+    NAME_TESTS,
     NAMESPACE,
+    SHOWN,
     UNKNOWN,
-    VERDICTS,
     Const,
     Items,
     Object,
     Table,
     Text,
     Value,
-    bounded,
-    field_of,
-    join,
-    literal,
-    number,
-    options,
-    sequence,
-    table,
-    text,
-    without,
 )
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 _MAX_VARIABLES = 200  # A call of `globals()` must not make one block depend on thousands.
 _MAPPING_TYPES = frozenset({"dict", "Mapping", "MutableMapping"})
 _SEQUENCE_TYPES = frozenset({"list", "tuple", "set", "Sequence"})
-
-
-def _first(frame: Frame, call: Call) -> Value:
-    return call.get(0)
 
 
 def _elements(frame: Frame, call: Call, position: int = 0) -> Items:
@@ -76,16 +61,16 @@ def _enumerate(frame: Frame, call: Call) -> Value:
 
 
 def _map(frame: Frame, call: Call) -> Value:
-    found = turns(frame, call.get(1), call.node)
+    found = iterations(frame, call.get(1), call.node)
     return sequence([frame.call(call.get(0), Call.of(call.node, each)) for each in found.items], found.exact)
 
 
 def _filter(frame: Frame, call: Call) -> Value:
     kept = []
-    for each in turns(frame, call.get(1), call.node).items:
+    for each in iterations(frame, call.get(1), call.node).items:
         test = frame.call(call.get(0), Call.of(call.node, each))
         if truth(test) is not False:
-            kept.append(without(each, {WHOLE_ENVIRONMENT}) if test is VERDICTS[True] else each)
+            kept.append(without_taints(each, {WHOLE_ENVIRONMENT}) if test is NAME_TESTS[True] else each)
     return sequence(kept, exact=False)
 
 
@@ -110,11 +95,6 @@ def _getattr(frame: Frame, call: Call) -> Value:
     return join([*(attribute(frame, owner, name, call.node) for name in names if name), call.get(2)])
 
 
-def _field_names(frame: Frame, call: Call) -> Value:
-    names = elements(frame, own_fields(frame, call.get(0)), call.node)
-    return names if call.name == "dir" else names.map(lambda name: Object(FIELD, (("name", name),)))
-
-
 def _setattr(frame: Frame, call: Call) -> Value:
     if len(call.arguments) == 3 and (name := literal(call.get(1))):
         frame.update(call.arguments[0].node, with_attribute(frame, call.get(0), name, call.get(2), call.node))
@@ -124,83 +104,56 @@ def _setattr(frame: Frame, call: Call) -> Value:
 def _variables(frame: Frame, call: Call) -> Value:
     if call.arguments:
         return own_fields(frame, call.get(0))
-    if frame.in_function and call.name != "globals":
+    if frame.names.in_function and call.name != "globals":
         names = [key for key in frame.variables.names() if not key.startswith((GLOBAL, "<"))]
     else:
-        names = sorted(frame.session.bound)
-    return table((Const(name), frame.load(name) or UNKNOWN) for name in names[:_MAX_VARIABLES])
-
-
-def _partial(frame: Frame, call: Call) -> Value:
-    fields = ("func", call.get(0)), ("args", sequence(call.positional[1:])), ("keywords", call.named)
-    return bounded(Object("<partial>", fields))
-
-
-def _call_partial(frame: Frame, call: Call) -> Value:
-    function, positional, named = (field_of(call.receiver.value, name) for name in ("func", "args", "keywords"))
-    arguments = [*spread(frame, positional, call.node), *spread_named(frame, named, call.node), *call.arguments]
-    arguments.sort(key=lambda argument: argument.keyword not in (None, SPREAD))
-    return frame.call(function, Call(call.node, arguments))
-
-
-def _call_first(frame: Frame, call: Call) -> Value:
-    return frame.call(call.get(0), Call(call.node, call.arguments[1:]))
-
-
-def _submit(frame: Frame, call: Call) -> Value:
-    return bounded(Object("<future>", (("value", _call_first(frame, call)),)))
-
-
-def _thread(frame: Frame, call: Call) -> Value:
-    positional, named = call.find(None, "args") or Items(()), call.find(None, "kwargs") or Table(())
-    arguments = spread(frame, positional, call.node) + spread_named(frame, named, call.node)
-    frame.call(call.get(None, "target"), Call(call.node, arguments))
-    return UNKNOWN
-
-
-def _replace_fields(frame: Frame, call: Call) -> Value:
-    value = call.find(0) or call.receiver.value
-    update = call.get(None, "update")
-    pairs = update.entries if isinstance(update, Table) else [(Const(k), v) for k, v in call.keywords.items()]
-    for name, each in pairs:
-        value = with_attribute(frame, value, literal(name) or "", each, call.node)
-    return value
+        names = sorted(frame.file.bound)
+    return table((Const(name), frame.names.load(name) or UNKNOWN) for name in names[:_MAX_VARIABLES])
 
 
 def _to_text(frame: Frame, call: Call) -> Value:
+    if len(call.arguments) == 1 and call.name in ("str", "repr", "ascii"):
+        frame.formatting_calls.add(call.node)
     return shown(frame, call.get(0), call.node, as_repr=call.name in ("repr", "ascii"))
 
 
 def _to_number(frame: Frame, call: Call) -> Value:
-    return call.get(0) if isinstance(call.get(0), Text) else UNKNOWN
+    return opaque([call.get(0)]) if isinstance(call.get(0), Text) else UNKNOWN
 
 
 def _is_instance(frame: Frame, call: Call) -> Value:
     """Known for the containers, which a recursive redacting helper tells from their contents."""
     value, kinds = call.get(0), call.get(1)
     names = {last_word(kind) for kind in (kinds.items if isinstance(kinds, Items) else [kinds])}
-    if not names <= _MAPPING_TYPES | _SEQUENCE_TYPES | {"str"} or not value.secrets:
+    if not names <= _MAPPING_TYPES | _SEQUENCE_TYPES | {"str"} or not value.taints:
         return UNKNOWN
     if isinstance(value, Table):
         return Const(bool(names & _MAPPING_TYPES))
     return Const(bool(names & _SEQUENCE_TYPES)) if isinstance(value, Items) else UNKNOWN
 
 
-TABLE = by_name(
-    {
+def _make_dict(frame: Frame, call: Call) -> Value:
+    given = call.arguments[1:] if call.name == "defaultdict" else call.arguments
+    return table(keyword_entries(frame, Call(call.node, given)))
+
+
+def _add_note(frame: Frame, call: Call) -> Value:
+    error = call.receiver.value
+    return change(frame, call, with_attribute(frame, error, SHOWN, opaque([error, call.get(0)]), call.node))
+
+
+MODEL = LibraryModel(
+    propagators={
         "str repr ascii bytes bytearray": _to_text,
         "format": lambda frame, call: text(formatted(frame, call.get(0), call.node, literal(call.get(1)) or "")),
         "int ord chr hex": _to_number,
         "isinstance": _is_instance,
         "__import__ importlib.import_module": lambda frame, call: Object(literal(call.get(0)) or "<module>"),
         "bool": lambda frame, call: negated(negated(call.get(0))),
-        "list tuple set frozenset sorted reversed iter": _reordered,
-        "collections.deque itertools.{islice,cycle} queue.Queue": _reordered,
-        "dict collections.{OrderedDict,ChainMap} types.MappingProxyType requests.structures.CaseInsensitiveDict "
-        "httpx.Headers": lambda frame, call: table(keyword_entries(frame, call)),
-        "collections.defaultdict": lambda frame, call: table(
-            keyword_entries(frame, call._replace(arguments=call.arguments[1:]))
-        ),
+        "list tuple set frozenset sorted reversed iter collections.deque itertools.{islice,cycle}": _reordered,
+        "queue.Queue": _reordered,
+        "dict collections.{OrderedDict,ChainMap,defaultdict} types.MappingProxyType": _make_dict,
+        "requests.structures.CaseInsensitiveDict httpx.Headers": _make_dict,
         "dict.fromkeys": lambda frame, call: table((key, call.get(1)) for key in _elements(frame, call).items),
         "itertools.chain itertools.chain.from_iterable": _chain,
         "zip": _zip,
@@ -210,24 +163,13 @@ TABLE = by_name(
         "any all": _quantify,
         "next min max random.choice": _pick,
         "getattr": _getattr,
-        "dir dataclasses.fields attrs.fields": _field_names,
         "setattr object.__setattr__": _setattr,
         "vars locals globals": _variables,
-        "copy.{copy,deepcopy} asyncio.{run,create_task,wait_for,ensure_future} contextlib.closing": _first,
-        "typing.cast": lambda frame, call: call.get(1),
-        "asyncio.gather": lambda frame, call: sequence(call.positional),
-        "functools.partial": _partial,
-        "<partial>": _call_partial,
-        "asyncio.to_thread atexit.register": _call_first,
-        "<any>.submit": _submit,
-        "<future>.result": gives_field("value"),
-        "threading.Thread multiprocessing.Process": _thread,
+        "copy.{copy,deepcopy} contextlib.closing": gives_argument(0),
+        "typing.cast": gives_argument(1),
         "types.SimpleNamespace argparse.Namespace": lambda frame, call: bounded(
             Object(NAMESPACE, tuple(call.keywords.items()))
         ),
-        "collections.namedtuple": make_named_tuple,
-        "dataclasses.field attrs.field attr.{ib,field} pydantic.Field": make_field,
-        "dataclasses.{asdict,astuple} attrs.asdict attr.asdict": lambda frame, call: as_data(frame, call.get(0)),
-        "dataclasses.replace attrs.evolve <any>.{_replace,model_copy}": _replace_fields,
-    }
+        "<exception>.add_note": _add_note,
+    },
 )

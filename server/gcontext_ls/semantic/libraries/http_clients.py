@@ -1,0 +1,132 @@
+"""HTTP clients. What comes back is safe, but a response knows its request, and an error quotes its URL."""
+
+from gcontext_ls.semantic.libraries.clients import (
+    HTTP_ANY_VERB,
+    HTTP_LIBRARIES,
+    HTTP_VERBS,
+    URLLIB_REQUEST,
+    URLLIB_SENDERS,
+    HttpLibrary,
+)
+from gcontext_ls.semantic.libraries.urls import with_query
+from gcontext_ls.semantic.taint.accessors import field_of, parts_of
+from gcontext_ls.semantic.taint.arguments import Call
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.container_methods import change
+from gcontext_ls.semantic.taint.language.containers import entries, with_item
+from gcontext_ls.semantic.taint.language.objects import with_attribute
+from gcontext_ls.semantic.taint.language.rendering import all_shown, shown
+from gcontext_ls.semantic.taint.lattice import opaque, table, text
+from gcontext_ls.semantic.taint.model import (
+    Behaviour,
+    LibraryError,
+    LibraryModel,
+    gives_argument,
+    gives_field,
+    gives_receiver,
+    holding,
+)
+from gcontext_ls.semantic.taint.trace import StepKind
+from gcontext_ls.semantic.taint.values import SHOWN, Const, Object, Value
+
+_HTTP_ERROR = "<http_error>"
+_VERBS = ",".join((*HTTP_VERBS, *HTTP_ANY_VERB))
+
+
+def _request(frame: Frame, call: Call, url_position: int) -> Value:
+    """What a call sends, together with the settings of the client that it is made on."""
+    client, node = call.receiver.value, call.node
+    url = shown(frame, call.get(url_position, "url"), node)
+    params = call.get(url_position + 1 if call.name == "get" else None, "params")
+    query = all_shown(frame, [params, field_of(client, "params")], node)
+    base = field_of(client, "base_url")
+    if url.taints or query.taints or base.taints:
+        url = with_query(text([*parts_of(base), *parts_of(url)]), query)
+    headers = [*entries(frame, field_of(client, "headers"), node), *entries(frame, call.get(None, "headers"), node)]
+    if (auth := opaque([call.get(None, "auth"), field_of(client, "auth")])).taints:
+        headers.append((Const("Authorization"), auth))
+    body = all_shown(frame, [call.get(None, "data", "content"), call.get(None, "json")], node)
+    request = holding("<request>", url=url, headers=table(headers), body=body)
+    return frame.traced(request, StepKind.SENT, node)
+
+
+def _response(frame: Frame, request: Value, errors_quote_url: bool) -> Value:
+    url = field_of(request, "url")
+    if isinstance(request, Object) and url.taints and not errors_quote_url:
+        request = request.having(SHOWN, url)  # As httpx prints one.
+    response = holding("<response>", url=url, request=request)
+    frame.errors.throw(_error(response, errors_quote_url))
+    return response
+
+
+def _error(response: Value, quotes_url: bool) -> Value:
+    url = field_of(response, "url")
+    fields = {"url": url, "request": field_of(response, "request"), "response": response}
+    return holding(_HTTP_ERROR, **fields, **{SHOWN: url} if quotes_url else {})
+
+
+def _sends(errors_quote_url: bool) -> Behaviour:
+    def send(frame: Frame, call: Call) -> Value:
+        request = _request(frame, call, url_position=1 if call.name in HTTP_ANY_VERB else 0)
+        return _response(frame, request, errors_quote_url)
+
+    return send
+
+
+def _send_prepared(frame: Frame, call: Call) -> Value:
+    given = call.get(0, "url", "request")
+    request = given if isinstance(given, Object) else _request(frame, call, 0)
+    return _response(frame, request, errors_quote_url=False)
+
+
+def _raise_for_status(frame: Frame, call: Call) -> Value:
+    frame.errors.throw(frame.traced(_error(call.receiver.value, quotes_url=True), StepKind.RAISED, call.node))
+    return call.receiver.value
+
+
+def _add_header(frame: Frame, call: Call) -> Value:
+    request = call.receiver.value
+    headers = with_item(frame, field_of(request, "headers"), call.get(0), call.get(1), call.node)
+    return change(frame, call, with_attribute(frame, request, "headers", headers, call.node))
+
+
+def _client_calls(library: HttpLibrary) -> dict[str, Behaviour]:
+    kind = "<session>" if library.errors_quote_url else "<client>"
+    owners = [library.module, kind] if library.module else [kind]
+    return {
+        " ".join(library.clients): lambda frame, call: holding(kind, **call.keywords),
+        **{f"{owner}.{{{_VERBS}}}": _sends(library.errors_quote_url) for owner in owners},
+    }
+
+
+def _basic_auth(frame: Frame, call: Call) -> Value:
+    return holding("<auth>", username=call.get(0, "username"), password=call.get(1, "password"))
+
+
+MODEL = LibraryModel(
+    propagators={
+        **{names: behaviour for library in HTTP_LIBRARIES for names, behaviour in _client_calls(library).items()},
+        URLLIB_REQUEST: lambda frame, call: _request(frame, call, 0),
+        "requests.Request httpx.Request <client>.build_request": lambda frame, call: _request(frame, call, 1),
+        " ".join([*URLLIB_SENDERS, "<session>.send", "<client>.send"]): _send_prepared,
+        "<request>.{add_header,add_unredirected_header}": _add_header,
+        "<request>.prepare": gives_receiver,
+        "<session>.prepare_request": gives_argument(0),
+        "<request>.get_full_url <response>.geturl": gives_field("url"),
+        "<request>.{header_items,get_header}": gives_field("headers"),
+        "<response>.raise_for_status": _raise_for_status,
+        "requests.auth.{HTTPBasicAuth,HTTPDigestAuth} httpx.BasicAuth": _basic_auth,
+    },
+    aliases={
+        "<request>.{path_url,full_url} <response>.real_url": "url",
+        "<request>.{data,content}": "body",
+        "<response>.request_info": "request",
+    },
+    errors={
+        _HTTP_ERROR: LibraryError(
+            caught_by="RequestException HTTPError HTTPStatusError ConnectionError ClientError ClientResponseError "
+            "URLError OSError IOError",
+            caught_quietly_by="RequestError TransportError ConnectError Timeout TimeoutException ReadTimeout",
+        )
+    },
+)

@@ -1,0 +1,95 @@
+"""Standard streams, consoles, prompts, warnings and exit messages."""
+
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.semantic.taint.accessors import literal
+from gcontext_ls.semantic.taint.arguments import Argument, Call
+from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.language.rendering import all_shown
+from gcontext_ls.semantic.taint.lattice import bounded, opaque
+from gcontext_ls.semantic.taint.model import LibraryModel, gives
+from gcontext_ls.semantic.taint.sinks import BUFFER, FILE, STREAM, exits, reach_sink, shows, write_to
+from gcontext_ls.semantic.taint.trace import SinkKind
+from gcontext_ls.semantic.taint.values import ELEMENTS, SHOWN, UNKNOWN, Const, Object, Value
+
+
+def _print(frame: Frame, call: Call) -> Value:
+    target = call.argument(1 if call.name in ("pprint", "pp") else None, "file", "stream")
+    written = [argument for argument in call.arguments if argument is not target]
+    return write_to(frame, call, target or Argument(STREAM), written)
+
+
+def _dump(frame: Frame, call: Call) -> Value:
+    """`json.dump(data, stream)`; YAML's gives text where there is no stream."""
+    target = call.argument(1, "fp", "stream", "f")
+    if not target:
+        return all_shown(frame, call.values[:1], call.node)
+    return write_to(frame, call, target, call.arguments[:1])
+
+
+def _write(frame: Frame, call: Call) -> Value:
+    """Only a standard stream under its own name surely takes text rather than bytes."""
+    name = dotted_name(call.receiver.node) if call.receiver.node else None
+    takes_text = call.name.startswith("writerow") or (name or "").endswith(("stdout", "stderr"))
+    reach_sink(frame, call.node, SinkKind.PRINTED, call.arguments, takes_text)
+    return UNKNOWN
+
+
+def _write_descriptor(frame: Frame, call: Call) -> Value:
+    target = STREAM if call.get(0) in (Const(1), Const(2), STREAM) else FILE
+    return write_to(frame, call, Argument(target), call.arguments[1:], takes_text=False)
+
+
+def _open(frame: Frame, call: Call) -> Value:
+    is_stream = literal(call.get(0)) in ("/dev/stdout", "/dev/stderr", "/dev/tty") or call.get(0) == STREAM
+    return STREAM if is_stream else FILE
+
+
+def _print_error(frame: Frame, call: Call) -> Value:
+    reach_sink(frame, call.node, SinkKind.PRINTED, [Argument(frame.errors.current or UNKNOWN)])
+    return UNKNOWN
+
+
+def _debug_print(frame: Frame, call: Call) -> Value:
+    """It gives its argument back, so that cannot be masked."""
+    reach_sink(frame, call.node, SinkKind.PRINTED, [Argument(value) for value in call.values])
+    return call.get(0)
+
+
+def _progress(frame: Frame, call: Call) -> Value:
+    return bounded(Object("<progress>", ((ELEMENTS, call.get(0, "iterable")),)))
+
+
+MODEL = LibraryModel(
+    sinks={
+        "print pprint pprint.{pprint,pp} rich.{print,print_json,inspect} rich.pretty.pprint click.{echo,secho} "
+        "click.echo_via_pager typer.{echo,secho} termcolor.cprint tqdm.write tqdm.tqdm.write tqdm.auto.tqdm.write "
+        "prompt_toolkit.print_formatted_text IPython.display.display display streamlit.{write,text,code,markdown,json} "
+        "<console>.{print,log,out,print_json,rule,status,pprint,input} "
+        "<progress>.{write,set_description,set_postfix}": _print,
+        "icecream.ic devtools.debug": _debug_print,
+        "input getpass.getpass click.{prompt,confirm} typer.{prompt,confirm}": shows(
+            SinkKind.PRINTED, "prompt", "text"
+        ),
+        "<stream>.{write,writelines,writerow,writerows}": _write,
+        "json.dump simplejson.dump yaml.{dump,safe_dump,dump_all} toml.dump tomli_w.dump": _dump,
+        "os.write": _write_descriptor,
+        "traceback.{print_exc,print_exception} <console>.print_exception": _print_error,
+        "warnings.{warn,warn_explicit}": shows(SinkKind.WARNED, "message"),
+        "sys.exit exit quit pytest.{fail,exit}": exits,
+        "pytest.skip": shows(SinkKind.EXITED),
+    },
+    propagators={
+        "rich.console.Console rich.get_console pprint.PrettyPrinter": gives(Object("<console>")),
+        "tqdm.{tqdm,trange} tqdm.auto.tqdm rich.progress.track": _progress,
+        "io.{StringIO,BytesIO}": lambda frame, call: BUFFER.having(SHOWN, opaque(call.values)),
+        "rich.table.Table rich.tree.Tree prettytable.PrettyTable": gives(BUFFER),
+        "<buffer>.{write,writelines,writerow,writerows,add_row,add_rows,add,append}": lambda frame, call: write_to(
+            frame, call, call.receiver, call.arguments
+        ),
+        "<buffer>.{getvalue,read,get_string}": lambda frame, call: opaque([call.receiver.value]),
+        "open io.{open,TextIOWrapper} os.fdopen <any>.open csv.{writer,DictWriter}": _open,
+        "<stream>.fileno click.get_text_stream": gives(STREAM),
+    },
+    aliases={"sys.{stdout,stderr,__stdout__,__stderr__} <stream>.buffer": "<stream>"},
+    variable_names={"console": "<console>", "stdout stderr": "<stream>"},
+)
