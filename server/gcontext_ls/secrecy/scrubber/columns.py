@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gcontext_ls.secrecy.randomness import surprise
 from gcontext_ls.secrecy.scrubber.escapes import to_bytes
 from gcontext_ls.secrecy.scrubber.folding import (
     COLOUR,
@@ -36,7 +37,9 @@ class Wrappable(NamedTuple):
     def anchors(self) -> Iterator[tuple[bytes, int]]:
         """Pieces near the start, with their places, of which one lies within a row wherever the first row ends."""
         anchors = [(self._piece(0, _NARROWEST), 0), (self._piece(5, ANCHOR_LENGTH), 5)]
-        if _COMMON_START.match(self.value):  # That counts only before a border. Otherwise we look further in.
+        start = _COMMON_START.match(self.value)
+        if start and (start[0].endswith(b"/") or surprise(start[0].decode()) < -1):
+            # That counts only before a border. Otherwise we look further in.
             widths = range(_NARROWEST, 2 * _NARROWEST)
             anchors = [(self._piece(place, _NARROWEST), place) for place in widths]
             for place in (width - ANCHOR_LENGTH for width in widths):
