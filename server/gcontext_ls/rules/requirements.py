@@ -1,5 +1,6 @@
 """What a header or a manifest asks to have installed. Each check serves a rule for each of the two."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from gcontext_ls.db.project import Dependency
@@ -118,7 +119,8 @@ def _entries(source: _Source) -> Sequence[Located]:
 def _replace(source: _Source, entry: Located, values: Sequence[str]) -> tuple[Edit, ...]:
     if isinstance(source, PythonSource):
         return entry_edits(source.text, entry, values)
-    item = next(each for each in source.manifest.items("dependencies") if each.located.span == entry.span)
+    items = source.manifest.items("dependencies")
+    item = items[bisect_left(items, entry.span.end, key=lambda each: each.span.end)]
     return item_edits(source.manifest, "dependencies", item.span, values)
 
 

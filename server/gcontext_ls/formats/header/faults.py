@@ -22,6 +22,7 @@ UV_KEYS = """
     reinstall reinstall-package require-build-hashes required-version resolution sources system-certs tls-ca-store
     torch-backend upgrade upgrade-package
 """.split()  # noqa: SIM905 - a word a line would take sixty
+_MAX_UNKNOWN_UV_KEYS = 100
 UV_TABLE = ("tool", "uv")
 # The type that uv wants at each path, and how to write it.
 _TYPES: dict[tuple[str, ...], tuple[type, str]] = {
@@ -85,7 +86,7 @@ def stray_keys(header: Header) -> list[StrayKey]:
 
 def unknown_uv_keys(header: Header) -> dict[str, Span]:
     unknown = header.uv_settings.keys() - {*UV_KEYS, "dependencies", "requires-python"}
-    return {key: _key_span(header, (*UV_TABLE, key)) for key in sorted(unknown)}
+    return {key: _key_span(header, (*UV_TABLE, key)) for key in sorted(unknown)[:_MAX_UNKNOWN_UV_KEYS]}
 
 
 def wrong_types(header: Header) -> Iterator[WrongType]:
@@ -140,7 +141,7 @@ def stops_a_run(header: Header, stray: StrayKey) -> bool:
     if stray.meant != "dependencies":
         return "uv" in path[:2] and path[0] != "tool"
     is_typo = len(path) == 1 and near_miss(path[0], HEADER_KEYS) is not None
-    return is_typo or (isinstance(stray.value, list) and not header.dependencies)
+    return is_typo or _is_only_list(header, path, stray.value)
 
 
 def python_meant(header: Header) -> Located | None:
@@ -157,11 +158,15 @@ def _is_range(value: Any) -> bool:
 def _meant_by(header: Header, path: tuple[str, ...], value: Any) -> str | None:
     if path[0] == "uv":
         return "tool.uv"
-    if meant := key_meant(path[0], HEADER_KEYS):
-        return meant
-    if isinstance(value, list) and not header.dependencies and _NAMES_PACKAGES.match(path[-1]):
+    if _is_only_list(header, path, value):
         return "dependencies"
-    return "requires-python" if "python" in path[-1].lower() and _is_range(value) else None
+    if "python" in path[-1].lower() and _is_range(value):
+        return "requires-python"
+    return key_meant(path[0], HEADER_KEYS)
+
+
+def _is_only_list(header: Header, path: tuple[str, ...], value: Any) -> bool:
+    return isinstance(value, list) and not header.dependencies and _NAMES_PACKAGES.match(path[-1]) is not None
 
 
 def _is_misplaced(header: Header, pair: Pair) -> bool:

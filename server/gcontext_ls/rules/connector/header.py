@@ -7,7 +7,7 @@ from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.connector import header as connector
 from gcontext_ls.formats.header.edits import header_edits, move_to_top_edits, portable_spelling, toml_string
-from gcontext_ls.formats.header.faults import header_hides_packages
+from gcontext_ls.formats.header.faults import stray_keys, wrong_types
 from gcontext_ls.formats.header.fence_repairs import is_read_by_uv
 from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.manifest.parser import parse_manifest
@@ -156,8 +156,9 @@ def _is_misread(source: PythonSource) -> bool:
     meant = [entry.value for entry in header.dependencies]
     if connector.reads_as(taken.of(source.text) if taken else "", meant):
         return False
-    is_sound = is_read_by_uv(source.text, header) and not header_hides_packages(header)
-    return header.span is None or (is_sound and all(map(requirement_name, meant)))
+    may_be_misspelt = "dependencies" not in header.table and stray_keys(header)
+    is_sound = is_read_by_uv(source.text, header) and not may_be_misspelt and not any(wrong_types(header))
+    return header.span is None or (is_sound and not header.error and all(map(requirement_name, meant)))
 
 
 def _takes_own_array(source: PythonSource) -> bool:

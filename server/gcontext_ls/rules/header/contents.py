@@ -170,8 +170,8 @@ def _is_safe_to_apply(
 ) -> bool:
     """Whether a stray key can take effect with no change to a run that works, and be written only once."""
     header = source.header
-    rivals = [each for each in strays if each.meant == stray.meant and each.pair.path[0] != stray.pair.path[0]]
-    if rivals or stray.is_for_another_tool or not stray.value:
+    has_rival = any(each.meant == stray.meant and each.pair.path[0] != stray.pair.path[0] for each in strays)
+    if has_rival or stray.is_for_another_tool or not stray.value:
         return False
     if stray.meant == "requires-python" and isinstance(stray.value, str) and allows_every_python(stray.value):
         return True

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
@@ -143,18 +144,25 @@ def _values_in_list(source: ManifestSource) -> Iterator[Problem]:
 
 def _name_only_fix(source: ManifestSource, item: SecretItem) -> tuple[Fix, ...]:
     """A value may be written nowhere else, so it is removed only once the store has it."""
+    if _is_kept_elsewhere(source, item):
+        return offer("Keep only the name", _names_only(source).get(item.span, ()), automatic=False)
+    store = Fix(f"Store {item.name.value}", action=Action.SET_SECRET, secret=item.name.value, automatic=False)
+    return (store,) if is_well_spelt(item.name.value) else ()
+
+
+@query
+def _names_only(source: ManifestSource) -> dict[Span, tuple[Edit, ...]]:
+    """For each item, the edits that leave its name. A mapping becomes a list as a whole."""
     manifest, entry = source.manifest, source.manifest.entries["secrets"]
-    if not _is_kept_elsewhere(source, item):
-        return (Fix(f"Store {item.name.value}", action=Action.SET_SECRET, secret=item.name.value, automatic=False),)
-    edits: tuple[Edit, ...] = ()
-    if entry.value.kind == "mapping" and not entry.value.style:  # It becomes a list as a whole.
-        items = secret_items(source.text, entry)
+    items = [] if manifest.error else secret_items(source.text, entry)
+    if entry.value.kind == "mapping" and not entry.value.style:
         edit = Edit(entry.value.span, f"{newline_of(source.text)}  ".join(f"- {each.name.value}" for each in items))
-        if "#" not in edit.span.of(source.text) and all(_is_kept_elsewhere(source, each) for each in items):
-            edits = unless_breaking(manifest, edit)
-    elif any(node.span == item.span for node in entry.value.children):
-        edits = item_edits(manifest, "secrets", item.span, [item.name.value])
-    return offer("Keep only the name", () if manifest.error else edits, automatic=False)
+        loses_nothing = "#" not in edit.span.of(source.text) and all(_is_kept_elsewhere(source, each) for each in items)
+        return dict.fromkeys((each.span for each in items), unless_breaking(manifest, edit) if loses_nothing else ())
+    whole = {node.span for node in entry.value.children}
+    return {
+        each.span: item_edits(manifest, "secrets", each.span, [each.name.value]) for each in items if each.span in whole
+    }
 
 
 def _is_kept_elsewhere(source: ManifestSource, item: SecretItem) -> bool:
