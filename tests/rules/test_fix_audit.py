@@ -42,6 +42,9 @@ WORKING = {
     "misplaced python": [header("alpha", more=f"[project]\n{NO_PYTHON}") + ALPHA],
     "misplaced pair of keys": [fenced(f'[project]\nrequires-python = ">=3.8"\n{PINNED}') + OPTIONAL],
     "another tool's list": [header("alpha") + ALPHA, "requirements:\n  - alpha==1.0\n"],
+    "header on one line": ['# /// script dependencies = ["absent"] ///\n' + PLAIN],
+    "list in broken yaml": [header("alpha") + ALPHA, "name: m\ndependencies = [alpha<2]\n"],
+    "secret in broken yaml": ['import os\nprint(os.getenv("ACME_TOKEN") is None)\n', "secrets:\n\t- ACME_TOKEN\n"],
     "optional secret": ['import os\nprint(os.getenv("ACME_TOKEN") is None)\n', "secret:\n  - ACME_TOKEN\n"],
     "optional secret respelt": ['import os\nprint(os.getenv("ACME_TOKEN") is None)\n', "secrets:\n  - acme-token\n"],
 }

@@ -51,6 +51,13 @@ def test_a_failure_that_is_dealt_with_does_not_excuse_reading():
     assert codes(command(repair=f"{REPAIR_CLAUSE}\nRead the script.")) == ["command-reads-script"]
 
 
+def test_one_clause_does_not_pass_for_the_other():
+    repair = "If the script fails, fix it. Write it back to the workspace."
+    assert codes(command(relay="", repair=repair)) == ["command-no-relay-clause"]
+    [(code, underlined)] = marked(command(relay=f"Check that the name is correct. {RELAY_CLAUSE}", repair=""))
+    assert (code, underlined in STEP) == ("command-no-repair-clause", True)
+
+
 def test_spans_survive_wide_characters():
     text = command(opening="\N{ROCKET} \u0130 {{input}}: read the script first.")
     assert marked(text) == [("command-reads-script", "read the script")]

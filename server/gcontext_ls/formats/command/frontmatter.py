@@ -62,10 +62,6 @@ def spell_value(value: str) -> str:
     return quote + before + value + after + quote
 
 
-def lines_of(text: str, within: Span) -> Iterator[Span]:
-    return lines_from(text[: within.end], within.start)
-
-
 def _find_closer(text: str, start: int) -> Span | None:
     """None also when the body begins first: dashes after that are a horizontal rule."""
     after_blank = in_block_scalar = False
@@ -101,7 +97,7 @@ def _end_of_fields(text: str, start: int) -> int:
 
 def _fields(text: str, content: Span) -> Iterator[Field]:
     key, end, margin = None, 0, None
-    for span in lines_of(text, content):
+    for span in lines_from(text[: content.end], content.start):
         line = span.of(text)
         bare = line.lstrip()
         indent = len(line) - len(bare)

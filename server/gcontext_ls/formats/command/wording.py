@@ -68,6 +68,7 @@ class Wording:
         for each in self._sentences:
             # Above the step, "Show the member's plan" only says what the command is for.
             is_elsewhere = each.span.end <= step.span.start or each.has("failure")
+            is_elsewhere = is_elsewhere or (each.is_qualified and each.has("repair", "save"))
             if any(_signs_of_relaying(clause) >= (2 if is_elsewhere else 1) for clause in each.clauses):
                 return True
             # As in "Drop it into the chat".
@@ -88,7 +89,9 @@ class Wording:
         for index, each in enumerate(self._sentences):
             later = (word for sentence in self._sentences[index:] for word in sentence.asked_words)
             if repair := _find(each.asked_words, "repair"):
-                return repair.span, _find(later, "save", "destination") is not None
+                saves = _find(later, "save", "destination") is not None
+                if saves or each.is_conditional or each.has("script"):  # Not "Check that it is correct".
+                    return repair.span, saves
             # "If it fails, update it" and "Edit and save the script as needed" name no repair.
             change, saving = _find(each.asked_words, "change"), _find(each.asked_words, "save")
             if (either := change or saving) and (each.is_conditional or (change and saving)):
@@ -148,6 +151,7 @@ def _is_prohibition(clause: list[Located]) -> bool:
 
 
 def _signs_of_relaying(clause: list[Located]) -> int:
+    """How many of these it has: a word for the output, a verb for showing it, and a word for leaving it as it is."""
     kinds = {kind for kind in ("output", "show", "verbatim") if _find(clause, kind)}
     if _find(clause, "reword"):
         # "Give a summary" asks for other words, and "Show the summary" does not.

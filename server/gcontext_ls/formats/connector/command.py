@@ -1,12 +1,13 @@
 """How the connector reads a command's frontmatter: as flat `key: value` lines."""
 
-from gcontext_ls.formats.command.frontmatter import Frontmatter, lines_of
-from gcontext_ls.text import Located
+from gcontext_ls.formats.command.frontmatter import Frontmatter
+from gcontext_ls.text import Located, lines_from
 
 
 def description_shown(text: str, frontmatter: Frontmatter) -> Located | None:
     """What it shows, and the line that it takes that from."""
-    for line in reversed(list(lines_of(text, frontmatter.content))):
+    start, end = frontmatter.content
+    for line in reversed(list(lines_from(text[:end], start))):
         key, colon, value = line.of(text).partition(":")
         if colon and key.strip() == "description":
             return Located(" ".join(value.strip().strip("\"'").split()), line)

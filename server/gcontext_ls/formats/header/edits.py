@@ -135,7 +135,8 @@ def portable_spelling(requirement: str) -> Sequence[str]:
 
 def _comments_of(text: str, header: Header, pair: Pair) -> list[str]:
     """The comments in an array. One that stood beside an entry goes on to name it."""
-    names = {line_at(text, entry.span.end).end: requirement_name(entry.value) for entry in header.dependencies}
+    entries = header.dependencies if pair.comments else ()
+    names = {line_at(text, entry.span.end).end: requirement_name(entry.value) for entry in entries}
     return [
         comment.of(text).rstrip() + (f" ({name})" if (name := names.get(comment.end)) else "")
         for comment in pair.comments

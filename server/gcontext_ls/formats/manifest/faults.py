@@ -23,7 +23,7 @@ def manifest_key_meant(key: str) -> str | None:
     return None if key in OTHER_KEYS else key_meant(key, MANIFEST_KEYS)
 
 
-def is_typo_of_dependencies(key: str) -> bool:
+def _is_typo_of_dependencies(key: str) -> bool:
     """Unlike a synonym such as `requires`, which may be another tool's key."""
     return key not in OTHER_KEYS and near_miss(key, MANIFEST_KEYS) == "dependencies"
 
@@ -50,7 +50,7 @@ def manifest_blockers(manifest: Manifest) -> Iterator[Located]:
         if is_top_level and earlier.key.value == "dependencies" and not earlier.value.is_empty:
             yield Located("`dependencies` is given twice", earlier.key.span)
     for name, entry in manifest.entries.items():
-        if is_typo_of_dependencies(name) and not entry.value.is_empty:
+        if _is_typo_of_dependencies(name) and not entry.value.is_empty:
             yield Located("this is not read; write `dependencies`", entry.key.span)
         elif name == "dependencies" and entry.value.pairs:
             yield Located("`dependencies` is not a list", entry.key.span)
@@ -68,7 +68,7 @@ def without_unrelated_errors(manifest: Manifest) -> Manifest:
     """After an error such as `description: Use: this`, the manifest read again with only its dependencies."""
 
     def blank_if_unrelated(entry: re.Match[str]) -> str:
-        is_related = is_typo_of_dependencies(entry[1]) or "dependencies:" in entry[0]
+        is_related = _is_typo_of_dependencies(entry[1]) or "dependencies:" in entry[0]
         return entry[0] if is_related else "\n" * entry[0].count("\n")
 
     if manifest.error is None or manifest.error.over_limit:

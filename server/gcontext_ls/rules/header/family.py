@@ -30,6 +30,11 @@ def needs_packages(source: PythonSource) -> bool:
     return any(line.startswith(("import", "from")) for line in lines)
 
 
+def cannot_run(source: PythonSource) -> bool:
+    """Whether it needs packages, and neither its header nor a manifest lists any."""
+    return needs_packages(source) and not source.project.dependencies_of(source.path, source.header)
+
+
 def is_safe_to_reveal(source: PythonSource) -> bool:
     """Whether a header that uv overlooks can take effect with no change to a run that works.
 
@@ -37,7 +42,8 @@ def is_safe_to_reveal(source: PythonSource) -> bool:
     """
     header = source.header
     python = header.requires_python.value if header.requires_python else ""
-    is_faulty = header.error or header.others or stray_keys(header) or any(wrong_types(header))
+    is_on_one_line = header.opener is not None and "=" in header.opener.of(source.text)
+    is_faulty = is_on_one_line or header.error or header.others or stray_keys(header) or any(wrong_types(header))
     asks_for_nothing = not (is_faulty or header.dependencies or header.uv_settings) and allows_every_python(python)
     # A header also cuts the script off from the packages of the project around it.
     return (asks_for_nothing or needs_packages(source)) and not missing_dependencies(source)

@@ -16,7 +16,7 @@ from gcontext_ls.formats.header.fences import (
     header_key_in,
 )
 from gcontext_ls.formats.header.parser import is_in_docstring
-from gcontext_ls.rules.header.family import GOOD_HEADER, header_rule, is_safe_to_reveal, needs_packages
+from gcontext_ls.rules.header.family import GOOD_HEADER, cannot_run, header_rule, is_safe_to_reveal
 from gcontext_ls.rules.model import Fix, Problem, Related, Severity
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.text import Edit, Span, line_at, newline_of, next_line_start
@@ -76,8 +76,7 @@ def in_docstring(source: PythonSource) -> Iterator[Problem]:
     """
     if not source.header.span and (found := repairs.header_in_docstring(source.text)):
         opener, edits = found
-        cannot_run = needs_packages(source) and not source.project.dependencies_of(source.path, source.header)
-        fix = Fix("Write the header as comments", edits, automatic=cannot_run and "__doc__" not in source.text)
+        fix = Fix("Write the header as comments", edits, automatic=cannot_run(source) and "__doc__" not in source.text)
         message = f"This is a string and not comments, {_IGNORED}. Write it as lines that start with `# `."
         yield Problem(opener, message, (fix,))
 
@@ -137,10 +136,7 @@ def extra_closer(source: PythonSource) -> Iterator[Problem]:
     has_keys = has_header_key(text, between)
     if (has_keys or not between.of(text)) and (edits := repairs.close_later_edits(text, closer, last.end)):
         # A run from here reads the header up to its first closer, so it would then get more.
-        is_safe = not has_keys or (
-            needs_packages(source) and not source.project.dependencies_of(source.path, source.header)
-        )
-        fix = Fix("Remove the first closing line", edits, automatic=is_safe)
+        fix = Fix("Remove the first closing line", edits, automatic=not has_keys or cannot_run(source))
     else:
         fix = Fix("Put an empty line after the header", (Edit.insert(between.start, newline_of(text)),))
     message = f"uv takes this line for the end of the header above, and so fails on what lies between. {fix.title}."

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats.manifest import repairs
 from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
-from gcontext_ls.formats.manifest.faults import is_typo_of_dependencies, manifest_key_meant, repeated_keys
-from gcontext_ls.formats.manifest.parser import LIST_KEYS, Entry, could_be_name, secret_items
+from gcontext_ls.formats.manifest.faults import (
+    manifest_blockers,
+    manifest_key_meant,
+    repeated_keys,
+    without_unrelated_errors,
+)
+from gcontext_ls.formats.manifest.parser import LIST_KEYS, Entry, could_be_name, parse_manifest, secret_items
 from gcontext_ls.formats.yaml_nodes import yaml_string
-from gcontext_ls.rules.header.family import needs_packages
+from gcontext_ls.rules.header.family import cannot_run
 from gcontext_ls.rules.manifest.family import GOOD_MANIFEST, is_safe_to_declare, manifest_rule, module_scripts
 from gcontext_ls.rules.model import Problem, Related, Severity
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.text import Edit, Span, line_at, newline_of
+from gcontext_ls.text import Edit, Span, apply_edits, line_at, newline_of
 
 # For an error that holds these words, where no repair is known.
 _ADVICE = {
@@ -48,7 +53,7 @@ def invalid_yaml(source: ManifestSource) -> Iterator[Problem]:
             advice = "Resolve the merge conflict"
         remedy, edits = repairs.yaml_remedy(source.text) or (advice, ())
         message = f"This is not valid YAML ({error.problem}), so the manifest cannot be read. {remedy}."
-        yield Problem(error.span, message, offer(remedy, edits))
+        yield Problem(error.span, message, offer(remedy, edits, automatic=_is_safe(source, edits)))
 
 
 @manifest_rule("manifest-not-a-mapping", Severity.ERROR, "- httpx\n")
@@ -67,7 +72,9 @@ def not_a_mapping(source: ManifestSource) -> Iterator[Problem]:
         edit = Edit.insert(line_at(text, root.span.start).start, f"{key}:{newline_of(text)}")
         remedy, edits = f"Put the list under `{key}:`", unless_breaking(source.manifest, edit)
     message = f"This manifest has no keys, so nothing in it is installed or declared. {remedy}."
-    yield Problem(_first_line(text, root.span), message, offer(remedy, edits, automatic=not is_list))
+    yield Problem(
+        _first_line(text, root.span), message, offer(remedy, edits, automatic=not is_list and _is_safe(source, edits))
+    )
 
 
 @manifest_rule(
@@ -86,7 +93,7 @@ def repeated_key(source: ManifestSource) -> Iterator[Problem]:
         yield Problem(
             key.span,
             "This key is already set above, so the earlier value is lost. Merge the two.",
-            offer("Merge the two lists", edits, automatic=_is_safe_to_apply(source, key.value, earlier)),
+            offer("Merge the two lists", edits, automatic=_is_safe(source, edits)),
             (Related(earlier.key.span, "The earlier one."),),
         )
 
@@ -105,7 +112,8 @@ def misspelt_key(source: ManifestSource) -> Iterator[Problem]:
             remedy = f"Merge it into `{meant}`" if meant in taken else f"Write `{meant}`"
             effect = "it has no effect" if meant in manifest.entries else _LOSSES[meant]
             edits = () if meant in taken else unless_breaking(manifest, Edit(span, meant))
-            fixes = offer(remedy, edits, automatic=_is_safe_to_apply(source, meant, entry))
+            may_be_value = meant == "secrets" and entry.value.kind == "string"
+            fixes = offer(remedy, edits, automatic=not may_be_value and _is_safe(source, edits))
             yield Problem(span, f"Nothing reads `{name}`, so {effect}. {remedy}.", fixes)
             taken.add(meant)
 
@@ -159,13 +167,17 @@ def _holds_no_value(entry: Entry) -> bool:
     return entry.key.value != "secrets" or all(could_be_name(item.value) for item in entry.items)
 
 
-def _is_safe_to_apply(source: ManifestSource, key: str, lost: Entry) -> bool:
-    """Whether an entry that nothing reads can take effect as `key`, with no change to a run that works."""
-    if key == "secrets":
-        return lost.value.kind != "string" and is_safe_to_declare(source, [item.value for item in lost.items])
-    if key != "dependencies" or lost.key.value == key or is_typo_of_dependencies(lost.key.value):
-        return True  # No script of the module runs until such a key is mended.
-    return all(needs_packages(each) and not each.header.dependencies for each in module_scripts(source))
+def _is_safe(source: ManifestSource, edits: tuple[Edit, ...]) -> bool:
+    """Whether what some edits bring to light changes no run that works."""
+    if not edits:
+        return False
+    mended = parse_manifest(apply_edits(source.text, edits))
+    declared = {name.value for name in mended.secrets} - {name.value for name in source.manifest.secrets}
+    before, after = without_unrelated_errors(source.manifest), without_unrelated_errors(mended)
+    is_same = [each.value for each in before.dependencies] == [each.value for each in after.dependencies]
+    if any(manifest_blockers(before)) or (is_same and not any(manifest_blockers(after))):
+        return is_safe_to_declare(source, declared)
+    return all(cannot_run(script) for script in module_scripts(source))
 
 
 def _first_line(text: str, span: Span) -> Span:
