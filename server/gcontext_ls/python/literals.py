@@ -93,6 +93,11 @@ def literal_value(written: str) -> str | None:
     return None
 
 
+def unescaped(written: str) -> str:
+    """What some text would stand for in an ordinary string."""
+    return _special_pattern("").sub(lambda special: _meaning(special[0]), written)
+
+
 def is_verbatim(written: str) -> bool:
     return '"' not in written and "'" not in written
 

@@ -41,12 +41,13 @@ def without_overlaps(*groups: Iterable[Spanned]) -> list[Spanned]:
     """
     kept: list[Spanned] = []
     for group in groups:
+        if not group:
+            continue
         added: list[Spanned] = []
         for each in sorted(group, key=lambda each: (each.span.start, -each.span.end)):
             following = bisect_right(kept, each.span.start, key=lambda other: other.span.end)
             is_clear = following == len(kept) or each.span.end <= kept[following].span.start
             if is_clear and (not added or added[-1].span.end <= each.span.start):
                 added.append(each)
-        if added:
-            kept = sorted(kept + added, key=lambda each: each.span)
+        kept = sorted(kept + added, key=lambda each: each.span)
     return kept

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from gcontext_ls.secrecy.credential import Confidence, Credential, without_overlaps
 from gcontext_ls.secrecy.data import load_table
@@ -35,6 +35,8 @@ _WEBHOOK_URL = r"""(?x)
     https:// (?!api\.) (?: hooks?\.[\w.-]{1,100}+ | [\w.:-]{1,100}+/(?:web)?hooks? )  # hooks.acme.io or acme.io/hooks
     (?:/[\w-]{1,19}+){0,4} / ([\w-]{20,}+)
 """
+_SELF_DESCRIBED = (_SELF_DESCRIBED_KEY, "a secret key", "API_KEY"), (_WEBHOOK_URL, "a webhook URL", "WEBHOOK_URL")
+_SHORTEST_SELF_DESCRIBED = 30
 # Between a key's lines there may be escapes, comment marks, or the quotes and commas of a list.
 _LINE_BREAK = r"""(?:[\s\#"',]|\\[rn])"""
 _PRIVATE_KEY = rf"""(?x)
@@ -47,16 +49,27 @@ _PRIVATE_KEY = rf"""(?x)
 _SHORTEST_LONG_KEY = 340
 
 
+class _Shape(NamedTuple):
+    notation: str
+    anchor: str  # The longest text that every match holds.
+    shortest: int  # No match is shorter.
+    row: dict[str, Any]
+
+
 def find_formats(text: str) -> list[Credential]:
     """Vendors' formats, private keys, JWTs and webhook URLs. In order of position."""
+    return formats_among(text, unusual_words(text))
+
+
+def formats_among(text: str, words: list[Span]) -> list[Credential]:
+    """`find_formats`, for a caller who already has the text's unusual words."""
     found = list(_private_keys(text)) if "PRIVATE KEY" in text else []
-    words = [word for word in unusual_words(text) if word.end - word.start >= _SHORTEST_FORMAT]
-    if words:
-        # Most shapes have an anchor that is in none of the words.
-        joined = " ".join([word.of(text) for word in words])
-        shapes = [each for each in _shapes() if each[0] in joined]
-        for word in words:
-            found += (each.shifted(word.start) for each in _in_word(word.of(text), shapes))
+    long_words = [word for word in words if word.end - word.start >= _SHORTEST_FORMAT]
+    if long_words:
+        joined = " ".join([word.of(text) for word in long_words])
+        shapes = [shape for anchor, shape in _shapes() if anchor in joined]
+        for word in long_words:
+            found += [each.shifted(word.start) for each in _in_word(word.of(text), shapes)]
     return without_overlaps(found)
 
 
@@ -75,41 +88,40 @@ def _private_keys(text: str) -> Iterator[Credential]:
             yield Credential(Span(*match.span()), "a private key", "PRIVATE_KEY", Confidence.SHAPED)
 
 
-def _in_word(word: str, shapes: list[tuple[str, str, dict[str, Any]]]) -> Iterator[Credential]:
-    for anchor, shape, row in shapes:
-        if anchor not in word:
+def _in_word(word: str, shapes: list[_Shape]) -> Iterator[Credential]:
+    for notation, anchor, shortest, row in shapes:
+        if len(word) < shortest or anchor not in word:
             continue
-        for match in _pattern(shape).finditer(word):
+        for match in _pattern(notation, anchor).finditer(word):
             token, random_parts = match[0].rstrip("."), "".join(match.groups())
             is_example = surprise(random_parts) <= -4 or is_placeholder(random_parts)
             if not is_example and ("check" not in row or _CHECKS[row["check"]](token)):
                 confidence = Confidence.SHAPED if row.get("shared") else Confidence.VENDOR
                 yield Credential(Span(match.start(), match.start() + len(token)), row["is"], row["name"], confidence)
-    for pattern, description, name in (
-        (_SELF_DESCRIBED_KEY, "a secret key", "API_KEY"),
-        (_WEBHOOK_URL, "a webhook URL", "WEBHOOK_URL"),
-    ):
+    for pattern, description, name in _SELF_DESCRIBED if len(word) >= _SHORTEST_SELF_DESCRIBED else ():
         for match in re.finditer(pattern, word):
             if looks_random(match[1]) and not is_placeholder(match[0]):
                 yield Credential(Span(*match.span()), description, name, Confidence.SHAPED)
 
 
 @cache
-def _shapes() -> list[tuple[str, str, dict[str, Any]]]:
-    """Each shape, after its anchor and before its row."""
-    return [(_anchor(shape), shape, row) for row in load_table("vendors")["formats"] for shape in shapes_of(row)]
-
-
-def _anchor(shape: str) -> str:
-    """The longest text that every match holds."""
-    return max((part["text"] or "" for part in SHAPE_PART.finditer(shape)), key=len)
+def _shapes() -> list[tuple[str, _Shape]]:
+    """Each after its anchor."""
+    found = []
+    for row in load_table("vendors")["formats"]:
+        for notation in shapes_of(row):
+            parts = list(SHAPE_PART.finditer(notation))
+            anchor = max((part["text"] or "" for part in parts), key=len)
+            shortest = sum(int(part["least"] or len(part["text"] or "")) for part in parts)
+            found.append((anchor, _Shape(notation, anchor, shortest, row)))
+    return found
 
 
 @cache
-def _pattern(shape: str) -> re.Pattern[str]:
+def _pattern(notation: str, anchor: str) -> re.Pattern[str]:
     """Each random run is a group. A match stands alone: it is no part of a longer word."""
-    body = "".join(_part_pattern(part) for part in SHAPE_PART.finditer(shape))
-    if _anchor(shape).isalnum():  # Such a prefix also turns up by chance inside base64.
+    body = "".join(_part_pattern(part) for part in SHAPE_PART.finditer(notation))
+    if anchor.isalnum():  # Such a prefix also turns up by chance inside base64.
         return re.compile(rf"{_START}(?<!/){body}(?![A-Za-z0-9_+/=-])")
     return re.compile(rf"{_START}{body}(?![A-Za-z0-9_])")
 

@@ -26,10 +26,10 @@ _LABEL = rf"""(?x)
     (?:
         # Source code, where the value is a whole string.
         (?: :[ ]?[\w.\[\]| ]{{1,40}}? [ ]?=                               # NAME: str =
-          | ["']?\]? [ ]*+ (?:[=!]=|=)                                    # NAME ==, or NAME = before a bracket
+          | ["']?[\])]? [ ]*+ (?:[=!]=|=)                                 # NAME ==, or NAME = before a bracket
           | ["'] (?: ,(?:[ ]?default=)? | \)[ ]or )                       # getenv("NAME", or getenv("NAME") or
-        ) [ ]*+ (?: (?:SecretStr|Field)?\( \s{{0,40}}+ (?:default=)? )?
-        (?P<string>b?["']) (?=(?:{SCHEME})?[^\s"']{{1,{MAX_VALUE_LENGTH}}}+ ["'] [ ]*+ (?:[):\#\r\n]|$))
+        ) [ ]*+ (?: (?:SecretStr|[Ff]ield)?\( \s{{0,40}}+ (?:default=)? )?
+        (?P<string>[bfr]?["']) (?=(?:{SCHEME})?[^\s"']{{1,{MAX_VALUE_LENGTH}}}+ ["'] [ ]*+ (?:[):\#\r\n]|$))
       |
         # Any other text.
         (?: (?:\\?["']\]?)? (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?::=|=>|[:=](?!//|=)) )  # name: or "name" =
@@ -54,8 +54,6 @@ _BASIC_AUTHORIZATION = r"\bBasic +([A-Za-z0-9+/]{12,1000}={0,2})"
 def find_labelled(text: str) -> Iterator[Credential]:
     """They may overlap. Of two at the same place, the first is the better description."""
     lowered = lower_case(text)
-    if "://" in text and "@" in text:
-        yield from _in_urls(text)
     if "Basic " in text:
         for match in re.finditer(_BASIC_AUTHORIZATION, text):
             if is_secret_value(basic_password(match[1]) or "", Holds.PASSWORD):
@@ -86,7 +84,9 @@ def _describe(held: Holds) -> str:
     return "a password" if held is Holds.PASSWORD else "a key or token"
 
 
-def _in_urls(text: str) -> Iterator[Credential]:
+def find_in_urls(text: str) -> Iterator[Credential]:
+    if "://" not in text or "@" not in text:
+        return
     for url in re.finditer(_URL_WITH_LOGIN, text):
         scheme, user, password, host = url.groups()
         if password and password != user and is_secret_value(password, Holds.PASSWORD):
@@ -122,7 +122,8 @@ def _after_labels(text: str, name_starts: list[int]) -> Iterator[Credential]:
         pattern = _QUOTED_VALUE if is_quoted else _CONNECTION_STRING_VALUE if follows_semicolon else _BARE_VALUE
         written = pattern.match(text, label.end(), label.end() + MAX_VALUE_LENGTH + 1)
         assert written
-        judged_up_to = written.end()
+        if not is_quoted:  # A quoted value may hold labels of its own, as a connection string does.
+            judged_up_to = written.end()
         value = written[0] if is_quoted else written[0].rstrip(".)]}")
         if is_quoted or not _is_code_or_prose(value):
             credential = under_name(label["name"], held, text, Span(label.end(), label.end() + len(value)))

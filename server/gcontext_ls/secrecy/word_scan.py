@@ -25,22 +25,21 @@ _UNUSUAL = re.compile(
     """,
     re.VERBOSE,
 )
-_LONG_LOWER_CASE = re.compile(b"a" * 16)
+_LONG_LOWER_CASE = b"a" * 16
 _SHORTEST_WORD = 6
 
 
 def unusual_words(text: str) -> list[Span]:
     """Each stretch between spaces or quotes that mixes letters with digits or symbols, or is cased unlike a name."""
     classes = text.encode("ascii", "replace").translate(_CLASS_OF) + b" "
-    found = set()
-    for pattern in _UNUSUAL, _LONG_LOWER_CASE:
-        end = 0
-        while match := pattern.search(classes, end):
-            start = classes.rfind(b" ", 0, match.start()) + 1
-            end = classes.find(b" ", match.start())
-            if end - start >= _SHORTEST_WORD:
-                found.add(Span(start, end))
-    return sorted(found)
+    if _LONG_LOWER_CASE in classes:  # Such a run counts too. Giving it a digit is quicker than a longer pattern.
+        classes = classes.replace(_LONG_LOWER_CASE, _LONG_LOWER_CASE[:-1] + b"0")
+    found, end = [], 0
+    while match := _UNUSUAL.search(classes, end):
+        start, end = classes.rfind(b" ", 0, match.start()) + 1, classes.find(b" ", match.start())
+        if end - start >= _SHORTEST_WORD:
+            found.append(Span(start, end))
+    return found
 
 
 def lower_case(text: str) -> str:

@@ -10,7 +10,7 @@ from gcontext_ls.secrecy.credential import Credential, without_overlaps
 from gcontext_ls.secrecy.detector import find_credentials, find_formats
 from gcontext_ls.semantic.hardcoded.labels import under_label
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
-from gcontext_ls.semantic.hardcoded.prefilter import candidate_offsets
+from gcontext_ls.semantic.hardcoded.prefilter import candidate_offsets, possible_values
 from gcontext_ls.semantic.hardcoded.variables import through_variables
 
 _STARTS_AN_EXAMPLE = r"""(?x)
@@ -18,6 +18,8 @@ _STARTS_AN_EXAMPLE = r"""(?x)
     | >>> | :: | ``                                                 # A doctest, or a literal block
     | \n\n[ \t]*+(?:Authorization:[ ]|[a-z_]++=) | (?:Body|Header):[ ]  # A paragraph that is a header or a parameter
 """
+# What `grep`, `cat -n` or a diff puts before a line of code, and the code's own indentation.
+_LINE_PREFIX = r"(?m)^(?:(?:[^\s:]{1,300}\.py[:-])?\d+[:-]|[^\s:]{1,300}\.py:| *+\d++\t|[+-](?![+-]))[ \t]*+"
 
 
 def credentials_in(source: Source) -> list[Credential]:
@@ -31,6 +33,13 @@ def credentials_in_file(path: str, text: str) -> list[Credential]:
     return credentials_in(source) if source else find_credentials(text)
 
 
+def credentials_in_output(text: str) -> list[Credential]:
+    """For a command's output, which may be any text, a Python file, or lines of one as `grep -n` shows them."""
+    # Line ends in the place of a prefix make the line a statement of its own, and move nothing.
+    as_python = re.sub(_LINE_PREFIX, lambda prefix: "\n" * len(prefix[0]), text)
+    return without_overlaps([*credentials_in_file("output.py", as_python), *find_credentials(text)])
+
+
 @query
 def likely_credentials(source: Source) -> list[Occurrence]:
     if not isinstance(source, PythonSource):
@@ -41,7 +50,10 @@ def likely_credentials(source: Source) -> list[Occurrence]:
 
 def _in_block(block: Block) -> list[Occurrence]:
     offsets = candidate_offsets(block.text)
-    return search_block(block, offsets, _search) if offsets else []
+    if not offsets:
+        return []
+    found = search_block(block, offsets, _search)
+    return [each for each in found if possible_values(block.text[max(each.span.start - 1, 0) : each.span.end + 1])]
 
 
 def _search(passage: Passage) -> list[Credential]:

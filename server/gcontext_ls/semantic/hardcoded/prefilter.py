@@ -1,64 +1,98 @@
 """Where a block may hold a credential, judged by its text. Most blocks have no such place, and are never parsed.
 
-It only saves time. It asks the same judges as the search does, and takes its keywords from the same tables.
+It only saves time: it asks the same judges as the search does, and takes its keywords from the same tables.
 """
 
 import re
 from functools import cache
 
-from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.python.literals import unescaped
+from gcontext_ls.secrecy.data import word_list
+from gcontext_ls.secrecy.formats import formats_among
+from gcontext_ls.secrecy.labelled import find_in_urls, find_labelled
 from gcontext_ls.secrecy.names import Holds, name_keywords
 from gcontext_ls.secrecy.randomness import has_random_run
 from gcontext_ls.secrecy.values import PASSPHRASE, is_secret_value
 from gcontext_ls.secrecy.word_scan import unusual_words
-from gcontext_ls.semantic.hardcoded.labels import call_keywords
+from gcontext_ls.semantic.hardcoded.labels import key_call_keywords, login_keywords
 from gcontext_ls.text import Span, line_at
 
+_QUOTES = "'", '"'
+# A string of letters alone. One pattern for each quote, as a search for a fixed first character is much quicker.
+_STRINGS_OF_LETTERS = [re.compile(rf"{quote}(?:{PASSPHRASE}|[A-Za-z]{{10,}}+){quote}") for quote in _QUOTES]
 _ASSIGNED_STRING = re.compile(r"""=[ (]*+b?["']([^\s"']{10,}+)["']""")
-# One for each quote, because a search for a fixed first character is much quicker.
-_QUOTED_PASSPHRASES = [re.compile(quote + PASSPHRASE + quote) for quote in "'\""]
+# A closing quote, or a line end after what is plainly not code, as in a string of several lines.
+_ENDS_A_VALUE = re.compile(r"""[ \t]*+["']|(?<=[\w+/=])[\r\n]""")
+# The end of a string, and the start of another that is joined to it.
+_NEXT_STRING = re.compile(r"""["'][\s+]*+[bf]?["'](?!["'])""")
+
+
+def possible_values(text: str) -> list[Span]:
+    """In Python, nothing is a credential unless it holds one of these."""
+    words = unusual_words(text)
+    for pattern in _STRINGS_OF_LETTERS:
+        if pattern.search(text):
+            words = sorted(words + [Span(match.start() + 1, match.end() - 1) for match in pattern.finditer(text)])
+    return words
 
 
 def candidate_offsets(text: str) -> list[int]:
     """In ascending order."""
-    words = unusual_words(text)
-    offsets = [match.start() + 1 for pattern in _QUOTED_PASSPHRASES for match in pattern.finditer(text)]
-    if not words and not offsets:
+    spans = possible_values(text)
+    if not spans:
         return []
-    random = {each for each in {word.of(text) for word in words} if has_random_run(each)}
-    others = [word for word in words if word.of(text) not in random]
-    strings = {word.of(text) for word in others if text.startswith(("'", '"'), word.end)}
-    if (strings or offsets) and not has_keyword(text):
-        strings, offsets = set(), []
-    likely = random | {each for each in strings if _may_be_secret(each)}
-    if others and find_credentials(_lines_of(text, others)):
-        return sorted(offsets + [word.start for word in words])
-    return sorted(offsets + [word.start for word in words if word.of(text) in likely])
+    if formats_among(text, spans) or _has_labelled(text, spans):
+        return [span.start for span in spans]
+    # Otherwise it takes Python's syntax to show one, and that is always a string.
+    strings = [span for span in spans if _ENDS_A_VALUE.match(text, span.end) or text.endswith(_QUOTES, 0, span.start)]
+    if not strings:
+        return []
+    lowered = text.lower()
+    kinds = [Holds.TOKEN] if _has_any(lowered, _token_keywords()) else []
+    if kinds and _has_any(lowered, _password_keywords()):
+        kinds.append(Holds.PASSWORD)
+    likely = {word for word in {span.of(text) for span in strings} if _may_be_secret(word, kinds)}
+    if kinds:  # The value of a string in pieces is known only after parsing.
+        joins = '"".join' in text or "''.join" in text
+        likely |= {span.of(text) for span in strings if joins or _NEXT_STRING.match(text, span.end)}
+    return [span.start for span in strings if span.of(text) in likely]
 
 
 def may_assign_a_token(text: str) -> bool:
-    return any(is_secret_value(value, Holds.TOKEN) for value in _ASSIGNED_STRING.findall(text))
+    values = _ASSIGNED_STRING.findall(text)
+    return bool(values) and any(is_secret_value(value, Holds.TOKEN) for value in values)
 
 
-def has_keyword(text: str) -> bool:
-    """False where no expression can stand under a credential's name."""
-    lowered = text.lower()
-    return any(keyword in lowered for keyword in _keywords())
-
-
-@cache
-def _keywords() -> tuple[str, ...]:
-    return (*name_keywords(), *call_keywords())
-
-
-def _may_be_secret(word: str) -> bool:
-    values = {word, word.rpartition(":")[2]}  # It may be `user:password`.
-    return any(is_secret_value(value, holds) for value in values for holds in (Holds.PASSWORD, Holds.TOKEN))
-
-
-def _lines_of(text: str, words: list[Span]) -> str:
+def _has_labelled(text: str, words: list[Span]) -> bool:
+    """Whether the lines of these words hold a labelled credential, when they are read as plain text."""
     lines: list[Span] = []
     for word in words:
         if not lines or word.start >= lines[-1].end:
             lines.append(line_at(text, word.start))
-    return "\n".join(dict.fromkeys(line.of(text) for line in lines))
+    joined = "\n".join({line.of(text): None for line in lines})
+    if "\\" in joined:
+        joined += "\n" + unescaped(joined)
+    return any(find_labelled(joined)) or any(find_in_urls(joined))
+
+
+def _may_be_secret(word: str, kinds: list[Holds]) -> bool:
+    """A random word needs no label: it may be one of the pieces of a vendor's key."""
+    values = {word, word.rpartition(":")[2]}  # It may be `user:password`.
+    if kinds and "\\" in word:
+        values.add(unescaped(word).strip())
+    return has_random_run(word) or any(is_secret_value(value, kind) for kind in kinds for value in values)
+
+
+def _has_any(text: str, keywords: list[str]) -> bool:
+    return any(keyword in text for keyword in keywords)
+
+
+@cache
+def _token_keywords() -> list[str]:
+    """Code with none of these gives no label at all."""
+    return [*name_keywords(), *login_keywords(), *key_call_keywords()]
+
+
+@cache
+def _password_keywords() -> list[str]:
+    return [*word_list("passwords"), *login_keywords()]

@@ -48,7 +48,7 @@ def _store(project: Project) -> _Store | None:
 
 def _in_block(block: Block, store: _Store) -> list[Occurrence]:
     # The redactor also finds a part of a value, and one with escapes in it.
-    offsets = [each.span.start for each in store.redactor.find(block.text)]
+    offsets = [each.span.start for each in store.redactor.find_typed(block.text)]
     return search_block(block, offsets, partial(_search, store)) if offsets else []
 
 
@@ -60,7 +60,7 @@ def _search(store: _Store, passage: Passage) -> list[Credential]:
         names = store.names[text]
         name = respelt(label.name) if label and respelt(label.name) in names else names[0]
         return [Credential(Span(0, len(text)), "a stored value", name)]
-    spans = [each.span for each in store.redactor.find(text) if each.span.of(text) in store.names]
+    spans = [each.span for each in store.redactor.find_typed(text) if each.span.of(text) in store.names]
     return [
         Credential(span, "a stored value", store.names[span.of(text)][0]) for span in spans if _counts_at(text, span)
     ]

@@ -13,7 +13,7 @@ from gcontext_ls.secrecy.values import is_secret_value
 from gcontext_ls.semantic.bindings import assigned_values
 from gcontext_ls.semantic.hardcoded.labels import Label, block_labels, text_of, under_label
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role
-from gcontext_ls.semantic.hardcoded.prefilter import has_keyword, may_assign_a_token
+from gcontext_ls.semantic.hardcoded.prefilter import may_assign_a_token
 from gcontext_ls.semantic.names import value_of
 
 
@@ -50,7 +50,7 @@ def _is_token(value: ast.expr) -> bool:
 
 
 def _labelled_uses(block: Block, variables: frozenset[str]) -> list[tuple[ast.Name, Label]]:
-    if not has_keyword(block.text) or variables.isdisjoint(re.findall(r"\w+", block.text)):
+    if variables.isdisjoint(re.findall(r"\w+", block.text)):
         return []
     return [
         (node, label)

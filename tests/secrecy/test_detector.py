@@ -1,0 +1,120 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gcontext_ls.secrecy import labelled
+from gcontext_ls.secrecy.credential import Confidence
+from gcontext_ls.secrecy.data import load_table, word_list
+from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.secrecy.names import holds, name_keywords
+from tests.support.fakes import fill
+
+PHRASES = load_table("phrases")["phrases"]
+LOOK_ALIKES = [row for rows in load_table("look_alikes").values() for row in rows]
+
+
+def marked(text):
+    return [each.span.of(text) for each in find_credentials(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'ACME_TOKEN: str = "@"',
+        "    acme_token: Optional[str] = '@'  # prod",
+        'ACME_TOKEN: Final[str | None] = r"@"\r\n',
+        'ACME_TOKEN = (\n    "@"\n)',
+        'token: SecretStr = SecretStr("@")',
+        'token: str = field(default="@")',
+        'key = os.getenv("ACME_TOKEN", "@")',
+        'key = os.environ.get("ACME_TOKEN") or "@"',
+        'if headers.get("X-Api-Key") != "@":',
+        "export ACME_TOKEN=@\nPORT=80",
+        "ACME_TOKEN='@'",
+        "İİİ ACME_TOKEN=@",
+        '[remote "origin"]\n\turl = https://x-access-token:@\x40git.acme.io/a/b.git',
+        "\textraheader = AUTHORIZATION: bearer @",
+        "//npm.acme.io/:_authToken=@",
+        "aws_secret_access_key = @",
+        json.dumps({"access_token": "@", "token_type": "Bearer", "expires_in": 3600}),
+        json.dumps(json.dumps({"refresh_token": "@"})),
+        'cred="AccountName=acme;AccountKey=@;Suffix=core.windows.net"',
+        "config.yaml:3:  api_key: @",
+        "token=@\x1b[0m",
+        "tool --token @",
+    ],
+)
+def test_a_value_under_a_name_is_found_in_raw_text(text):
+    value = fill("<<an:40>>")
+    assert marked(text.replace("@", value, 1)) == [value]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'columns = ["password", "<<an:20>>", "name"]',
+        "token: str = read(path2024)",
+        'next_page_token: str = "<<an:40>>"',
+        "the token <<an:40>>",
+        'ACME_TOKEN: str = "your-token-here"',
+    ],
+)
+def test_look_alikes_in_raw_text(text):
+    assert marked(fill(text)) == []
+
+
+def test_a_key_after_a_colour_code():
+    key = fill("sk_live_<<an:24>>")
+    assert marked(f"\x1b[1;32m{key}\x1b[0m") == [key]
+
+
+def test_confidence():
+    found = find_credentials(fill("password=<<pw>> <<jwt>> sk_live_<<an:24>>"))
+    assert [each.confidence for each in found] == [Confidence.LABELLED, Confidence.SHAPED, Confidence.VENDOR]
+
+
+@pytest.mark.parametrize("phrase", PHRASES, ids=[phrase["example"] for phrase in PHRASES])
+def test_each_phrase_finds_its_example(phrase):
+    text = fill(phrase["example"])
+    assert marked(text) == [re.search(phrase["pattern"], text)[1]]
+
+
+@pytest.mark.parametrize("phrase", PHRASES, ids=[phrase["example"] for phrase in PHRASES])
+@given(data=st.data())
+def test_every_match_of_a_phrase_holds_its_keyword(phrase, data):
+    """The example is changed at random, and what still matches must still hold the keyword."""
+    text = fill(phrase["example"])
+    index = data.draw(st.integers(0, len(text) - 1))
+    text = text[:index] + data.draw(st.sampled_from(["", " ", "\n", "a", text[index].swapcase()])) + text[index + 1 :]
+    assert phrase["keyword"] in text.lower() or not re.search(phrase["pattern"], text)
+
+
+@pytest.mark.parametrize("row", LOOK_ALIKES, ids=[row["is"] for row in LOOK_ALIKES])
+def test_each_look_alike_matches_its_examples(row):
+    assert [example for example in row["examples"] if not re.search(row["pattern"], fill(example))] == []
+
+
+WORDS = sorted(word_list(*load_table("words")))
+names = st.builds(
+    lambda parts, joint, case: joint.join(map(case, parts)),
+    st.lists(
+        st.sampled_from(WORDS) | st.sampled_from(sorted(word_list("passwords", "tokens"))), min_size=1, max_size=3
+    ),
+    st.sampled_from(["", "_", "-"]),
+    st.sampled_from([str, str.upper, str.title]),
+)
+
+
+@given(names)
+def test_every_telling_name_has_a_keyword(name):
+    assert not holds(name) or any(keyword in name.lower() for keyword in name_keywords())
+
+
+@given(st.lists(st.tuples(names, st.sampled_from(["=", ": ", '": "', " = '"]), st.sampled_from(" \n;&"))))
+def test_starting_only_at_keywords_changes_no_result(entries):
+    text = fill("".join(f"{name}{operator}<<an:24>>{end}" for name, operator, end in entries))
+    everywhere = list(labelled._after_labels(text, list(range(len(text)))))
+    assert list(labelled._after_labels(text, labelled._name_starts(text, text.lower()))) == everywhere
