@@ -86,7 +86,14 @@ VALUES = [
     "<<lc:12>>",
     "<<az:15>>",
 ]
-VALUES += ["AKIA<<up:16>>", "winter-2031", "<<lc:6>>7", "<<lc:5>> <<lc:5>> <<lc:5>> <<lc:5>>", "<<an:12>>\\n", "<<lc:6>>\\x31!"]
+VALUES += [
+    "AKIA<<up:16>>",
+    "winter-2031",
+    "<<lc:6>>7",
+    "<<lc:5>> <<lc:5>> <<lc:5>> <<lc:5>>",
+    "<<an:12>>\\n",
+    "<<lc:6>>\\x31!",
+]
 
 
 @settings(max_examples=600)

@@ -42,10 +42,15 @@ def holds(name: str) -> Holds:
 
 
 @cache
-def name_keywords() -> tuple[str, ...]:
+def name_keywords() -> list[str]:
     """In lower case, every name that `holds` something contains one of these."""
-    stems = {word.lower() for word in word_list("passwords", "tokens", "key_parameters")} | {"key"}
-    return tuple(sorted(stem for stem in stems if not any(other in stem for other in stems - {stem})))
+    return keywords_for([*word_list("passwords", "tokens", "key_parameters"), "key"])
+
+
+def keywords_for(terms: list[str]) -> list[str]:
+    """The fewest to search a lower-case text for: `pass` also finds `password`."""
+    lowered = {term.lower() for term in terms}
+    return sorted(term for term in lowered if not any(other in term for other in lowered - {term}))
 
 
 def is_credential_name(name: str) -> bool:

@@ -1,7 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.support.fakes import fill
 from tests.support.rules import findings, fixed
+from tests.support.runs import write_store
+from tests.support.scratch import gcontext, write_files
 
 KEY = fill("<<an:32>>")
 
@@ -95,3 +100,10 @@ def test_one_value_gets_one_finding(path, text, code):
     key = fill("sk_live_<<an:24>>")
     text = text.replace("@", key)
     assert [each.code for each in findings(text, path, {}) if key in each.span.of(text)] == [code]
+
+
+def test_a_text_file_that_is_named_to_check_is_searched(tmp_path):
+    write_store(Path.home(), SHOP_KEY=KEY)
+    write_files(tmp_path, {"deploy.sh": f"curl -d {KEY}\nexport ACME_TOKEN={fill('<<an:40>>', 1)}\n"})
+    reported = json.loads(gcontext("check", "--fix", "--format", "json", "deploy.sh", cwd=tmp_path).stdout)
+    assert [(each["line"], each["severity"]) for each in reported] == [(1, "error"), (2, "warning")]

@@ -62,14 +62,14 @@ def known_calls() -> dict[str, Any]:
 
 
 def login_keywords() -> list[str]:
-    """In lower case: what a call or a command line has in it, if it takes a password by position."""
+    """What a call or a command line has in it, if it takes a password by position."""
     options = [option + quote for option in _USER_OPTIONS for quote in "'\""]
     return [*known_calls()["logins"], "creds", "log_in", "sign_in", _LDAP_LOGIN, *options]
 
 
 def key_call_keywords() -> list[str]:
     """Likewise, for a key."""
-    return [name.lower() for name in (*known_calls()["key_positions"], *known_calls()["clients"], *_CONNECTORS, _ENCODER)]
+    return [*known_calls()["key_positions"], *known_calls()["clients"], *_CONNECTORS, _ENCODER]
 
 
 def text_of(node: ast.expr | None) -> str:

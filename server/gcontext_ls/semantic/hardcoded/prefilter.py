@@ -10,15 +10,16 @@ from gcontext_ls.python.literals import unescaped
 from gcontext_ls.secrecy.data import word_list
 from gcontext_ls.secrecy.formats import formats_among
 from gcontext_ls.secrecy.labelled import find_in_urls, find_labelled
-from gcontext_ls.secrecy.names import Holds, name_keywords
-from gcontext_ls.secrecy.randomness import has_random_run
+from gcontext_ls.secrecy.names import Holds, keywords_for, name_keywords
+from gcontext_ls.secrecy.randomness import has_random_run, surprise
 from gcontext_ls.secrecy.values import PASSPHRASE, is_secret_value
 from gcontext_ls.secrecy.word_scan import unusual_words
 from gcontext_ls.semantic.hardcoded.labels import key_call_keywords, login_keywords
 from gcontext_ls.text import Span, line_at
 
 _QUOTES = "'", '"'
-# A string of letters alone. One pattern for each quote, as a search for a fixed first character is much quicker.
+# A passphrase, whose separator is the group, or a string of letters alone. There is one pattern for each quote,
+# because a search for a fixed first character is much quicker.
 _STRINGS_OF_LETTERS = [re.compile(rf"{quote}(?:{PASSPHRASE}|[A-Za-z]{{10,}}+){quote}") for quote in _QUOTES]
 _ASSIGNED_STRING = re.compile(r"""=[ (]*+b?["']([^\s"']{10,}+)["']""")
 # A closing quote, or a line end after what is plainly not code, as in a string of several lines.
@@ -32,7 +33,8 @@ def possible_values(text: str) -> list[Span]:
     words = unusual_words(text)
     for pattern in _STRINGS_OF_LETTERS:
         if pattern.search(text):
-            words = sorted(words + [Span(match.start() + 1, match.end() - 1) for match in pattern.finditer(text)])
+            matches = [match for match in pattern.finditer(text) if match[1] or surprise(match[0]) >= 0]
+            words = sorted(words + [Span(match.start() + 1, match.end() - 1) for match in matches])
     return words
 
 
@@ -90,9 +92,9 @@ def _has_any(text: str, keywords: list[str]) -> bool:
 @cache
 def _token_keywords() -> list[str]:
     """Code with none of these gives no label at all."""
-    return [*name_keywords(), *login_keywords(), *key_call_keywords()]
+    return keywords_for([*name_keywords(), *login_keywords(), *key_call_keywords()])
 
 
 @cache
 def _password_keywords() -> list[str]:
-    return [*word_list("passwords"), *login_keywords()]
+    return keywords_for([*word_list("passwords"), *login_keywords()])
