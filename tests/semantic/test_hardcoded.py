@@ -62,7 +62,7 @@ def test_a_variable_is_followed_as_python_would(text, count):
 
 def without_the_prefilter(text):
     with (
-        patch.object(detector, "candidate_offsets", lambda text: list(range(len(text)))),
+        patch.object(detector, "candidates_among", lambda text, words: words),
         patch.object(variables, "may_assign_a_token", lambda text: True),
     ):
         return credentials_in_file("a.py", text)

@@ -4,7 +4,8 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from gcontext_ls.python.block import Block
@@ -31,6 +32,14 @@ class Piece(NamedTuple):
         return Span(self.span.start + len(self.prefix) + len(self.quote), self.span.end - len(self.quote))
 
 
+class _Part(NamedTuple):
+    """A stretch of a literal's value: plain text, or one escape."""
+
+    start: int  # In the value.
+    text: str
+    source: Span
+
+
 class Literal:
     """Strings that are adjacent, or joined by `+` or `"".join`. Offsets count from the start of the block."""
 
@@ -39,26 +48,29 @@ class Literal:
         self.pieces = pieces
         self.node = node  # The expression that is this literal and nothing else, if there is one.
         self.is_bytes = "b" in pieces[0].prefix
-        self._starts: list[int] = []
-        self._sources: list[Span] = []
-        parts, length = [], 0
-        for piece in pieces:
-            for part, source in _decoded(block.text, piece):
-                if part:
-                    parts.append(part)
-                    self._starts.append(length)
-                    self._sources.append(source)
-                    length += len(part)
-        self.value = "".join(parts)
-        self._starts.append(length)
+        self.span = Span(pieces[0].span.start, pieces[-1].span.end)
+
+    @cached_property
+    def value(self) -> str:
+        return "".join(part.text for part in self._parts)
 
     def source_of(self, span: Span) -> Span:
         """Where a part of the value, which is not empty, is written."""
-        first, last = bisect_right(self._starts, span.start) - 1, bisect_right(self._starts, span.end - 1) - 1
-        return Span(
-            self._sources[first].start + span.start - self._starts[first],
-            self._sources[last].end - (self._starts[last + 1] - span.end),
+        first, last = (
+            self._parts[bisect_right(self._parts, at, key=itemgetter(0)) - 1] for at in (span.start, span.end - 1)
         )
+        left_over = last.start + len(last.text) - span.end
+        return Span(first.source.start + span.start - first.start, last.source.end - left_over)
+
+    @cached_property
+    def _parts(self) -> list[_Part]:
+        parts, start = [], 0
+        for piece in self.pieces:
+            for text, source in _decoded(self.block.text, piece):
+                if text:
+                    parts.append(_Part(start, text, source))
+                    start += len(text)
+        return parts
 
 
 class Texts(NamedTuple):

@@ -86,6 +86,3 @@ def _placeholder_words() -> re.Pattern[str]:
     """For a text that is made only of words such as `my`, `test` and `password`, and of digits and symbols."""
     longest_first = sorted(word_list(*_PLACEHOLDER_WORDS), key=lambda word: (-len(word), word))
     return re.compile(rf"(?:{'|'.join(longest_first)}|[\W\d_])*+")
-
-
-is_stand_in = is_placeholder  # Its former name.

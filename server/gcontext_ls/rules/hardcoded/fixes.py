@@ -115,6 +115,6 @@ def _in_code(source: PythonSource, found: Occurrence, name: str, whole_literal: 
     imports = import_edits(source, "os", found.span.start) if reads else ()
     if imports is None:
         return None
-    offset = found.block_start + found.passage.offset
+    offset = found.block_start
     edits = [Edit(edit.span.shifted(offset), edit.text) for edit in rewrite.edits]
     return Rewrite((*imports, *edits), rewrite.removed.shifted(offset) if rewrite.removed else None)

@@ -44,7 +44,7 @@ def replace_part(literal: Literal, span: Span, name: str) -> Rewrite | None:
     """Makes the piece that holds `span` of the value an f-string, which may stand wherever a string does."""
     text, written, pieces = literal.block.text, literal.source_of(span), literal.pieces
     piece = next((each for each in pieces if each.span.start <= written.start and written.end <= each.span.end), None)
-    if piece is None or pieces[-1].span.end - pieces[0].span.start > _LONGEST_CUT_LITERAL:
+    if piece is None or literal.span.end - literal.span.start > _LONGEST_CUT_LITERAL:
         return None
     # An f-string would read these differently. In bytes, `\u` is no escape.
     if "\\N{" in piece.span.of(text) or text[written.start - 1] == "\\":

@@ -8,9 +8,10 @@ from gcontext_ls.db.sources import PythonSource, Source, parse_source
 from gcontext_ls.python.block import Block
 from gcontext_ls.secrecy.credential import Credential, without_overlaps
 from gcontext_ls.secrecy.detector import find_credentials, find_formats
+from gcontext_ls.secrecy.formats import formats_among
 from gcontext_ls.semantic.hardcoded.labels import under_label
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
-from gcontext_ls.semantic.hardcoded.prefilter import candidate_offsets, possible_values
+from gcontext_ls.semantic.hardcoded.prefilter import candidates_among, possible_values
 from gcontext_ls.semantic.hardcoded.variables import through_variables
 
 _STARTS_AN_EXAMPLE = r"""(?x)
@@ -49,17 +50,23 @@ def likely_credentials(source: Source) -> list[Occurrence]:
 
 
 def _in_block(block: Block) -> list[Occurrence]:
-    offsets = candidate_offsets(block.text)
-    if not offsets:
+    text = block.text
+    words = possible_values(text)
+    if not words:
         return []
-    found = search_block(block, offsets, _search)
-    return [each for each in found if possible_values(block.text[max(each.span.start - 1, 0) : each.span.end + 1])]
+    # A key may be spread over several comments or over the items of a list, or be written with no quotes.
+    as_written = [Occurrence(each.span, each, Passage(text, Role.TEXT)) for each in formats_among(text, words)]
+    candidates = words if as_written else candidates_among(text, words)
+    if not candidates:
+        return []
+    found = without_overlaps(search_block(block, [word.start for word in candidates], _search), as_written)
+    return [each for each in found if possible_values(text[max(each.span.start - 1, 0) : each.span.end + 1])]
 
 
 def _search(passage: Passage) -> list[Credential]:
     """Examples and pasted responses make their values up, so there only a format counts."""
     text = passage.text
-    if passage.role in (Role.CODE, Role.SAMPLE):
+    if passage.role is Role.SAMPLE:
         return find_formats(text)
     found = find_credentials(text)
     if found and passage.role is Role.DOCSTRING and (example := re.search(_STARTS_AN_EXAMPLE, text)):

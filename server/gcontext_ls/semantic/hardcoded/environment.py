@@ -66,8 +66,6 @@ def _uses_with_a_key(block: Block) -> dict[ast.expr, list[_Use]]:
 
 def _changes(block: Block, names: ModuleNames) -> list[tuple[str, Span]]:
     """The variable that each changes; empty where that could be any."""
-    if "env" not in block.text:
-        return []
     found = []
     statements: list[ast.Assign | ast.AugAssign | ast.Delete]
     statements = [*block.nodes(ast.Assign), *block.nodes(ast.AugAssign), *block.nodes(ast.Delete)]

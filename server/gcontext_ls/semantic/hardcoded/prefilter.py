@@ -8,7 +8,6 @@ from functools import cache
 
 from gcontext_ls.python.literals import unescaped
 from gcontext_ls.secrecy.data import word_list
-from gcontext_ls.secrecy.formats import formats_among
 from gcontext_ls.secrecy.labelled import find_in_urls, find_labelled
 from gcontext_ls.secrecy.names import Holds, keywords_for, name_keywords
 from gcontext_ls.secrecy.randomness import has_random_run, surprise
@@ -24,8 +23,8 @@ _STRINGS_OF_LETTERS = [re.compile(rf"{quote}(?:{PASSPHRASE}|[A-Za-z]{{10,}}+){qu
 _ASSIGNED_STRING = re.compile(r"""=[ (]*+b?["']([^\s"']{10,}+)["']""")
 # A closing quote, or a line end after what is plainly not code, as in a string of several lines.
 _ENDS_A_VALUE = re.compile(r"""[ \t]*+["']|(?<=[\w+/=])[\r\n]""")
-# The end of a string, and the start of another that is joined to it.
-_NEXT_STRING = re.compile(r"""["'][\s+]*+[bf]?["'](?!["'])""")
+# What stands between two strings that are joined. It reads the same backwards.
+_JOINT = re.compile(r"""["'][bfr]?[\s+\\]*+[bfr]?["'](?!["'])""")
 
 
 def possible_values(text: str) -> list[Span]:
@@ -38,26 +37,24 @@ def possible_values(text: str) -> list[Span]:
     return words
 
 
-def candidate_offsets(text: str) -> list[int]:
-    """In ascending order."""
-    spans = possible_values(text)
-    if not spans:
-        return []
-    if formats_among(text, spans) or _has_labelled(text, spans):
-        return [span.start for span in spans]
+def candidates_among(text: str, words: list[Span]) -> list[Span]:
+    """The words that could be a credential, in code that has no vendor's format as it is written."""
+    if _has_labelled(text, words):
+        return words
     # Otherwise it takes Python's syntax to show one, and that is always a string.
-    strings = [span for span in spans if _ENDS_A_VALUE.match(text, span.end) or text.endswith(_QUOTES, 0, span.start)]
+    strings = [span for span in words if _ENDS_A_VALUE.match(text, span.end) or text.endswith(_QUOTES, 0, span.start)]
     if not strings:
         return []
     lowered = text.lower()
     kinds = [Holds.TOKEN] if _has_any(lowered, _token_keywords()) else []
     if kinds and _has_any(lowered, _password_keywords()):
         kinds.append(Holds.PASSWORD)
-    likely = {word for word in {span.of(text) for span in strings} if _may_be_secret(word, kinds)}
-    if kinds:  # The value of a string in pieces is known only after parsing.
-        joins = '"".join' in text or "''.join" in text
-        likely |= {span.of(text) for span in strings if joins or _NEXT_STRING.match(text, span.end)}
-    return [span.start for span in strings if span.of(text) in likely]
+    likely = {word for word in {span.of(text) for span in strings} if kinds and _may_be_secret(word, kinds)}
+    # The value of a string in pieces is known only after parsing. With no label, it may still be a vendor's key.
+    joins = '"".join' in text or "''.join" in text
+    pieces = {span.of(text) for span in strings if joins or _is_piece(text, span)}
+    likely |= {word for word in pieces if kinds or has_random_run(word)}
+    return [span for span in strings if span.of(text) in likely]
 
 
 def may_assign_a_token(text: str) -> bool:
@@ -77,12 +74,15 @@ def _has_labelled(text: str, words: list[Span]) -> bool:
     return any(find_labelled(joined)) or any(find_in_urls(joined))
 
 
+def _is_piece(text: str, word: Span) -> bool:
+    return bool(_JOINT.match(text, word.end) or _JOINT.match(text[max(word.start - 200, 0) : word.start][::-1]))
+
+
 def _may_be_secret(word: str, kinds: list[Holds]) -> bool:
-    """A random word needs no label: it may be one of the pieces of a vendor's key."""
     values = {word, word.rpartition(":")[2]}  # It may be `user:password`.
-    if kinds and "\\" in word:
+    if "\\" in word:
         values.add(unescaped(word).strip())
-    return has_random_run(word) or any(is_secret_value(value, kind) for kind in kinds for value in values)
+    return any(is_secret_value(value, kind) for kind in kinds for value in values)
 
 
 def _has_any(text: str, keywords: list[str]) -> bool:

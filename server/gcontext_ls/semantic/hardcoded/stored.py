@@ -8,7 +8,7 @@ from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource, Source
 from gcontext_ls.python.block import Block
-from gcontext_ls.secrecy.credential import Credential
+from gcontext_ls.secrecy.credential import Credential, without_overlaps
 from gcontext_ls.secrecy.names import Holds, respelt
 from gcontext_ls.secrecy.randomness import looks_random
 from gcontext_ls.secrecy.redactor import Redactor
@@ -49,7 +49,12 @@ def _store(project: Project) -> _Store | None:
 def _in_block(block: Block, store: _Store) -> list[Occurrence]:
     # The redactor also finds a part of a value, and one with escapes in it.
     offsets = [each.span.start for each in store.redactor.find_typed(block.text)]
-    return search_block(block, offsets, partial(_search, store)) if offsets else []
+    if not offsets:
+        return []
+    search = partial(_search, store)
+    return without_overlaps(
+        search_block(block, offsets, search), search_passage(Passage(block.text, Role.TEXT), search)
+    )
 
 
 def _search(store: _Store, passage: Passage) -> list[Credential]:
