@@ -8,15 +8,21 @@ from typing import NamedTuple
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.bindings import assigned_values
+from gcontext_ls.semantic.bindings import assigned_values, scope_at
 from gcontext_ls.semantic.imports import imported_modules
 from gcontext_ls.semantic.names import ModuleNames, module_names, qualified_name
+from gcontext_ls.semantic.syntax import SortedNodes, start_of
+from gcontext_ls.text import Span, line_at
 
 # Each parameter of these is declared by a call. The others take them from a signature or a docstring.
 _READABLE_PARSERS = frozenset({"argparse", "click"})
 _PARSERS = _READABLE_PARSERS | {"optparse", "getopt", "typer", "fire", "docopt", "cyclopts", "tyro"}
 _DECLARING_CALLS = ("add_argument", "argument", "option")
 _OPEN_ENDED_CALLS = ("add_subparsers", "group", "parse_known_args")
+_SIMPLE_STATEMENTS = ast.Assign, ast.AnnAssign, ast.Expr, ast.Return
+_CONDITIONAL = ast.IfExp, ast.BoolOp, ast.Lambda, ast.comprehension
+# Line ends and comments, and then the indentation of the next statement.
+_ONLY_COMMENTS = re.compile(r"(?:[ \t]*+(?:#[^\r\n]*+)?[\r\n])++([ \t]*+)")
 _ARGV = re.compile(r"sys\.argv(?:\[(\d+):\])?")
 
 
@@ -29,8 +35,11 @@ class ArgvRead(NamedTuple):
     """An argument that is taken by its position."""
 
     node: ast.expr
+    span: Span
     position: int  # In `sys.argv`.
     variable: str  # What it is assigned to, if anything.
+    statement: Span | None  # Where that is a simple one, which cannot run without the read.
+    in_function: bool
 
 
 class ArgvUse(NamedTuple):
@@ -61,6 +70,24 @@ def script_parameters(source: PythonSource) -> list[Parameter]:
     return [Parameter(name, required=not any(use.others for use in uses)) for name in variables.values()]
 
 
+def needed_together(source: PythonSource) -> list[ArgvRead]:
+    """The first reads of `sys.argv`, for as long as they are plain assignments that follow one another."""
+    found: list[ArgvRead] = []
+    previous = None
+    for index, read in ((index, read) for index, use in argv_uses(source) for read in use.reads):
+        statement = read.statement and source.locate(index, read.statement)
+        if not statement:
+            break
+        if previous and statement != previous:
+            gap = _ONLY_COMMENTS.fullmatch(source.text, previous.end, statement.start)
+            margin = source.text[line_at(source.text, previous.start).start : previous.start]
+            if not gap or gap[1] != margin or not found[-1].variable:
+                break
+        found.append(read)
+        previous = statement
+    return found
+
+
 def argv_uses(source: PythonSource) -> list[tuple[int, ArgvUse]]:
     """With the index of each block. `sys.argv[0]` is only the script's name, and is left out."""
     return source.collect(_argv_use, _argv_names) if "sys" in imported_modules(source) else []
@@ -89,7 +116,7 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
     for subscript in block.nodes(ast.Subscript):
         match subscript:
             case ast.Subscript(value, ast.Constant(int(index)), ast.Load()) if value in starts:
-                reads.append(ArgvRead(subscript, starts[value] + index, named.get(subscript, "")))
+                reads.append(_read(block, subscript, starts[value] + index, named.get(subscript, "")))
                 del others[value]
             case ast.Subscript(value) if subscript in starts:
                 others.pop(value, None)
@@ -98,19 +125,31 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
         match variables[value]:
             case ast.Tuple(targets) | ast.List(targets):
                 fixed = [getattr(each, "id", "") for each in targets if not isinstance(each, ast.Starred)]
-                reads += [ArgvRead(value, position, name) for position, name in enumerate(fixed, starts[value])]
+                reads += [_read(block, value, position, name) for position, name in enumerate(fixed, starts[value])]
                 del others[value]
             case ast.Name() as alias if alias not in tested:
                 del others[value]
-    reads = [read for read in reads if read.position > 0]
-    reads.sort(key=lambda read: block.span(read.node))
+    reads = sorted((read for read in reads if read.position > 0), key=lambda read: read.span)
     return ArgvUse(block, reads, others) if reads or others else None
+
+
+def _read(block: Block, node: ast.expr, position: int, variable: str) -> ArgvRead:
+    around = _unconditional_statements(block).around(node)
+    statement = block.span(around) if around else None
+    return ArgvRead(node, block.span(node), position, variable, statement, scope_at(block, start_of(node)) is not None)
+
+
+@query
+def _unconditional_statements(block: Block) -> SortedNodes[ast.stmt]:
+    """The simple statements of which every part runs."""
+    simple = (each for kind in _SIMPLE_STATEMENTS for each in block.nodes(kind))
+    return SortedNodes(each for each in simple if not any(isinstance(part, _CONDITIONAL) for part in ast.walk(each)))
 
 
 def _unconverted(value: ast.expr) -> ast.expr:
     """The `x` of `int(x)` or of `x.strip()`."""
     match value:
-        case ast.Call(ast.Name(), [inner]) | ast.Call(ast.Attribute(inner)):
+        case ast.Call(ast.Name("int" | "float" | "str" | "Path"), [inner]) | ast.Call(ast.Attribute(inner)):
             return inner
     return value
 

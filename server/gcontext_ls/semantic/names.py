@@ -16,17 +16,20 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.bindings import Binding, binding_of, bindings, visible_bindings
+from gcontext_ls.semantic.imports import imported_modules
 
 # What the file's globals and its objects' attributes stand for. After `from os import *`, "*" stands for "os.*".
 ModuleNames = Mapping[str, str]
 
 _MAX_STEPS = 30  # Attributes, calls and assignments that are followed for one name.
+_MAX_ANNOTATION_STEPS = 5  # Few, as following both a value and its annotation doubles the work at each step.
 _MAX_LENGTH = 300
 _SETS_ATTRIBUTE = re.compile(r"self\.\w++ *+[:=,]|as self\.")
 
@@ -97,14 +100,13 @@ def callees(block: Block) -> Mapping[ast.Call, str]:
 def module_names(source: PythonSource) -> ModuleNames:
     """Only what comes from an import, or is an instance of a class. Of several such bindings, the last counts."""
     exported = [each for _, found in source.collect(_exported_names) for each in found]
-    names = {each.name: each.stands_for for each in exported if each.is_import}
-    modules = {root_of(target) for target in names.values()}
-    for each in dict.fromkeys(exported):
-        if not each.is_import:
-            target = resolve(each.stands_for, names)
+    names = {name: target for name, target, is_import in exported if is_import}
+    modules = imported_modules(source)
+    for name, target, is_import in dict.fromkeys(exported):
+        if not is_import and len(target := resolve(target, names)) <= _MAX_LENGTH:
             is_instance = target[0].isupper() and target == f"{root_of(target)}()"
-            if (is_instance or each.is_imported_locally or root_of(target) in modules) and len(target) <= _MAX_LENGTH:
-                names[each.name] = target
+            if is_instance or root_of(target) in modules:
+                names[name] = target
     return names
 
 
@@ -141,23 +143,14 @@ def _globals_of(block: Block) -> Sequence[Binding]:
     return [each for each in found if "." not in each.name and (not block.owner or each.name in declared)]
 
 
-class _Exported(NamedTuple):
-    name: str
-    stands_for: str
-    is_import: bool
-    is_imported_locally: bool  # Its value comes from an import in the same function.
-
-
-def _exported_names(block: Block) -> list[_Exported]:
-    """The names that a block gives to other blocks: globals, and attributes of a class or of `self`."""
+def _exported_names(block: Block) -> list[tuple[str, str, bool]]:
+    """Each global or attribute that a block binds, what it stands for, and whether it is an import."""
     text = block.text
     is_function = text.lstrip().startswith(("def ", "async def ", "@"))
     if is_function and "global " not in text and not (block.owner and _SETS_ATTRIBUTE.search(text)):
         return []  # This spares the parsing of most blocks.
-    own = [binding for same_name in bindings(block).values() for binding in same_name]
-    modules = {root_of(binding.imported) for binding in own if binding.imported}
     found = []
-    for binding in own:
+    for binding in chain.from_iterable(bindings(block).values()):
         if block.owner and binding.name.startswith("self."):
             name = f"{block.owner}(){binding.name.removeprefix('self')}"
         elif binding.scope or "." in binding.name:
@@ -167,8 +160,8 @@ def _exported_names(block: Block) -> list[_Exported]:
         else:
             name = binding.name
         target = _name_bound_by(block, binding, _MAX_STEPS)
-        if (target and target != binding.name) or binding.imported:
-            found.append(_Exported(name, target or "", bool(binding.imported), root_of(target or "") in modules))
+        if target and (binding.imported or target != name):
+            found.append((name, target, bool(binding.imported)))
     return found
 
 
@@ -177,7 +170,7 @@ def _name_bound_by(block: Block, binding: Binding, steps: int) -> str | None:
         return binding.imported
     if binding.value and (name := local_name(block, binding.value, steps)):
         return name
-    if binding.annotation and (name := local_name(block, binding.annotation, steps)):
+    if binding.annotation and (name := local_name(block, binding.annotation, min(steps, _MAX_ANNOTATION_STEPS))):
         return f"{name}()"
     if block.owner and binding.name == "self":
         return f"{block.owner}()"

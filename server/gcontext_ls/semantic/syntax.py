@@ -1,7 +1,7 @@
 """Small questions that the syntax tree answers by itself."""
 
 import ast
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
@@ -36,6 +36,11 @@ class SortedNodes(Generic[Node]):
             return []
         first = bisect_left(self.nodes, start_of(suite[0]), key=start_of)
         return self.nodes[first : bisect_left(self.nodes, end_of(suite[-1]), lo=first, key=start_of)]
+
+    def around(self, inner: ast.expr) -> Node | None:
+        """The one that holds an expression, where none holds another."""
+        index = bisect_right(self.nodes, start_of(inner), key=start_of) - 1
+        return self.nodes[index] if index >= 0 and is_inside(inner, [self.nodes[index]]) else None
 
 
 def dotted_name(node: ast.expr) -> str | None:

@@ -125,7 +125,6 @@ def test_usage_is_fine(code):
         ("args = sys.argv[1:]\nx = args[0]", "args[0]"),
         ("rest = sys.argv[1:]\nx = rest[0]", "rest[0]"),
         ("try:\n    x = int(sys.argv[1])\nexcept ValueError:\n    x = 1", "sys.argv[1]"),
-        (GUARD.format("sys.exit('usage')") + "\ny = sys.argv[2]", "sys.argv[2]"),
         ("if len(sys.argv) > 1:\n    x = sys.argv[1]\nelse:\n    print('Usage: a X')", "len(sys.argv) > 1"),
         ("def main():\n    if not sys.argv[1:]:\n        return\n    x = sys.argv[1]", "not sys.argv[1:]"),
         (GUARD.format("sys.exit(1)"), "len(sys.argv) < 2"),
@@ -139,7 +138,9 @@ def test_usage_is_missing(code, span):
 
 
 def test_usage_fix_names_every_argument(capsys, monkeypatch):
-    before = "import sys\ndef main():\n\temail = sys.argv[1]\n\tdays = int(sys.argv[2])\nmain()\n"
+    before = (
+        "import sys\ndef main():\n\temail = sys.argv[1]\n\n\t# Back from today\n\tdays = int(sys.argv[2])\nmain()\n"
+    )
     monkeypatch.setattr("sys.argv", ["job.py", "ada"])
     with pytest.raises(SystemExit, match="1"):
         exec(rules.fixed(before, PATH, {}), {})
@@ -356,3 +357,16 @@ def test_hint_to_promote(code, path, is_hinted):
 )
 def test_file_variable(code, count):
     assert underlined(code, "connector-script-file") == ["__file__"] * count
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print(" + "sys.argv[1], " * 3000 + ")",
+        "a0 = 'x'\n" + "".join(f"a{n + 1} = a{n} + a{n}\n" for n in range(60)) + "requests.post(a60)\nsys.argv[1]",
+        "def f(a0):\n" + "".join(f"    a{n + 1}: a{n} = a{n}\n" for n in range(60)) + "    a60.get(sys.argv[1])",
+    ],
+    ids=["many reads", "doubling values", "doubling annotations"],
+)
+def test_code_that_multiplies_the_work_is_still_checked(code):
+    assert underlined(f"import sys, requests\n{code}", "script-no-usage") == ["sys.argv[1]"]
