@@ -16,6 +16,8 @@ FILES = {
 }
 STORED = {"ZED_TOKEN": None}
 HEADER = "# /// script\n{}\n# ///\n"
+ALIASED = "from os import environ as env\n"
+HELPER = "import os\ndef need(name):\n    return os.environ[name]\n"
 FRONT = "---\ndescription: x\n---\n"
 
 
@@ -29,6 +31,8 @@ def at_cursor(path, text):
         ("m/s.py", 'os.environ["‸"]', "ACME_API_KEY", 'os.environ["ACME_API_KEY"]'),
         ("m/s.py", "os.environ[‸]", "ZED_TOKEN", 'os.environ["ZED_TOKEN"]'),
         ("m/s.py", "x = getenv('AC‸M", "ACME_API_KEY", "x = getenv('ACME_API_KEY"),
+        ("m/s.py", ALIASED + 'env["Z‸"]', "ZED_TOKEN", ALIASED + 'env["ZED_TOKEN"]'),
+        ("m/s.py", HELPER + 'key = need("‸', "ZED_TOKEN", HELPER + 'key = need("ZED_TOKEN'),
         ("m/s.py", HEADER.format("# dep‸"), "dependencies", HEADER.format('# dependencies = ["$1"]')),
         ("m/s.py", HEADER.format("#‸"), "tool", HEADER.format("# [tool.${1:uv}]")),
         ("m/s.py", "scr‸", "script", SNIPPETS["script"]),
@@ -54,6 +58,7 @@ def test_accepting_a_completion(path, typed, label, result):
     ("path", "typed", "labels"),
     [
         ("m/s.py", 'row["‸"]', []),
+        ("m/s.py", HELPER + 'print("‸")', []),
         ("m/s.py", HEADER.format("# dependencies = []") + "# d‸", []),
         ("m/s.py", HEADER.format("# dependencies = []\n# ‸"), ["requires-python", "tool"]),
         ("n/module.yaml", "dependencies:\n  - ‸", []),

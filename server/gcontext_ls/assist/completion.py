@@ -12,10 +12,14 @@ from gcontext_ls.formats.header.parser import HEADER_KEYS
 from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS
 from gcontext_ls.formats.snippets import SNIPPETS
 from gcontext_ls.secrecy.names import is_well_spelt
+from gcontext_ls.semantic.environ import names_a_variable
 from gcontext_ls.text import BOM, Span, line_at
 
 _REACH = 200  # How much of the line before the cursor is looked at.
-_ENVIRON_KEY = re.compile(r"""\b(?:environb?\s*(?:\[|\.(?:get|pop|setdefault)\s*\()|getenv\s*\()\s*(["']?)(\w*)\Z""")
+# The start of a first argument or of a subscript: its quote, and what has been typed of it.
+_FIRST_ARGUMENT = re.compile(r"""(?<=\w)\s*[(\[]\s*(["']?)(\w*)\Z""")
+# The usual spellings are known by sight: `os` may not be imported yet, or the lines around may be half typed too.
+_ENVIRON = re.compile(r"\b(?:environb?(?:\.(?:get|pop|setdefault))?|getenv)\Z")
 _HEADER_KEY = re.compile(r"#[ \t]*([\w-]*)\Z")
 _KEY = re.compile(r"(\w*)\Z")
 # An item of a YAML list, in either style.
@@ -49,7 +53,7 @@ class Completion(NamedTuple):
     is_snippet: bool = False
 
 
-class _Cursor(NamedTuple):
+class _Typing(NamedTuple):
     text: str
     offset: int
 
@@ -65,11 +69,11 @@ class _Cursor(NamedTuple):
 
 def completions(source: Source, offset: int) -> list[Completion]:
     """None of them shows a value, such as one that was pasted in a name's place."""
-    found = _candidates(source, _Cursor(source.text, offset))
+    found = _candidates(source, _Typing(source.text, offset))
     return [each for each in found if not source.project.redactor.quotes_value(each.label)]
 
 
-def _candidates(source: Source, cursor: _Cursor) -> list[Completion]:
+def _candidates(source: Source, cursor: _Typing) -> list[Completion]:
     match source:
         case PythonSource():
             return _starter("script", cursor) + _in_script(source, cursor)
@@ -83,7 +87,7 @@ def _candidates(source: Source, cursor: _Cursor) -> list[Completion]:
     return []
 
 
-def _starter(name: str, cursor: _Cursor) -> list[Completion]:
+def _starter(name: str, cursor: _Typing) -> list[Completion]:
     """A whole file's worth, offered while the file holds no more than a word."""
     word = cursor.after(_KEY, whole_line=True)
     if not word or len(cursor.text) > _REACH or cursor.text.removeprefix(BOM).strip() != word[0]:
@@ -91,8 +95,8 @@ def _starter(name: str, cursor: _Cursor) -> list[Completion]:
     return [Completion(name, Kind.SNIPPET, Span(*word.span()), SNIPPETS[name], f"A new gcontext {name}", True)]
 
 
-def _in_script(source: PythonSource, cursor: _Cursor) -> list[Completion]:
-    if read := cursor.after(_ENVIRON_KEY):
+def _in_script(source: PythonSource, cursor: _Typing) -> list[Completion]:
+    if (read := cursor.after(_FIRST_ARGUMENT)) and _is_variable_name(source, cursor, read):
         return _secrets(source.project, cursor.word(read.start(2)), "{}" if read[1] else '"{}"')
     header = source.header
     key = cursor.after(_HEADER_KEY, whole_line=True)
@@ -105,7 +109,16 @@ def _in_script(source: PythonSource, cursor: _Cursor) -> list[Completion]:
     )
 
 
-def _in_manifest(source: ManifestSource, cursor: _Cursor) -> list[Completion]:
+def _is_variable_name(source: PythonSource, cursor: _Typing, argument: re.Match[str]) -> bool:
+    if _ENVIRON.search(source.text, max(argument.start() - _REACH, 0), argument.start()):
+        return True
+    quote, end = argument[1], cursor.word(cursor.offset).end
+    if quote and source.text.startswith(quote, end):
+        end += 1
+    return bool(quote) and names_a_variable(source, argument.start(1), end)
+
+
+def _in_manifest(source: ManifestSource, cursor: _Typing) -> list[Completion]:
     keys = list(_TOP_LEVEL_KEY.finditer(source.text))
     if key := cursor.after(_KEY, whole_line=True):
         taken = {each[1] for each in keys}
@@ -118,7 +131,7 @@ def _in_manifest(source: ManifestSource, cursor: _Cursor) -> list[Completion]:
     return []
 
 
-def _in_command(source: CommandSource, cursor: _Cursor) -> list[Completion]:
+def _in_command(source: CommandSource, cursor: _Typing) -> list[Completion]:
     frontmatter = source.command.frontmatter
     key = cursor.after(_KEY, whole_line=True)
     if key and frontmatter and key.start() > frontmatter.opener.end:
