@@ -58,7 +58,7 @@ def shoot_editor(window):
     window.command("gcontext: Focus on Workspace View")
     window.expand("billing")
     window.open("billing/overdue.py")
-    window.lens("Run").click()
+    window.click_lens("Run")
     expect(window.output).to_contain_text("«BILLING_API_KEY»")
     expect(window.output).to_contain_text("exit code 0")
     window.put_cursor("billing/overdue.py", "print")

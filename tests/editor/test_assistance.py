@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editor.vscode.sample import GREET, GREET_COMMAND
-from tests.editor.vscode.window import exactly
+from tests.editor.vscode.window import click
 from tests.support.scratch import write_files
 
 # The file, with | at the cursor; what is typed there; the suggestion; and the text after accepting it.
@@ -32,7 +32,7 @@ def test_completion_pops_up_while_typing(window, case):
     window.open(path, text.replace("|", ""))
     window.go_to(len(lines), len(lines[-1]) + 1)
     window.keyboard.type(typed)
-    window.suggestions.locator(".label-name", has_text=exactly(label)).click()
+    window.accept_suggestion(label)
     expect(window.code).to_contain_text(result)
     expect(window.code).not_to_contain_text("}}}")
 
@@ -76,10 +76,17 @@ def test_renaming_a_script_updates_its_command(window):
     command = window.folder / "_commands/moves.md"
     write_files(window.folder, {"_commands/moves.md": GREET_COMMAND.replace("greet.py", "moves.py")})
     window.open("_commands/moves.py", GREET)
-    window.command("File: Reveal Active File in Explorer View")
-    window.tree_item("moves.py").click()
-    window.keyboard.press("F2")
     name = window.page.locator(".explorer-folders-view input")
+
+    def start_renaming(timeout):
+        window.command("File: Reveal Active File in Explorer View")
+        expect(window.page.locator(".explorer-folders-view .monaco-list:focus .focused")).to_contain_text(
+            "moves.py", timeout=timeout
+        )
+        window.keyboard.press("F2")
+
+    expect(window.tree_item("moves.md")).to_be_visible()  # A new row would end the renaming.
+    window.retry(start_renaming, name)
     name.fill("moved.py")
     name.press("Enter")
     window.dialog.get_by_role("button", name="OK").click()
@@ -89,25 +96,30 @@ def test_renaming_a_script_updates_its_command(window):
 def test_header_toml_is_highlighted_and_other_comments_are_not(window):
     window.open("coloured.py", '# /// script\n# dependencies = ["inside"]\n# ///\n# after = ["outside"]\nx = "code"\n')
 
-    def colour(text):
-        token = window.code.locator("span[class^=mtk]", has_text=text).first
-        return token.evaluate("token => getComputedStyle(token).color")
+    def is_highlighted():
+        """Reads all tokens at once: a line is drawn again as each grammar loads."""
+        script = "tokens => tokens.map(token => [token.textContent, getComputedStyle(token).color])"
+        tokens = window.code.locator("span[class^=mtk]").evaluate_all(script)
+        inside, code, outside, key, fence = (
+            next((colour for token, colour in tokens if text in token), None)
+            for text in ("inside", "code", "outside", "dependencies", "script")
+        )
+        return inside == code != outside == fence and key not in (inside, outside)
 
-    window.until(lambda: colour("inside") == colour("code") != colour("outside"))
-    assert colour("dependencies") not in (colour("inside"), colour("outside"))
-    assert colour("outside") == colour("script")
+    window.until(is_highlighted)
 
 
 def test_the_side_view_lists_the_workspace_with_run_and_set(window):
     window.command("gcontext: Focus on Workspace View")
-    write_files(window.folder, {"billing/appears.py": 'print("from the", "side view")\n'})
     expect(window.tree_item("billing")).to_contain_text("Invoices")
     expect(window.tree_item("/greet")).to_contain_text("Greet someone")
     window.expand("billing")
+    expect(window.tree_item("invoices.py")).to_be_visible()
+    write_files(window.folder, {"billing/appears.py": 'print("from the", "side view")\n'})
     window.click_tree_button("appears.py", "Run")
     expect(window.output).to_contain_text("from the side view")
 
-    window.tree_item("invoices.py").click()
+    click(window.tree_item("invoices.py"))
     expect(window.tab).to_contain_text("invoices.py")
     window.click_tree_button("BILLING_API_KEY", "Set Secrets")
     expect(window.form.locator("#value-BILLING_API_KEY")).to_be_focused()
@@ -118,6 +130,7 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     window.command("gcontext: New Module…")
     window.answer("New module", "mail")
     expect(window.code).to_contain_text("secrets:")
+    expect(window.focused_code).to_be_visible()
     window.keyboard.type("Reads the inbox")
     window.save()
     expect(window.tree_item("mail")).to_contain_text("Reads the inbox")
@@ -126,7 +139,7 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     window.answer("New script", "unread")
     expect(window.code).to_contain_text("def main")
     window.save()
-    window.lens("Promote to command").click()
+    window.click_lens("Promote to command")
     window.answer("1/2")
     window.answer("2/2")
     expect(window.tree_item("/unread")).to_be_visible()
@@ -156,9 +169,9 @@ def test_the_walkthrough_starts_a_workspace_that_runs(editor, tmp_path):
         window.command("gcontext: Focus on Workspace View")
         expect(window.page.get_by_text("There is none here yet")).to_be_visible()
         window.command("Welcome: Open Walkthrough...")
-        window.row("Get started with gcontext").click()
-        window.page.locator(".gettingStartedContainer").get_by_role("button", name="Start a Workspace").last.click()
+        window.pick("Get started with gcontext")
+        click(window.page.locator(".gettingStartedContainer").get_by_role("button", name="Start a Workspace").last)
         expect(window.tree_item("Modules")).to_be_visible()
-        window.lens("Run with arguments…").click()
+        window.click_lens("Run with arguments…")
         window.answer("Run", "Ada")
         expect(window.output).to_contain_text("Hello, Ada")

@@ -22,9 +22,11 @@ def own_files_removed(window):
     """So that each test sees only its own findings in the panel."""
     before = set(window.folder.rglob("*"))
     yield
+    window.tidy()
     for path in set(window.folder.rglob("*")) - before:
         if path.is_file():
             path.unlink()
+            expect(window.problem(path.name)).to_have_count(0)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,11 @@ def test_a_fix_lands_rightly_after_a_bom_crlf_emoji_and_a_form_feed(window):
 def test_what_the_editor_hides_can_be_fixed_and_stays_fixed(window, path, saved, clean, fix):
     window.open(path, saved)
     expect(window.squiggles().first).to_be_attached()
-    if fix:
+    if saved.startswith("\ufeff"):
+        # The fix is made on disk. To type before the editor has read the file again would be a conflict.
+        with window.until_logged("Finished gcontext.server.applyFix"):
+            window.quick_fix(fix)
+    elif fix:
         window.quick_fix(fix)
     else:
         window.command("Fix All")

@@ -28,7 +28,7 @@ def test_sign_in_with_a_token_then_pull_push_and_compare_a_conflict(own_editor, 
     folder = write_files(tmp_path / "empty", {".vscode/settings.json": redirect})
     with editor.window(folder) as window:
         window.command("gcontext: Sign In")
-        window.row("Paste a token").click()
+        window.pick("Paste a token")
         expect(window.input).to_have_attribute("type", "password")
         window.answer("Sign in", cloud.token)
         window.dismiss("Signed in")
@@ -76,7 +76,7 @@ def test_sign_in_with_a_browser_and_out_again(own_editor, cloud, folder):
         expect(window.status).to_contain_text("2 secrets missing")
         window.command("gcontext: Sign In")
         with window.page.context.expect_page():
-            window.row("Sign in with a browser").click()
+            window.pick("Sign in with a browser")
         # code-server sends a loopback address through its proxy, and drops the query on the way.
         port, state = window.until(lambda: re.search(r"cli_port=(\d+)&state=([\w-]+)", editor.log())).groups()
         urlopen(f"http://127.0.0.1:{port}/?state={state}&token={cloud.token}").close()

@@ -191,7 +191,8 @@ def test_a_crash_offers_restart_and_a_damaged_environment_can_be_reinstalled(own
         window.wait_for_server()
         [package] = editor.environments.glob("*/venv/lib/*/site-packages/pygls")
         shutil.rmtree(package)
-        [server] = [pid for pid, line in editor.command_lines().items() if line.endswith("serve --stdio")]
+        # Parents come first. For a moment, a child that the server has just started has the same command line.
+        server = next(pid for pid, line in editor.command_lines().items() if line.endswith("serve --stdio"))
         os.kill(server, signal.SIGKILL)
         window.choose("language server stopped", "Restart")
         window.choose("could not start", "Reinstall")

@@ -6,6 +6,7 @@ import subprocess
 from playwright.sync_api import expect
 
 from tests.editor.vscode.sample import KEY
+from tests.editor.vscode.window import SERVER_STARTED
 from tests.support.runs import write_store
 from tests.support.scratch import write_files
 
@@ -40,9 +41,8 @@ def test_without_the_python_extension_the_interpreter_is_named(window):
     expect(window.notification("interpreter is")).to_contain_text("bin/python")
 
 
-def list_mcp_servers(window):
-    window.command("MCP: List Servers")
-    expect(window.row("Add Server")).to_be_visible()
+def list_mcp_servers(window, expected="Add Server"):
+    window.retry(lambda timeout: window.command("MCP: List Servers"), window.row(expected))
 
 
 def test_restricted_mode_checks_but_runs_and_offers_nothing_until_trusted(own_editor, folder):
@@ -61,26 +61,24 @@ def test_restricted_mode_checks_but_runs_and_offers_nothing_until_trusted(own_ed
         expect(window.row("gcontext")).to_be_hidden()
         window.keyboard.press("Escape")
 
-        window.lens("Run").click()
+        window.click_lens("Run")
         window.choose("Restricted Mode", "Manage Trust")
         assert not trace.exists()
-        window.page.get_by_role("button", name="Trust", exact=True).click()
-        window.until(lambda: editor.log().count("[info] Starting ") == 2)
-        window.wait_for_server()
+        with window.until_logged(SERVER_STARTED):
+            window.page.get_by_role("button", name="Trust", exact=True).click()
         window.keyboard.press("Escape")
         window.open("billing/untrusted.py")
-        window.lens("Run").click()
+        window.command("gcontext: Run")
         window.until(trace.exists)
-        list_mcp_servers(window)
-        expect(window.row("gcontext")).to_be_visible()
+        list_mcp_servers(window, "gcontext")
 
 
 def test_the_editors_agent_can_start_the_mcp_server(own_editor, folder):
     editor = own_editor(settings=WITH_AGENT)
     with editor.window(folder) as window:
         expect(window.status).to_contain_text("missing")
-        list_mcp_servers(window)
-        window.row("gcontext").click()
-        window.row("Start Server").click()
+        list_mcp_servers(window, "gcontext")
+        window.pick("gcontext")
+        window.pick("Start Server")
         expect(window.page.locator(".panel .view-lines")).to_contain_text("Discovered")
         assert any(line.endswith(f"mcp --workspace {folder}") for line in editor.command_lines().values())

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editor.vscode.sample import INVOICES, KEY
+from tests.editor.vscode.window import click
 from tests.support.runs import header, survivors
 from tests.support.scratch import gcontext
 
@@ -26,7 +27,7 @@ def test_run_shows_the_buffer_with_dependencies_and_scrubbed_secrets(window):
     window.open("billing/leak.py", "import os\n\nimport six\n")
     window.keyboard.press("Control+End")
     window.paste('print("key:", os.environ["BILLING_API_KEY"], six.__name__)\n')
-    window.lens("Run").click()
+    window.click_lens("Run")
     expect(window.output).to_contain_text("key: «BILLING_API_KEY» six")
     expect(window.output).to_contain_text("exit code 0")
     expect(window.output).not_to_contain_text(KEY)
@@ -50,9 +51,9 @@ def press_ctrl_c(window):
 
 
 STOPS = {
-    "status bar": lambda window: window.stop_button.click(),
-    "lens": lambda window: window.lens("Stop").click(),
-    "panel": lambda window: window.page.locator(".panel .title .codicon-debug-stop").click(),
+    "status bar": lambda window: click(window.stop_button),
+    "lens": lambda window: window.click_lens("Stop"),
+    "panel": lambda window: click(window.page.locator(".panel .title .codicon-debug-stop")),
     "ctrl-c": press_ctrl_c,
     "closing the view": lambda window: window.command("Terminal: Kill the Active Terminal Instance"),
 }
@@ -61,7 +62,7 @@ STOPS = {
 @pytest.mark.parametrize("way", STOPS)
 def test_stop_ends_the_process_tree(window, way):
     window.open("billing/waits.py", WAITS)
-    window.lens("Run").click()
+    window.click_lens("Run")
     expect(window.output).to_contain_text("waiting now")
     [grandchild] = grandchildren(window.editor)
     STOPS[way](window)
@@ -73,7 +74,7 @@ def test_stop_ends_the_process_tree(window, way):
 def test_closing_the_window_ends_the_process_tree(editor, folder, window):
     with editor.window(folder) as other:
         other.open("billing/waits.py", WAITS)
-        other.lens("Run").click()
+        other.click_lens("Run")
         expect(other.output).to_contain_text("waiting now")
         [grandchild] = grandchildren(editor)
     window.until(lambda: not survivors(str(grandchild)))
@@ -81,18 +82,18 @@ def test_closing_the_window_ends_the_process_tree(editor, folder, window):
 
 def test_a_script_that_prints_without_end_blocks_neither_checks_nor_stop(window):
     window.open("billing/floods.py", 'import os\n\nwhile True:\n    print("more " * 20)\n')
-    window.lens("Run").click()
+    window.click_lens("Run")
     expect(window.output).to_contain_text("more more")
     window.go_to(2)
     window.paste('print(os.environ["BILLING_API_KEY"])')
     expect(window.squiggles()).to_have_count(1)
-    window.stop_button.click()
+    click(window.stop_button)
     expect(window.output).to_contain_text("was stopped")
 
 
 def test_arguments_are_remembered_for_each_script(window):
     window.open("billing/invoices.py")
-    window.lens("Run with arguments…").click()
+    window.click_lens("Run with arguments…")
     window.answer("Run invoices.py", "'Ada Lovelace' --all")
     expect(window.output).to_contain_text("['Ada Lovelace', '--all'] with a key of length 32")
 
@@ -110,14 +111,14 @@ def test_arguments_are_remembered_for_each_script(window):
 
 def test_a_lone_file_with_a_header_runs(window, tmp_path):
     window.open(tmp_path / "lone.py", header("six") + 'import six\n\nprint("alone with", six.__name__)\n')
-    window.lens("Run").click()
+    window.click_lens("Run")
     expect(window.output).to_contain_text("alone with six")
     expect(window.lens("Promote to command")).to_be_hidden()
 
 
 def test_run_on_a_command_asks_for_its_input(window):
     window.open("_commands/greet.md")
-    window.lens("Run").click()
+    window.click_lens("Run")
     window.answer("Run /greet", "Grace O'Malley")
     expect(window.output).to_contain_text("Hello, Grace O'Malley")
 
@@ -140,13 +141,13 @@ def test_from_an_untitled_buffer_to_a_script_to_a_command(window):
     window.pick_modules("Run")
     expect(window.output).to_contain_text("exit code")
 
-    window.lens("Save as script").click()
+    window.click_lens("Save as script")
     window.pick_modules("Save as script", "billing")
     window.answer("Save as script", "billing/count_days.py")
     expect(window.tab).to_contain_text("count_days.py")
     assert "pyyaml" in (window.folder / "billing/count_days.py").read_text()
 
-    window.lens("Promote to command").click()
+    window.click_lens("Promote to command")
     expect(window.input).to_have_value("count-days")
     window.answer("1/2")
     expect(window.input).to_have_value(re.compile("^Count the days"))
@@ -177,4 +178,5 @@ def test_promote_asks_before_it_updates(window):
     assert promoted.read_text() == "# edited since\n"
     promote()
     window.dialog.get_by_role("button", name="Update").click()
-    window.until(lambda: "Invoices of" in promoted.read_text())
+    expect(window.tab).to_contain_text("replaced.md")
+    assert "Invoices of" in promoted.read_text()

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { inform, warn } from "../messages";
 import type { Conflict, SyncRequest, Target } from "../server/protocol";
 import type { Server } from "../server/server";
-import { answered, ask, required, whileBusy } from "./prompts";
+import { answered, ask, pick, required, whileBusy } from "./prompts";
 
 const IN_BROWSER = "Sign in with a browser";
 const WITH_TOKEN = "Paste a token";
@@ -14,7 +14,7 @@ export class Cloud {
 
   async login(): Promise<void> {
     const title = "Sign in to the gcontext cloud";
-    if ((await answered(vscode.window.showQuickPick([IN_BROWSER, WITH_TOKEN], { title }))) === IN_BROWSER) {
+    if ((await pick([IN_BROWSER, WITH_TOKEN], { title })) === IN_BROWSER) {
       void inform((await this.server.execute("login", {})).message);
       return;
     }

@@ -5,7 +5,7 @@ import { UserError } from "../messages";
 import type { Overview } from "../server/overview";
 import type { Target } from "../server/protocol";
 import type { Server } from "../server/server";
-import { answered, ask } from "./prompts";
+import { ask, pick } from "./prompts";
 
 const NO_MODULE = "scripts";
 
@@ -36,9 +36,8 @@ export async function newScript(server: Server, target: Target, overview: Overvi
   const title = "New script";
   const workspace = overview.workspaces.find(({ uri }) => uri === target.uri);
   const folders = [...new Set([...(workspace?.modules ?? []).map(({ name }) => name), NO_MODULE])];
-  const folder = workspace
-    ? await answered(vscode.window.showQuickPick(folders, { title, placeHolder: "In which folder?" }))
-    : "..";
+  // With no workspace, the target is a manifest, and ".." is its module's folder.
+  const folder = workspace ? await pick(folders, { title, placeHolder: "In which folder?" }) : "..";
   const parent = vscode.Uri.joinPath(rootOf(target), folder);
   const name = await ask({ title, prompt: "Its name, such as list_invoices.", validateInput: plainName });
   await begin(server, vscode.Uri.joinPath(parent, `${name.trim().replace(/\.py$/, "")}.py`), "script");

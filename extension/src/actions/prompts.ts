@@ -14,6 +14,11 @@ export function ask(options: vscode.InputBoxOptions): Promise<string> {
   return answered(vscode.window.showInputBox({ ignoreFocusOut: true, ...options }));
 }
 
+/** Like `ask`, it stays open when a terminal or an editor that is still opening takes the focus. */
+export function pick(items: string[], options: vscode.QuickPickOptions): Promise<string> {
+  return answered(vscode.window.showQuickPick(items, { ignoreFocusOut: true, ...options }));
+}
+
 export const required = (what: string) => (text: string) => (text.trim() ? undefined : `Type ${what}.`);
 
 /** Remembers the choice for the next piece of inline code. */
@@ -24,7 +29,8 @@ export async function pickModules(title: string, modules: string[], memory: vsco
   const last = memory.get<string[]>("modules", []);
   const items = modules.map((label) => ({ label, picked: last.includes(label) }));
   const placeHolder = "Tick the modules whose dependencies this code needs, if any";
-  const picked = await answered(vscode.window.showQuickPick(items, { title, placeHolder, canPickMany: true }));
+  const options = { title, placeHolder, ignoreFocusOut: true };
+  const picked = await answered(vscode.window.showQuickPick(items, { ...options, canPickMany: true }));
   const names = picked.map((item) => item.label);
   await memory.update("modules", names);
   return names;

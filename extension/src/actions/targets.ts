@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { UserError } from "../messages";
 import type { Overview } from "../server/overview";
 import type { Target } from "../server/protocol";
-import { answered } from "./prompts";
+import { pick } from "./prompts";
 
 export const isUntitled = ({ uri }: Target) => uri?.startsWith("untitled:") ?? false;
 
@@ -43,9 +43,8 @@ async function pickFolder(uris: string[]): Promise<Target> {
   if (uris.length <= 1) {
     return { uri: uris[0] };
   }
-  const items = uris.map((uri) => ({ uri, label: vscode.Uri.parse(uri).fsPath }));
-  const { uri } = await answered(vscode.window.showQuickPick(items, { placeHolder: "Which folder?" }));
-  return { uri };
+  const paths = uris.map((uri) => vscode.Uri.parse(uri).fsPath);
+  return { uri: uris[paths.indexOf(await pick(paths, { placeHolder: "Which folder?" }))] };
 }
 
 export async function folderTarget(): Promise<Target> {

@@ -84,9 +84,11 @@ function clientOptions(log: vscode.LogOutputChannel, hooks: Hooks): LanguageClie
       workspace: saveAfterRenames,
       provideCodeActions: honourLineEnds,
       executeCommand: (command, args, next) =>
-        hooks.intercept(command.slice(SERVER_PREFIX.length), args[0] ?? {}, () =>
-          savingOtherFiles(() => next(command, args)).then(forgetRemovedBom),
-        ),
+        hooks.intercept(command.slice(SERVER_PREFIX.length), args[0] ?? {}, async () => {
+          await savingOtherFiles(() => next(command, args));
+          await forgetRemovedBom();
+          log.info(`Finished ${command}`);
+        }),
     },
   };
 }

@@ -117,6 +117,7 @@ export class Server {
       await client.start();
       this.connection = { client, program };
       this.setState("running");
+      this.log.info("The language server has started.");
     } catch (error) {
       if (error instanceof UserError) {
         this.fail(error.message, SERVER_REMEDIES);

@@ -20,8 +20,10 @@ export class Runs {
     server.listen("runOutput", ({ runId, text }) => this.running.get(runId)?.write(text));
     server.listen("runEnded", ({ runId, exitCode, summary }) => this.end(runId, exitCode === 0, summary));
     server.onDidChangeState((state) => {
-      for (const runId of state === "running" ? [] : this.running.keys()) {
-        this.end(runId, false, "The run ended with the language server.");
+      if (state !== "running") {
+        for (const runId of this.running.keys()) {
+          this.end(runId, false, "The run ended with the language server.");
+        }
       }
     });
   }

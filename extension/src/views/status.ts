@@ -28,7 +28,8 @@ function lookOf(server: Server, overview: Overview): Look {
   const missing = new Set(secrets.filter((secret) => !secret.present).map((secret) => secret.name));
   const command = "gcontext.setSecrets";
   if (missing.size === 0) {
-    return { text: "$(key) gcontext", detail: "Every declared secret is set.", command };
+    const detail = overview.workspaces.length > 0 ? "Every declared secret is set." : "No workspace is open.";
+    return { text: "$(key) gcontext", detail, command };
   }
   const text = `$(key) gcontext: ${missing.size} ${missing.size === 1 ? "secret" : "secrets"} missing`;
   return { text, detail: `Not set: ${[...missing].join(", ")}`, command };
@@ -36,6 +37,14 @@ function lookOf(server: Server, overview: Overview): Look {
 
 function createItem(id: string, name: string, priority: number): vscode.StatusBarItem {
   return Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority), { name });
+}
+
+function setVisible(item: vscode.StatusBarItem, visible: boolean): void {
+  if (visible) {
+    item.show();
+  } else {
+    item.hide();
+  }
 }
 
 export function showStatus(server: Server, overview: Overview, runs: Runs): vscode.Disposable {
@@ -53,11 +62,11 @@ export function showStatus(server: Server, overview: Overview, runs: Runs): vsco
     status.command = look.command;
     status.backgroundColor = look.background && new vscode.ThemeColor(`statusBarItem.${look.background}`);
     const inPython = vscode.window.activeTextEditor?.document.languageId === "python";
-    status[server.state !== "running" || overview.workspaces.length > 0 || inPython ? "show" : "hide"]();
+    setVisible(status, server.state !== "running" || overview.workspaces.length > 0 || inPython);
 
     const { titles } = runs;
     stop.text = `$(debug-stop) Stop ${titles.length === 1 ? titles[0] : `${titles.length} runs`}`;
-    stop[titles.length > 0 ? "show" : "hide"]();
+    setVisible(stop, titles.length > 0);
   }
 
   const changes = [server.onDidChangeState, overview.onDidChange, runs.onDidChange];

@@ -20,6 +20,7 @@ from tests.support.scratch import REPOSITORY, TOOLS, scratch_environment, write_
 CODE_SERVER = [TOOLS / "editors/bin/node", TOOLS / "editors/share/code-server/out/node/entry.js"]
 SETTINGS = {
     "chat.disableAIFeatures": True,
+    "editor.acceptSuggestionOnEnter": "off",
     "editor.accessibilitySupport": "off",
     "editor.minimap.enabled": False,
     "extensions.ignoreRecommendations": True,
@@ -31,6 +32,7 @@ SETTINGS = {
     "git.enabled": False,
     # Without this, a terminal's text is drawn on a canvas and cannot be read.
     "terminal.integrated.gpuAcceleration": "off",
+    "workbench.editor.languageDetection": False,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -75,7 +77,12 @@ class Editor:
             "VSCODE_CLI": "1",
             **(variables or {}),
         }
-        self._options = ["--log", "trace"] * traced + ["--disable-workspace-trust"] * (not asks_for_trust)
+        # A closing page may fail to say goodbye. Its extensions would then live on for three hours.
+        self._options = ["--reconnection-grace-time", "30"]
+        if traced:
+            self._options += ["--log", "trace"]
+        if not asks_for_trust:
+            self._options.append("--disable-workspace-trust")
 
     def _command(self, *options):
         places = ["--user-data-dir", self.data, "--extensions-dir", self.folder / "extensions"]
@@ -137,13 +144,13 @@ class Editor:
         kind = "workspace" if folder.suffix == ".code-workspace" else "folder"
         page.goto(f"http://{self.address}/?{urlencode({kind: folder})}")
         expect(page.locator(".statusbar")).to_be_visible()
+        window = Window(page, folder, self)
         try:
-            window = Window(page, folder, self)
             if kind == "workspace":
-                window.until(window.has_folders_or_reloads)
+                window.wait_for_folders()
             yield window
         except Exception:
-            Window(page, folder, self).record_failure()
+            window.record_failure()
             raise
         finally:
             # Leaving the page tells the editor that the window has closed, and not just lost its connection.
@@ -152,5 +159,6 @@ class Editor:
             context.close()
 
     def log(self):
-        """What the extension has logged, in all windows."""
-        return "".join(path.read_text() for path in sorted(self.data.glob("logs/*/*/gcontext.gcontext-ls/*.log")))
+        """What the extension has logged, in all windows. The last character may be half written."""
+        logs = self.data.glob("logs/*/*/gcontext.gcontext-ls/*.log")
+        return "".join(path.read_text(errors="replace") for path in sorted(logs))

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import contextmanager
 
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
@@ -11,11 +12,19 @@ from tests.support.scratch import REPOSITORY, write_files
 
 # Seconds. Only a failing test waits this long.
 PATIENCE = int(os.environ.get("EDITOR_PATIENCE", "120"))
-_ATTEMPT_MILLISECONDS = 5000
+_FIRST_ATTEMPT_MILLISECONDS = 2000
+SERVER_STARTED = "The language server has started."
+_DIRTY = re.compile(r"\bdirty\b")
 
 
 def exactly(text):
     return re.compile(rf"^\s*{re.escape(text)}\s*$")
+
+
+def click(element, event="click", **options):
+    """Finds and clicks in one step. Rows, lenses and notifications are drawn anew at any moment, so a click that first
+    moves the mouse may land on the element that has taken the place of this one."""
+    element.first.dispatch_event(event, {"button": 0, "detail": 1}, **options)
 
 
 class Window:
@@ -23,6 +32,7 @@ class Window:
         self.page, self.folder, self.editor = page, folder, editor
         self.keyboard = page.keyboard
         self.code = page.locator(".editor-group-container.active .editor-instance .view-lines[role=presentation]").last
+        self.focused_code = page.locator(".editor-instance .monaco-editor.focused")
         self.tab = page.locator(".editor-group-container.active .tab.active")
         self.status = page.locator('[id="gcontext.gcontext-ls.status"]')
         self.stop_button = page.locator('[id="gcontext.gcontext-ls.stop"]')
@@ -41,56 +51,61 @@ class Window:
             self.page.wait_for_timeout(50)
         return result
 
-    def retry(self, action, effect, *, click=False):
-        """Repeats a step until its effect shows. Until the editor has caught up, it may do nothing or be undone."""
+    def retry(self, action, effect, *, then_click=False):
+        """Repeats a step that changes nothing, such as opening a menu, until its effect shows.
 
-        def attempt():
+        A menu lists only what is there as it opens, and closes when anything else takes the focus. Each attempt waits
+        longer than the last, so that a slow machine gets there too.
+        """
+        deadline, timeout = time.monotonic() + PATIENCE, _FIRST_ATTEMPT_MILLISECONDS
+        while True:
             try:
-                action()
-                expect(effect).to_be_visible(timeout=_ATTEMPT_MILLISECONDS)
-                if click:
-                    # A menu ignores clicks until the mouse has moved over it.
-                    effect.hover(force=True, timeout=_ATTEMPT_MILLISECONDS)
-                    effect.click(timeout=_ATTEMPT_MILLISECONDS, no_wait_after=True)
+                action(timeout)
+                expect(effect).to_be_visible(timeout=timeout)
+                if then_click:
+                    click(effect, timeout=max(timeout, 10_000))
+                return
             except (AssertionError, PlaywrightError):
-                self.keyboard.press("Escape")
-                return False
-            return True
+                if time.monotonic() > deadline:
+                    raise
+            self.keyboard.press("Escape")
+            timeout *= 2
 
-        self.until(attempt)
-
-    def has_folders_or_reloads(self):
-        """code-server often loads a `.code-workspace` file as if it listed no folder."""
-        try:
-            expect(self.page.locator(".explorer-item").first).to_be_visible(timeout=2 * _ATTEMPT_MILLISECONDS)
-        except AssertionError:
-            self.page.reload()
-            return False
-        return True
+    def wait_for_folders(self):
+        """code-server often loads a `.code-workspace` file as if it listed no folder, and only a reload helps."""
+        folders, none = self.page.locator(".explorer-item"), self.page.get_by_text("You have not yet added a folder")
+        expect(folders.or_(none).first).to_be_visible()
+        if not folders.count():
+            self.retry(lambda timeout: self.page.reload(), folders.first)
 
     def wait_for_server(self):
         expect(self.status.locator(".codicon-key")).to_be_visible()
 
-    def restart_server(self):
-        def starts():
-            return self.editor.log().count("[info] Starting ")
+    @contextmanager
+    def until_logged(self, text):
+        """Ends when the extension has logged this text once more."""
+        before = self.editor.log().count(text)
+        yield
+        self.until(lambda: self.editor.log().count(text) > before)
 
-        before = starts()
-        self.command("gcontext: Restart Server")
-        self.until(lambda: starts() > before)
-        self.wait_for_server()
+    def restart_server(self):
+        with self.until_logged(SERVER_STARTED):
+            self.command("gcontext: Restart Server")
 
     def command(self, title):
         self._quick_open(f">{title}", exactly(title))
 
     def _quick_open(self, query, label):
-        def search():
+        def search(timeout):
             # A webview would take the keys.
             self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
             self.keyboard.press("F1")
-            self.input.fill(query, timeout=_ATTEMPT_MILLISECONDS)
+            self.input.fill(query, timeout=timeout)
 
-        self.retry(search, self.row(label), click=True)
+        self.retry(search, self.row(label), then_click=True)
+
+    def pick(self, label):
+        click(self.row(label))
 
     def row(self, label):
         return self.prompt.locator(".monaco-list-row .label-name:visible").filter(has_text=label).first
@@ -111,11 +126,9 @@ class Window:
         expect(self.page.locator(f'.monaco-editor.focused[data-uri$="/{file.name}"]')).to_be_visible()
 
     def go_to(self, line, column=1):
-        self.keyboard.press("Control+g")
-        self.input.fill(f":{line}:{column}")
-        expect(self.row(re.compile(rf"line {line}\b"))).to_be_visible()
-        self.input.press("Enter")
+        self._quick_open(f":{line}:{column}", re.compile(rf"line {line}\b"))
         expect(self.prompt).to_be_hidden()
+        expect(self.focused_code).to_be_visible()
 
     def put_cursor(self, path, inside):
         """Opens the file with the cursor just inside the first place that holds this text."""
@@ -126,6 +139,7 @@ class Window:
 
     def paste(self, text):
         """Unlike typing, this brings no automatic indentation or closing quotes."""
+        expect(self.focused_code).to_be_visible()
         self.page.evaluate(
             """text => {
                 const clipboardData = new DataTransfer();
@@ -137,39 +151,45 @@ class Window:
         expect(self.code).to_contain_text(text.strip().splitlines()[-1])
 
     def save(self):
+        expect(self.tab).to_have_class(_DIRTY)
         self.keyboard.press("Control+s")
-        expect(self.tab).not_to_have_class(re.compile(r"\bdirty\b"))
+        expect(self.tab).not_to_have_class(_DIRTY)
 
     def lens(self, title):
         return self.page.locator(".codelens-decoration a:visible").filter(has_text=exactly(title)).first
+
+    def click_lens(self, title):
+        click(self.lens(title), "mouseup")
+
+    def accept_suggestion(self, label):
+        click(self.suggestions.locator(".label-name", has_text=exactly(label)), "mousedown")
 
     def squiggles(self):
         return self.page.locator(".editor-instance :is(.squiggly-error, .squiggly-warning)")
 
     def problem(self, text):
         """A row of the Problems panel, which must be showing."""
-        return self.page.locator(".markers-panel .monaco-list-row").filter(has_text=text)
+        return self.page.locator(".markers-panel .monaco-list-row").filter(has_text=text).first
 
     def quick_fix(self, title):
         action = self.page.locator(".action-widget .monaco-list-row.action").filter(has_text=title).first
-        self.retry(lambda: self.keyboard.press("Control+."), action, click=True)
+        self.retry(lambda timeout: self.keyboard.press("Control+."), action, then_click=True)
 
     def hover(self, text):
         card = self.page.locator(".monaco-hover:visible").filter(has_text=text).first
-        self.retry(lambda: self.command("Show or Focus Hover"), card)
+        self.retry(lambda timeout: self.command("Show or Focus Hover"), card)
         return card
 
     def notification(self, text):
         return self.page.locator(".notification-list-item").filter(has_text=text).first
 
     def choose(self, text, button):
-        self.notification(text).get_by_role("button", name=button, exact=True).click()
+        click(self.notification(text).get_by_role("button", name=button, exact=True))
 
     def dismiss(self, text):
         """A message of one line is a notification, and a longer one is a dialog."""
         message = self.notification(text).or_(self.dialog.filter(has_text=text)).first
-        message.hover()
-        message.locator(".codicon-notifications-clear, .codicon-dialog-close").click()
+        click(message.locator(".codicon-notifications-clear, .codicon-dialog-close"))
         expect(message).to_be_hidden()
 
     def tree_item(self, label):
@@ -177,17 +197,18 @@ class Window:
         return rows.filter(has=self.page.locator(".label-name", has_text=exactly(label))).first
 
     def expand(self, label):
-        self.tree_item(label).locator(".monaco-tl-twistie.collapsible").click()
+        click(self.tree_item(label).locator(".monaco-tl-twistie.collapsible.collapsed"))
         expect(self.tree_item(label)).to_have_attribute("aria-expanded", "true")
 
     def click_tree_button(self, label, button):
-        self.tree_item(label).hover()
-        self.tree_item(label).get_by_role("button", name=button).click()
+        click(self.tree_item(label).get_by_role("button", name=button, include_hidden=True))
 
     def pick_modules(self, title, *modules):
         """Leaves exactly these ticked."""
         expect(self.input).to_have_attribute("placeholder", re.compile("modules"))
-        for box in self.prompt.locator(".monaco-list-row").get_by_role("checkbox").all():
+        boxes = self.prompt.locator(".monaco-list-row").get_by_role("checkbox")
+        expect(boxes.first).to_be_visible()  # The list is filled after the prompt has opened.
+        for box in boxes.all():
             box.set_checked(box.get_attribute("aria-label") in modules)
         self.answer(title)
         expect(self.prompt.locator("input[placeholder*=modules]")).to_be_hidden()
@@ -208,6 +229,7 @@ class Window:
             self.command("Notifications: Clear All Notifications")
         if self.page.locator(".terminal-wrapper").count():
             self.command("Terminal: Kill All Terminals")
+            expect(self.page.locator(".terminal-wrapper")).to_have_count(0)
 
     def record_failure(self):
         name = re.sub(r"\W+", "-", os.environ.get("PYTEST_CURRENT_TEST", "failure").split("::")[-1])

@@ -25,7 +25,7 @@ async def save_as_script(arguments: Arguments) -> Result:
     document, workspace = server.document(arguments.uri), server.required_workspace(arguments.uri)
     code = document.span(arguments.range).of(document.text) if arguments.range else document.text
     path = arguments.text("path") or _unused_path(workspace)
-    saved = save_script(workspace, code.removeprefix(BOM), path, arguments.texts("modules"))
+    saved = save_script(workspace, code.removeprefix(BOM), path, arguments.texts("modules"), store=server.store)
     if not server.options.extension and server.supports("window.showDocument.support"):
         server.window_show_document(types.ShowDocumentParams(saved.as_uri(), take_focus=True))
     return {"uri": saved.as_uri(), "message": f"Saved as {workspace.relative(saved)}."}
@@ -45,6 +45,7 @@ async def promote(arguments: Arguments) -> Result:
         promoted = promotion.promote(
             workspace,
             document.path,
+            server.store,
             text=document.text,
             name=arguments.text("name"),
             description=arguments.text("description"),

@@ -49,21 +49,25 @@ async def logout(arguments: Arguments) -> Result:
 async def status(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    return {"message": await _if_trusted(partial(sync.status, _folder_to_sync(arguments)))}
+    return {"message": await _if_trusted(partial(sync.status, _folder_to_sync(arguments), server.store))}
 
 
 @server.executes("pull")
 async def pull(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    return await _sync("pulling", partial(sync.pull, _folder_to_sync(arguments), delete=arguments.flag("delete")))
+    return await _sync(
+        "pulling", partial(sync.pull, _folder_to_sync(arguments), server.store, delete=arguments.flag("delete"))
+    )
 
 
 @server.executes("push")
 async def push(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    plan = await _if_trusted(partial(sync.plan_push, _folder_to_sync(arguments), delete=arguments.flag("delete")))
+    plan = await _if_trusted(
+        partial(sync.plan_push, _folder_to_sync(arguments), server.store, delete=arguments.flag("delete"))
+    )
     if plan.to_send and await server.ask(plan.summary, "Push", "Cancel") != "Push":
         return {"message": "Nothing was pushed.", "conflicts": []}
     return await _sync("pushing", partial(sync.push, plan))
