@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from lsprotocol import types
 
@@ -83,6 +85,24 @@ async def test_files_that_are_not_open_are_checked_in_every_folder(start, root, 
     await eventually(lambda: not editor.codes(other / "a.py"))
     assert not editor.codes(other / "b.py")
     assert [reports[0].title for reports in editor.client.progress_reports.values()] == ["gcontext: checking files"]
+
+
+async def test_a_closed_file_follows_other_files_and_a_folder_that_is_made_again(editor, root):
+    files = {"acme/s.py": "import requests\n\nprint(requests)\n", "acme/module.yaml": "description: Acme\n"}
+    for _ in range(2):
+        write_files(root, files)
+        await eventually(lambda: "script-undeclared-import" in editor.codes("acme/s.py"))
+        write_files(root, {"acme/module.yaml": "dependencies:\n  - requests>=2\n"})
+        await eventually(lambda: "script-undeclared-import" not in editor.codes("acme/s.py"))
+        shutil.rmtree(root / "acme")
+
+
+async def test_open_files_follow_the_disk_without_the_scan(start, root):
+    editor = await start(scan=False)
+    await editor.open("acme/s.py", READS_KEY)
+    for name, codes in [("OTHER_API_KEY", set()), ("ACME_API_KEY", {"secret-undeclared"})] * 2:
+        write_files(root, {"acme/module.yaml": f"secrets:\n  - {name}\n"})
+        await eventually(lambda codes=codes: set(editor.codes("acme/s.py")) & {"secret-undeclared"} == codes)
 
 
 async def test_the_store_is_checked_from_disk(editor, store):

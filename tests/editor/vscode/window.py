@@ -222,6 +222,10 @@ class Window:
         self.keyboard.press("Escape")
         if self.dialog.count():
             self.keyboard.press("Escape")
+        draft = self.page.locator(".tab", has_text="Secrets (unsaved)")
+        if draft.count():
+            click(draft.locator(".codicon-close"))
+            click(self.dialog.get_by_role("button", name="Discard"))
         while tabs := self.page.locator(".tab").count():
             self.command("View: Revert and Close Editor")
             expect(self.page.locator(".tab")).not_to_have_count(tabs)
