@@ -27,7 +27,7 @@ export interface Parts {
 interface Command {
   act: (target: Target) => unknown;
   /** Finds the target, when the command comes from the palette or a menu. */
-  target?: (clicked?: never) => Promise<Target>;
+  target?: (...clicked: never[]) => Promise<Target>;
   /** It runs the workspace's code, or reaches the cloud. */
   needsTrust?: boolean;
 }
@@ -72,11 +72,9 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     offerStoreFixes(parts.server),
     ...Object.entries(table).map(([name, command]) =>
-      vscode.commands.registerCommand(`gcontext.${name}`, (...clicked: never[]) => {
-        // A side view that is refreshing passes `undefined` for its item. The active editor's file is not that item.
-        const lostItsItem = command.target === fileTarget && clicked.length > 0 && !clicked[0];
-        return lostItsItem ? undefined : perform(command, async () => command.target?.(clicked[0]) ?? {});
-      }),
+      vscode.commands.registerCommand(`gcontext.${name}`, (...clicked: never[]) =>
+        perform(command, async () => command.target?.(...clicked) ?? {}),
+      ),
     ),
   );
 }

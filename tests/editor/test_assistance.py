@@ -85,7 +85,6 @@ def test_renaming_a_script_updates_its_command(window):
         )
         window.keyboard.press("F2")
 
-    expect(window.tree_item("moves.md")).to_be_visible()  # A new row would end the renaming.
     window.retry(start_renaming, name)
     name.fill("moved.py")
     name.press("Enter")
@@ -116,7 +115,7 @@ def test_the_side_view_lists_the_workspace_with_run_and_set(window):
     window.expand("billing")
     expect(window.tree_item("invoices.py")).to_be_visible()
     write_files(window.folder, {"billing/appears.py": 'print("from the", "side view")\n'})
-    window.click_tree_button("appears.py", "Run")
+    window.run_from_tree("appears.py")
     expect(window.output).to_contain_text("from the side view")
 
     click(window.tree_item("invoices.py"))
@@ -136,6 +135,11 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     expect(window.tree_item("mail")).to_contain_text("Reads the inbox")
 
     window.click_tree_button("mail", "New Script")
+    asks_for_name = window.prompt.get_by_text("Its name")
+    expect(asks_for_name.or_(window.row("mail")).first).to_be_visible()
+    if not asks_for_name.is_visible():  # During a refresh the click loses its module, so the folder is asked for.
+        window.pick("mail")
+        expect(asks_for_name).to_be_visible()
     window.answer("New script", "unread")
     expect(window.code).to_contain_text("def main")
     window.save()
@@ -160,7 +164,7 @@ def test_several_roots_each_show_and_run(editor, folder, tmp_path):
         window.command("gcontext: Focus on Workspace View")
         expect(window.tree_item("Modules")).to_contain_text(folder.name)
         expect(window.tree_item("Scripts")).to_contain_text("second")
-        window.click_tree_button("other.py", "Run")
+        window.run_from_tree("other.py")
         expect(window.output).to_contain_text("from the second")
 
 

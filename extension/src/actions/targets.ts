@@ -25,7 +25,12 @@ async function activeEditor(): Promise<vscode.TextEditor> {
 }
 
 /** A menu passes a URI, the side view passes its item, and the palette passes nothing. */
-export async function fileTarget(clicked?: vscode.Uri | Target): Promise<Target> {
+export async function fileTarget(...given: (vscode.Uri | Target | undefined)[]): Promise<Target> {
+  const [clicked] = given;
+  if (given.length > 0 && clicked === undefined) {
+    // While the side view refreshes, its buttons lose their item. The active script is not the one that was meant.
+    throw new UserError("The view was refreshing, so nothing was done. Click again.");
+  }
   if (clicked instanceof vscode.Uri) {
     return { uri: clicked.toString() };
   }

@@ -203,6 +203,15 @@ class Window:
     def click_tree_button(self, label, button):
         click(self.tree_item(label).get_by_role("button", name=button, include_hidden=True))
 
+    def run_from_tree(self, label):
+        """VS Code loses the item of a click during a refresh, and the extension then asks for another."""
+        while True:
+            self.click_tree_button(label, "Run")
+            expect(self.output.or_(self.notification("Click again")).first).to_be_visible()
+            if self.output.is_visible():
+                return
+            self.dismiss("Click again")
+
     def pick_modules(self, title, *modules):
         """Leaves exactly these ticked."""
         expect(self.input).to_have_attribute("placeholder", re.compile("modules"))
