@@ -30,6 +30,8 @@ SETTINGS = {
     # It takes effect only in a traced editor.
     "gcontext.trace.server": "verbose",
     "git.enabled": False,
+    # Any program on the machine that opens a port would raise a notification.
+    "remote.autoForwardPorts": False,
     # Without this, a terminal's text is drawn on a canvas and cannot be read.
     "terminal.integrated.gpuAcceleration": "off",
     "workbench.editor.languageDetection": False,

@@ -159,7 +159,7 @@ class Window:
         return self.page.locator(".codelens-decoration a:visible").filter(has_text=exactly(title)).first
 
     def click_lens(self, title):
-        click(self.lens(title), "mouseup")
+        click(self.lens(title), "mousedown")
 
     def accept_suggestion(self, label):
         click(self.suggestions.locator(".label-name", has_text=exactly(label)), "mousedown")
