@@ -47,11 +47,11 @@ class Server(LanguageServer):
 
         def register(handler: Handler) -> Handler:
             def call(params: Any) -> Any:
-                with self._reported():
+                with self._failures_as_messages():
                     return handler(params)
 
             async def call_async(params: Any) -> Any:
-                with self._reported():
+                with self._failures_as_messages():
                     return await handler(params)
 
             self.feature(method, options)(call_async if inspect.iscoroutinefunction(handler) else call)
@@ -69,7 +69,7 @@ class Server(LanguageServer):
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def guarded() -> None:
             try:
-                with self._reported():
+                with self._failures_as_messages():
                     await work
             except JsonRpcException as error:
                 self.log(error.message)
@@ -101,13 +101,11 @@ class Server(LanguageServer):
 
     def document(self, uri: str | None) -> Document:
         """The buffer if the file is open, or else the file on disk."""
-        found = self.files.checked(uri) if uri else None
-        if found:
-            return found
-        path = path_of(uri) if uri else None
-        if path is None:
-            raise UserError("Open a file first.")
-        return self.document_at(path)
+        if uri and (document := self.files.checked(uri)):
+            return document
+        if uri and (path := path_of(uri)):
+            return self.document_at(path)
+        raise UserError("Open a file first.")
 
     def document_at(self, path: Path) -> Document:
         if self.checker.is_store(path):
@@ -117,7 +115,7 @@ class Server(LanguageServer):
     def source_of(self, document: Document) -> Source | None:
         return document.source or self.checker.check(document.path, document.text).source
 
-    def place(self, uri: str | None) -> Path:
+    def target_path(self, uri: str | None) -> Path:
         """What a command is aimed at. With no file, that is the editor's first folder that is a workspace."""
         if uri and (path := path_of(uri)):
             return path
@@ -125,16 +123,16 @@ class Server(LanguageServer):
         return next((folder for folder in folders if find_root(folder)), folders[0])
 
     def folder_at(self, uri: str | None) -> Path:
-        place = self.place(uri)
-        return place.parent if place.is_file() or self.files.at(place) else place
+        path = self.target_path(uri)
+        return path.parent if path.is_file() or self.files.at(path) else path
 
     def workspace_for(self, uri: str | None) -> Workspace | None:
-        root = find_root(self.place(uri))
+        root = find_root(self.target_path(uri))
         return self.checker.workspace_at(root) if root else None
 
     def required_workspace(self, uri: str | None) -> Workspace:
         """A workspace to write in."""
-        return self.checker.workspace_at(require_workspace(self.place(uri), self.opened_folders).root)
+        return self.checker.workspace_at(require_workspace(self.target_path(uri), self.opened_folders).root)
 
     def is_within_reach(self, root: Path) -> bool:
         """False for a guessed root above the folders that the user opened. It serves checks and runs alone."""
@@ -173,7 +171,7 @@ class Server(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
     @contextmanager
-    def _reported(self) -> Iterator[None]:
+    def _failures_as_messages(self) -> Iterator[None]:
         try:
             yield
         except JsonRpcException:

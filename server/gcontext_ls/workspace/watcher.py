@@ -2,7 +2,8 @@
 
 The system reports changes inside the watched folders, through `watchfiles`. Ignored folders, such as a virtual
 environment, are not watched. The few files that matter outside (the store, and settings or the marks of a root further
-up) are polled: most do not exist yet, and watching their folders would mean watching `/`, `/tmp` and the home folder.
+up) are polled, for about 0.1% of a core: most do not exist yet, and to wait for them would mean watching `/`, `/tmp`
+and the home folder.
 """
 
 import os
@@ -56,17 +57,19 @@ class Watcher:
 
     def _run(self) -> None:
         while not self._closed.is_set():
-            self._follow(_Tree(self._tops))
+            self._follow(self._tops)
 
-    def _follow(self, tree: "_Tree") -> None:
-        """Returns when the tree's folders are no longer the ones to watch."""
+    def _follow(self, tops: frozenset[Path]) -> None:
+        """Returns when other folders need watching."""
+        inodes, tree = _inodes(tops), _Tree(tops)
         stamps: dict[Path, Stamp] = {}
         for changed in tree.changes(self._closed):
             before, stamps = stamps, {path: stamp(path) for path in self._outside | tree.links}
-            changed_outside = [path for path in stamps if before.get(path, stamps[path]) != stamps[path]]
             if changed or stamps != before:
                 self._on_change()
-            if self._tops != tree.tops or any(path.name in _IGNORE_FILES for path in changed_outside):
+            if self._tops != tops or _inodes(tops) != inodes:
+                return
+            if any(before[path] != stamps[path] for path in before if path.name in _IGNORE_FILES and path in stamps):
                 return
 
 
@@ -74,8 +77,7 @@ class _Tree:
     """The folders and files that are not ignored, below some top folders, by their real paths."""
 
     def __init__(self, tops: frozenset[Path]) -> None:
-        self.tops = tops
-        self._inodes = _inodes(tops)
+        self._tops = tops
         self._folders, files = _list(tops)
         self._files = set(files)
         # A change to a link's target is reported in the target's folder, which may not be watched.
@@ -83,18 +85,12 @@ class _Tree:
 
     def changes(self, closed: Event) -> Iterator[bool]:
         """At each tick, whether anything has changed. It ends when folders have come or gone."""
+        yield True
         try:
-            yield from self._until_moved(self._notified(closed))
+            yield from self._notified(closed)
         except (OSError, RuntimeError, UnicodeError):
             # The system's limit on watches is reached, or a name is not UTF-8, or a folder has just gone.
-            yield from self._until_moved(self._polled(closed))
-
-    def _until_moved(self, changes: Iterator[bool]) -> Iterator[bool]:
-        yield True
-        for changed in changes:
-            yield changed
-            if _inodes(self.tops) != self._inodes:
-                return
+            yield from self._polled(closed)
 
     def _notified(self, closed: Event) -> Iterator[bool]:
         from watchfiles import Change, watch
@@ -110,24 +106,27 @@ class _Tree:
             ignore_permission_denied=False,  # It would hide the limit on watches too.
         )
         for number, batch in enumerate(batches):
-            events = [(change, Path(name)) for change, name in batch]
-            events = [(change, path) for change, path in events if not self._folders.isdisjoint([path, path.parent])]
-            moved = {path for change, path in events if change is not Change.modified}
+            reported = [(change, Path(name)) for change, name in batch]
+            # Where whole trees are watched, changes in ignored folders are reported too.
+            events = [(change, path) for change, path in reported if {path, path.parent} & self._folders]
+            came_or_went = {path for change, path in events if change is not Change.modified}
             modified = {path for change, path in events if change is Change.modified and self._matters(path)}
-            self._files |= moved
-            if any(path.name in _IGNORE_FILES for path in moved | modified) or any(map(self._needs_watch, moved)):
+            self._files |= came_or_went
+            if any(path.name in _IGNORE_FILES for path in came_or_went | modified):
+                return
+            if any(self._needs_watch(path) for path in came_or_went):
                 return
             # A folder that was made between the walk and the start of the watch has no watch.
-            if number == 0 and _list(self.tops)[0] != self._folders:
+            if number == 0 and _list(self._tops)[0] != self._folders:
                 return
-            yield number == 0 or bool(moved or modified)
+            yield number == 0 or bool(came_or_went or modified)
 
     def _matters(self, modified: Path) -> bool:
         """An ignored log may be written all day. An ignored `.env` still holds values to hide."""
         return modified in self._files or ".env" in modified.name or modified.name in _MARKS
 
-    def _needs_watch(self, moved: Path) -> bool:
-        return moved in self._folders or os.path.isdir(moved) or os.path.islink(moved)  # noqa: PTH112, PTH114
+    def _needs_watch(self, path: Path) -> bool:
+        return path in self._folders or os.path.isdir(path) or os.path.islink(path)  # noqa: PTH112, PTH114
 
     def _polled(self, closed: Event) -> Iterator[bool]:
         """Looks the less often the longer a look takes, so that a large tree stays cheap too."""
@@ -136,7 +135,7 @@ class _Tree:
             before = known
             if time.monotonic() >= next_look:
                 started = time.thread_time()
-                folders, files = _list(self.tops)
+                folders, files = _list(self._tops)
                 if folders != self._folders:
                     return
                 known = {path: stamp(path) for path in [*folders, *files]}
