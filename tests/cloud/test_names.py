@@ -33,17 +33,17 @@ def test_registering_keeps_a_description(root, cloud, in_cloud, local, given, ex
 def test_unregistering_keeps_the_value(root, cloud, store):
     store.set({"A_API_KEY": "a value"})
     write_files(root, {"m/module.yaml": "secrets:\n  - A_API_KEY\n"})
-    names.register_name(None, "A_API_KEY", store=store)
+    names.register_name(None, "A_API_KEY", None, store)
     assert names.unregister_name(Workspace(root), "A_API_KEY").endswith("m/module.yaml still lists it.")
     assert (cloud.names, cloud_names(), store.values()) == ({}, {}, {"A_API_KEY": "a value"})
 
 
 def test_a_failed_cloud_leaves_the_local_change(root, cloud, store):
     cloud.fail("register_secret", Reply(500))
-    assert "but the cloud was not updated" in names.register_name(Workspace(root), "A_API_KEY", store=store)
+    assert "but the cloud was not updated" in names.register_name(Workspace(root), "A_API_KEY", None, store)
     assert "A_API_KEY" in (root / "_secret-names.yaml").read_text()
     with pytest.raises(UserError, match="500"):
-        names.register_name(None, "A_API_KEY", store=store)
+        names.register_name(None, "A_API_KEY", None, store)
 
 
 def test_presence_covers_the_clouds_names_and_no_others(cloud, store):
@@ -93,7 +93,7 @@ def test_signed_out_nothing_is_sent_or_imported(cloud, monkeypatch, store):
     code += "import sys; print(*sys.modules)"
     assert "httpx" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
     with pytest.raises(UserError, match="no registry"):
-        names.register_name(None, "A_API_KEY", store=store)
+        names.register_name(None, "A_API_KEY", None, store)
     assert not cloud.requests
 
 

@@ -58,7 +58,7 @@ def test_a_path_or_a_description_carries_no_value_and_no_message_quotes_it(root,
     with pytest.raises(UserError, match="description"):
         names.register_name(Workspace(root), "OTHER_KEY", f"like {value}", store=store)
     write_files(root, {"_secret-names.yaml": f"OTHER_KEY: like {value}\n"})
-    assert "cloud was not updated" in names.register_name(Workspace(root), "OTHER_KEY", store=store)
+    assert "cloud was not updated" in names.register_name(Workspace(root), "OTHER_KEY", None, store)
     assert not cloud.calls("register_secret")
 
 

@@ -20,11 +20,8 @@ _TIMEOUT_SECONDS = 10.0
 _overdue: dict[Account, threading.Thread] = {}
 
 
-def register_name(
-    workspace: Workspace | None, name: str, description: str | None = None, store: Store | None = None
-) -> str:
+def register_name(workspace: Workspace | None, name: str, description: str | None, store: Store) -> str:
     """Without a description, an existing one is kept."""
-    store = store or Store.default()
     registry.check_registration(name, description, store)
     _refuse_secrets(name, description or "", store.peek(), workspace)
     local = ""
@@ -58,8 +55,8 @@ def refresh_names() -> None:
     _quietly(fetch_names)
 
 
-def report_presence(store: Store | None = None) -> None:
-    _quietly(lambda cloud: _report_presence(cloud, store or Store.default()))
+def report_presence(store: Store) -> None:
+    _quietly(lambda cloud: _report_presence(cloud, store))
 
 
 def fetch_names(cloud: "Cloud") -> dict[str, str]:

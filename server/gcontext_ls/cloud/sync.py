@@ -55,9 +55,8 @@ def sync_root(folder: Path) -> Path | None:
     return None
 
 
-def status(folder: Path | None, store: Store | None = None) -> str:
+def status(folder: Path | None, store: Store) -> str:
     """It changes no file."""
-    store = store or Store.default()
     account = current_account()
     if account is None:
         return describe_sign_in()
@@ -79,14 +78,13 @@ def status(folder: Path | None, store: Store | None = None) -> str:
 
 def pull(
     folder: Path,
-    store: Store | None = None,
+    store: Store,
     *,
     delete: bool = False,
     restore: bool = False,
     progress: OnProgress = _silent,
 ) -> SyncResult:
     """`restore` brings back the files that were deleted here."""
-    store = store or Store.default()
     account, root = require_account(), sync_root(folder) or _empty_folder(named_root(folder))
     kept = []
     with Cloud(account) as cloud:
@@ -116,9 +114,8 @@ def pull(
     return result
 
 
-def plan_push(folder: Path, store: Store | None = None, *, delete: bool = False) -> PushPlan:
+def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
     """It changes nothing, here or in the cloud. It fails if anything that would be sent holds a secret."""
-    store = store or Store.default()
     account, root = require_account(), sync_root(folder)
     if root is None:
         raise UserError(

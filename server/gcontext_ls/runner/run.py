@@ -23,22 +23,22 @@ OnOutput = Callable[[str, bytes], Awaitable[None]]
 Result = TypeVar("Result")
 
 
-async def run_script(job: Job, on_output: OnOutput, store: Store | None = None) -> ExitStatus:
+async def run_script(job: Job, on_output: OnOutput, store: Store) -> ExitStatus:
     """Cancelling ends the script's process tree. A script that cannot be started raises `UserError`."""
-    return await _in_thread(partial(execution.execute_script, job, store or Store.default()), on_output)
+    return await _in_thread(partial(execution.execute_script, job, store), on_output)
 
 
 async def run_shell(
-    command: str, on_output: OnOutput, store: Store | None = None, *, cwd: Path, timeout: float = TIME_LIMIT
+    command: str, on_output: OnOutput, store: Store, *, cwd: Path, timeout: float = TIME_LIMIT
 ) -> ExitStatus:
     """`cwd` is the workspace's root."""
     job = ShellJob(command, cwd, cwd, timeout)
-    return await _in_thread(partial(execution.execute_shell, job, store or Store.default()), on_output)
+    return await _in_thread(partial(execution.execute_shell, job, store), on_output)
 
 
-async def prepare_interpreter(job: Job, store: Store | None = None) -> Path:
+async def prepare_interpreter(job: Job, store: Store) -> Path:
     """The interpreter that would run this script, with its dependencies installed."""
-    return await _in_thread(partial(execution.interpreter_for, job, store or Store.default()), None)
+    return await _in_thread(partial(execution.interpreter_for, job, store), None)
 
 
 async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None) -> Result:

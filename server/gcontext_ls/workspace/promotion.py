@@ -65,7 +65,7 @@ def default_description(text: str) -> str:
 def promote(
     workspace: Workspace,
     script: Path,
-    store: Store | None = None,
+    store: Store,
     *,
     text: str | None = None,
     name: str | None = None,
@@ -73,7 +73,6 @@ def promote(
     update: bool = False,
 ) -> Promotion:
     """`text` is an unsaved buffer. Nothing is written unless both files can be."""
-    store = store or Store.default()
     workspace.refresh()
     origin = workspace.relative(script)
     if not origin.lower().endswith(".py"):

@@ -42,11 +42,8 @@ class AlreadyExists(UserError):
     """The file to be written is there already. A face may ask whether to replace it."""
 
 
-def save_script(
-    workspace: Workspace, code: str, path: str, modules: Iterable[str] = (), *, store: Store | None = None
-) -> Path:
+def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[str] = (), *, store: Store) -> Path:
     """`modules` are those that the code was run with. It never replaces a file."""
-    store = store or Store.default()
     workspace.refresh()
     target = workspace.resolve(_script_path(path))
     relative = workspace.relative(target)
