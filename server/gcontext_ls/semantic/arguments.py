@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.bindings import assigned_values, scope_at
+from gcontext_ls.semantic.bindings import assigned_values, bindings, scope_at
 from gcontext_ls.semantic.imports import imported_modules
 from gcontext_ls.semantic.names import ModuleNames, module_names, qualified_name
 from gcontext_ls.semantic.syntax import SortedNodes, start_of
@@ -45,7 +45,7 @@ class ArgvRead(NamedTuple):
 class ArgvUse(NamedTuple):
     block: Block
     reads: list[ArgvRead]
-    # Every other use, such as in `len(args)` or `main(args)`, and where in `sys.argv` that list starts.
+    # Every other use, such as in `len(args)`, `main(args)` or `args += more`, and where in `sys.argv` that list starts.
     others: Mapping[ast.expr, int]
 
 
@@ -108,7 +108,7 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
     nodes: list[ast.Name | ast.Attribute | ast.Subscript]
     nodes = [*block.nodes(ast.Name), *block.nodes(ast.Attribute), *block.nodes(ast.Subscript)]
     for node in nodes:
-        if isinstance(node.ctx, ast.Load) and (argv := _ARGV.fullmatch(qualified_name(block, node, names) or "")):
+        if argv := _ARGV.fullmatch(qualified_name(block, node, names) or ""):
             starts[node] = int(argv[1] or 0)
     others, reads = dict(starts), []
     variables = {value: target for target, value in assigned_values(block).items()}
@@ -118,7 +118,7 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
             case ast.Subscript(value, ast.Constant(int(index)), ast.Load()) if value in starts:
                 reads.append(_read(block, subscript, starts[value] + index, named.get(subscript, "")))
                 del others[value]
-            case ast.Subscript(value) if subscript in starts:
+            case ast.Subscript(value, ctx=ast.Load()) if subscript in starts:
                 others.pop(value, None)
     tested = {node.target for node in block.nodes(ast.NamedExpr)}  # As in `if args := sys.argv[1:]`.
     for value in [each for each in others if each in variables]:
@@ -127,8 +127,9 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
                 fixed = [getattr(each, "id", "") for each in targets if not isinstance(each, ast.Starred)]
                 reads += [_read(block, value, position, name) for position, name in enumerate(fixed, starts[value])]
                 del others[value]
-            case ast.Name() as alias if alias not in tested:
+            case ast.Name() as alias if alias not in tested and len(bindings(block)[alias.id]) == 1:
                 del others[value]
+                others.pop(alias, None)
     reads = sorted((read for read in reads if read.position > 0), key=lambda read: read.span)
     return ArgvUse(block, reads, others) if reads or others else None
 

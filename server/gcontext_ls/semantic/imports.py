@@ -61,7 +61,7 @@ def required_imports(source: PythonSource, names: Collection[str]) -> list[Impor
     """Where some of the `nonstandard_names` are imported, other than optionally."""
     return [
         Import(name, source.locate(index, span), optional, in_function)
-        for index, found in (source.collect(_nonstandard_in) if names else ())
+        for index, found in (source.collect(_imports_in) if names else ())
         for name, span, optional, in_function in found
         if name in names and not optional
     ]
@@ -71,8 +71,8 @@ def required_imports(source: PythonSource, names: Collection[str]) -> list[Impor
 def nonstandard_names(source: PythonSource) -> Mapping[str, bool]:
     """Each dotted name that is imported from outside the standard library, and whether it is required."""
     required: dict[str, bool] = {}
-    for _, found in source.collect(_nonstandard_in):
-        for each in found:
+    for each in (each for _, found in source.collect(_imports_in) for each in found):
+        if each.top_level not in _STANDARD:
             required[each.name] = required.get(each.name, False) or not each.optional
     return required
 
@@ -143,11 +143,6 @@ def _importable(project: Project) -> dict[str, set[str]]:
     return found
 
 
-def _nonstandard_in(block: Block) -> list[Import]:
-    return [each for each in _imports_in(block) if each.top_level not in _STANDARD]
-
-
-@query
 def _imports_in(block: Block) -> list[Import]:
     if "import" not in block.text:
         return []

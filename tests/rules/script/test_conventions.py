@@ -108,6 +108,11 @@ GUARD = "if len(sys.argv) < 2:\n    {}\nx = sys.argv[1]"
         "def first():\n    return sys.argv[1]\ntry:\n    x = first()\nexcept IndexError:\n    x = 'all'",
         "with suppress(IndexError):\n    x = sys.argv[1]",
         "if args := sys.argv[1:]:\n    x = args[0]",
+        "args = sys.argv[1:]\nargs += ['all']\nx = args[0]",
+        "args = sys.argv[1:]\nif DEMO:\n    args = ['all']\nx = args[0]",
+        "def f():\n    if DEMO:\n        a = ['all']\n    else:\n        a = sys.argv[1:]\n    x = a[0]",
+        "sys.argv += ['all']\nx = sys.argv[1]",
+        "sys.argv[1:] = ['all']\nx = sys.argv[1]",
         "def f(*args):\n    return args[0]\nprint(sys.argv[1:])",
     ],
 )
@@ -313,6 +318,7 @@ def test_what_is_a_write(code):
         ("delete_member", "", "its docstring does not"),
         ("delete_member", "Read-only. Shows what to delete.", "its docstring does not"),
         ("delete_member", "Never writes anything.", "its docstring does not"),
+        ("delete_member", "Read-only view of refunds.", "its docstring does not"),
         ("issue_report", "List the open issues.", "neither"),
     ],
 )
