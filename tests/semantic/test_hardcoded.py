@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcontext_ls.semantic.hardcoded import detector, variables
+from gcontext_ls.semantic.hardcoded import detector
 from gcontext_ls.semantic.hardcoded.detector import credentials_in_file, credentials_in_output
 from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill
@@ -63,7 +63,7 @@ def test_a_variable_is_followed_as_python_would(text, count):
 def without_the_prefilter(text):
     with (
         patch.object(detector, "candidates_among", lambda text, words: words),
-        patch.object(variables, "may_assign_a_token", lambda text: True),
+        patch.object(detector, "may_assign_a_token", lambda text: True),
     ):
         return credentials_in_file("a.py", text)
 

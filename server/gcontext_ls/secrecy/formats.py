@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from gcontext_ls.secrecy.credential import Confidence, Credential, without_overlaps
 from gcontext_ls.secrecy.data import load_table
-from gcontext_ls.secrecy.randomness import looks_random, surprise
+from gcontext_ls.secrecy.randomness import looks_random, surprise, unusual_words
 from gcontext_ls.secrecy.structure import has_checksum, is_live_jwt
 from gcontext_ls.secrecy.values import is_placeholder
-from gcontext_ls.secrecy.word_scan import unusual_words
 from gcontext_ls.text import Span
 
 SHAPE_PART = re.compile(
@@ -23,37 +22,9 @@ _UUID = "<hex:8>-<hex:4>-<hex:4>-<hex:4>-<hex:12>"
 _CHECKS = {"checksum": has_checksum, "jwt": is_live_jwt}
 # A credential starts a word, or follows an escape such as `\n`, a colour code, Telegram's `/bot`, or a shell's `:-`.
 _START = r"(?:(?<![A-Za-z0-9_+-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=/bot)|(?<=:-))"
-
-# These are of no vendor that we know, but say what they are. The group is the random part.
-_SELF_DESCRIBED_KEY = r"""(?x)
-    (?<![\w+/-]) (?!(?:pk|cs|rzp|pub\w*)[_-]) [a-z]{2,12} [_-]                  # acme_, but no publishable key
-    (?: (?:sk|pat|secret|api|apikey|oauth) [_-] (?:(?:live|test|prod)[_-])?     # sk_ or sk_test_
-      | live_ )
-    ([A-Za-z0-9]{24,}+) (?![\w+/-])
-"""
-_WEBHOOK_URL = r"""(?x)
-    https:// (?!api\.) (?: hooks?\.[\w.-]{1,100}+ | [\w.:-]{1,100}+/(?:web)?hooks? )  # hooks.acme.io or acme.io/hooks
-    (?:/[\w-]{1,19}+){0,4} / ([\w-]{20,}+)
-"""
-_SELF_DESCRIBED = (_SELF_DESCRIBED_KEY, "a secret key", "API_KEY"), (_WEBHOOK_URL, "a webhook URL", "WEBHOOK_URL")
-_SHORTEST_SELF_DESCRIBED = 30
-# Between a key's lines there may be escapes, comment marks, or the quotes and commas of a list.
-_LINE_BREAK = r"""(?:[\s\#"',]|\\[rn])"""
-_PRIVATE_KEY = rf"""(?x)
-    -{{4,5}} [ ]? BEGIN [ ] [A-Z0-9 ]{{0,24}} PRIVATE[ ]KEY (?:[ ]BLOCK)? [ ]? -{{4,5}}
-    (?: [^-] | -(?!---) ){{0,200}}?                                                   # Headers, such as Proc-Type
-    (?P<body> [A-Za-z0-9+/]{{40,}}+ =*+ (?: {_LINE_BREAK}++ [A-Za-z0-9+/]{{40,}}+ =*+ )*+ )
-    (?: (?: {_LINE_BREAK}++ [A-Za-z0-9+/=]++ ){{0,2}}+                                # A short last line, a checksum
-        {_LINE_BREAK}*+ -{{4,5}} [ ]? END [ ] [A-Z0-9 ]{{1,48}} -{{4,5}} )?
-"""
 _SHORTEST_LONG_KEY = 340
 
-
-class _Shape(NamedTuple):
-    notation: str
-    anchor: str  # The longest text that every match holds.
-    shortest: int  # No match is shorter.
-    row: dict[str, Any]
+_Shape = tuple[str, int, str, dict[str, Any]]  # Its anchor, its shortest length, its notation and its row.
 
 
 def find_formats(text: str) -> list[Credential]:
@@ -67,7 +38,7 @@ def formats_among(text: str, words: list[Span]) -> list[Credential]:
     long_words = [word for word in words if word.end - word.start >= _SHORTEST_FORMAT]
     if long_words:
         joined = " ".join([word.of(text) for word in long_words])
-        shapes = [shape for anchor, shape in _shapes() if anchor in joined]
+        shapes = [shape for shape in _shapes() if shape[0] in joined]
         for word in long_words:
             found += [each.shifted(word.start) for each in _in_word(word.of(text), shapes)]
     return without_overlaps(found)
@@ -78,7 +49,7 @@ def shapes_of(row: dict[str, Any]) -> list[str]:
 
 
 def _private_keys(text: str) -> Iterator[Credential]:
-    for match in re.finditer(_PRIVATE_KEY, text):
+    for match in re.finditer(load_table("vendors")["private_key"]["pattern"], text):
         body = match["body"]
         # Documentation shows excerpts. They trail off, or start with `MII`, which encodes a length of 256 or more.
         is_cut_short = body.startswith("MII") or text.startswith("..", match.end("body"))
@@ -89,7 +60,7 @@ def _private_keys(text: str) -> Iterator[Credential]:
 
 
 def _in_word(word: str, shapes: list[_Shape]) -> Iterator[Credential]:
-    for notation, anchor, shortest, row in shapes:
+    for anchor, shortest, notation, row in shapes:
         if len(word) < shortest or anchor not in word:
             continue
         for match in _pattern(notation, anchor).finditer(word):
@@ -98,22 +69,22 @@ def _in_word(word: str, shapes: list[_Shape]) -> Iterator[Credential]:
             if not is_example and ("check" not in row or _CHECKS[row["check"]](token)):
                 confidence = Confidence.SHAPED if row.get("shared") else Confidence.VENDOR
                 yield Credential(Span(match.start(), match.start() + len(token)), row["is"], row["name"], confidence)
-    for pattern, description, name in _SELF_DESCRIBED if len(word) >= _SHORTEST_SELF_DESCRIBED else ():
-        for match in re.finditer(pattern, word):
+    for row in load_table("vendors")["self_described"]:
+        for match in re.finditer(row["pattern"], word) if len(word) >= row["shortest"] else ():
             if looks_random(match[1]) and not is_placeholder(match[0]):
-                yield Credential(Span(*match.span()), description, name, Confidence.SHAPED)
+                yield Credential(Span(*match.span()), row["is"], row["name"], Confidence.SHAPED)
 
 
 @cache
-def _shapes() -> list[tuple[str, _Shape]]:
-    """Each after its anchor."""
+def _shapes() -> list[_Shape]:
+    """A shape's anchor is the longest text that every match holds."""
     found = []
     for row in load_table("vendors")["formats"]:
         for notation in shapes_of(row):
             parts = list(SHAPE_PART.finditer(notation))
             anchor = max((part["text"] or "" for part in parts), key=len)
             shortest = sum(int(part["least"] or len(part["text"] or "")) for part in parts)
-            found.append((anchor, _Shape(notation, anchor, shortest, row)))
+            found.append((anchor, shortest, notation, row))
     return found
 
 

@@ -10,7 +10,6 @@ from gcontext_ls.secrecy.names import Holds, holds, name_keywords, respelt
 from gcontext_ls.secrecy.randomness import has_random_run, looks_random
 from gcontext_ls.secrecy.structure import basic_password
 from gcontext_ls.secrecy.values import MAX_VALUE_LENGTH, is_mixed, is_secret_value
-from gcontext_ls.secrecy.word_scan import lower_case
 from gcontext_ls.text import Span
 
 # What stands before the credential in an Authorization header.
@@ -53,7 +52,7 @@ _BASIC_AUTHORIZATION = r"\bBasic +([A-Za-z0-9+/]{12,1000}={0,2})"
 
 def find_labelled(text: str) -> Iterator[Credential]:
     """They may overlap. Of two at the same place, the first is the better description."""
-    lowered = lower_case(text)
+    lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` may change the length.
     if "Basic " in text:
         for match in re.finditer(_BASIC_AUTHORIZATION, text):
             if is_secret_value(basic_password(match[1]) or "", Holds.PASSWORD):

@@ -5,14 +5,9 @@ from functools import cache
 from itertools import pairwise, product
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
-# The letters that commonly follow each letter: 95% of the pairs in the words of Python's standard library, and 40% of
-# all pairs.
-_COMMON_PAIRS = """
-    a:bcdgiklmnprstuvwxy b:aeijlorsuy c:acehiklorstu d:adeilorstu e:abcdefgilmnopqrstvwxy f:aefilorstu g:aehilnorsu
-    h:aeiort i:abcdefglmnoprstvxz k:eis l:adefilopstuy m:abeimopsu n:acdefgiklnopstuv o:abcdfgiklmnoprstuvw
-    p:aeiloprstuy q:u r:acdefgiklmnoprstuvy s:acehiklopstuy t:acdefhilmoprstuwy u:abcefgilmnprst v:aei w:aehinors
-    x:ceipt y:npst z:e
-"""
+from gcontext_ls.secrecy.data import word_list
+from gcontext_ls.text import Span
+
 _SEPARATORS = "_-./: "
 _SYMBOLS = "!#$%&*+=?@^~"
 _ENOUGH_SURPRISE = 5
@@ -21,7 +16,45 @@ _SAMPLE = 200
 _HEX = re.compile(r"[0-9a-f]{16,}|[0-9A-F]{16,}")
 # A few characters that are written three or more times over.
 _PERIODIC = re.compile(r"(.{1,10}?)\1{2,}")
-_IN_ORDER = "01234567890abcdef", ascii_lowercase, "9876543210", "qwertyuiop", "asdfghjkl", "a1b2c3d4e5f6g7h8i9j0"
+
+# A text is first reduced to the class of each character, so that `Key_2!` reads `Aaa-0!`. Any other character is `?`.
+_CLASSES = {
+    "a": ascii_lowercase,
+    "A": ascii_uppercase,
+    "0": digits,
+    "!": "!$%&*@^#",
+    "-": "-_.",
+    " ": " \t\r\n\f\"'`",
+}
+_CLASS_OF = bytes(
+    ord(next((name for name, members in _CLASSES.items() if chr(byte) in members), "?")) for byte in range(256)
+)
+# Each alternative starts at a class that is rare in code, which lets the engine skip the rest.
+_UNUSUAL = re.compile(
+    rb"""0 (?: [aA] | (?<=[aA]0) | (?<=[aA]-0) | 0{4} )      # A digit beside a letter, or a long number
+       | ! (?<=[aA0]!)                                       # A symbol after a letter or digit
+       | A (?: a?A [aA-]{0,12}? (?:AaA|aAA|AAa) | A{13} )    # Two odd changes of case, or many capitals
+    """,
+    re.VERBOSE,
+)
+_LONG_LOWER_CASE = b"a" * 16
+_SHORTEST_WORD = 6
+
+
+def unusual_words(text: str) -> list[Span]:
+    """Each stretch between spaces or quotes that mixes letters with digits or symbols, or is cased unlike a name.
+
+    This takes a few nanoseconds a character, and leaves few words for the slower tests.
+    """
+    classes = text.encode("ascii", "replace").translate(_CLASS_OF) + b" "
+    if _LONG_LOWER_CASE in classes:  # Such a run counts too. Giving it a digit is quicker than a longer pattern.
+        classes = classes.replace(_LONG_LOWER_CASE, _LONG_LOWER_CASE[:-1] + b"0")
+    found, end = [], 0
+    while match := _UNUSUAL.search(classes, end):
+        start, end = classes.rfind(b" ", 0, match.start()) + 1, classes.find(b" ", match.start())
+        if end - start >= _SHORTEST_WORD:
+            found.append(Span(start, end))
+    return found
 
 
 def looks_random(text: str) -> bool:
@@ -80,12 +113,12 @@ def _is_hex(text: str) -> bool:
 
 @cache
 def _ordered_triples() -> frozenset[str]:
-    return frozenset(run[index : index + 3] for run in _IN_ORDER for index in range(len(run) - 2))
+    return frozenset(run[index : index + 3] for run in word_list("sequences") for index in range(len(run) - 2))
 
 
 @cache
 def _pair_weights(in_capitals: bool) -> dict[tuple[str, str], int]:
-    common = {(row[0], follower) for row in _COMMON_PAIRS.split() for follower in row[2:]}
+    common = {(row[0], follower) for row in word_list("letter_pairs") for follower in row[2:]}
     weights = {(a, b): -1 if (a.lower(), b.lower()) in common else 2 for a, b in product(ascii_letters, repeat=2)}
     if not in_capitals:
         weights |= {pair: max(weights[pair], 0) for pair in product(ascii_uppercase, ascii_uppercase)}

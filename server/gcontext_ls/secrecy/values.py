@@ -25,11 +25,13 @@ def is_secret_value(value: str, holds: Holds) -> bool:
         return False
     if holds is Holds.PASSWORD and re.fullmatch(PASSPHRASE, value):
         return word_list(*_PLACEHOLDER_WORDS).isdisjoint(words(value)) and not is_filler(value)
+    if _any_of("look_alikes").search(value):
+        return False
     if holds is Holds.PASSWORD:
         is_likely = _is_password(value)
     else:
         is_likely = _is_generated(value) or (holds is Holds.TOKEN and _is_scrambled(value))
-    return is_likely and not (_any_of("look_alikes").search(value) or is_placeholder(value) or is_harmless(value))
+    return is_likely and not is_placeholder(value) and not is_harmless(value)
 
 
 def is_placeholder(value: str) -> bool:

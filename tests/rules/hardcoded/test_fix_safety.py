@@ -120,3 +120,10 @@ def test_a_link_an_id_or_a_step_is_reported_but_left_as_it_is(path, text, name):
 def test_every_fix_of_a_value_that_is_not_stored_stores_it_first():
     found = [each for case in CASES for each in findings(fill(case["text"]), only="hardcoded-secret")]
     assert {(fix.action, fix.automatic) for each in found for fix in each.fixes} == {(Action.MOVE_TO_STORE, False)}
+
+
+@pytest.mark.parametrize(("deepest", "is_automatic"), [("load_dotenv(override=True)", False), ("load_dotenv()", True)])
+def test_an_imported_file_may_change_the_environment_too(deepest, is_automatic):
+    files = {"m/config.py": "import base\n", "m/base.py": f"import config\nfrom dotenv import load_dotenv\n{deepest}\n"}
+    [finding] = findings(f'import config\nshow("{KEY}")\n', "m/s.py", files, STORED, only="hardcoded-secret")
+    assert [fix.automatic for fix in finding.fixes] == [is_automatic]

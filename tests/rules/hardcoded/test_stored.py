@@ -107,3 +107,18 @@ def test_a_text_file_that_is_named_to_check_is_searched(tmp_path):
     write_files(tmp_path, {"deploy.sh": f"curl -d {KEY}\nexport ACME_TOKEN={fill('<<an:40>>', 1)}\n"})
     reported = json.loads(gcontext("check", "--fix", "--format", "json", "deploy.sh", cwd=tmp_path).stdout)
     assert [(each["line"], each["severity"]) for each in reported] == [(1, "error"), (2, "warning")]
+
+
+@pytest.mark.parametrize(
+    ("stored", "written", "after"),
+    [
+        ("@\n", '"@\\n"', 'os.environ["A_KEY"]'),
+        ("@\n", '"@"', '"@"'),
+        ("@\n", '"Bearer @"', '"Bearer @"'),
+        ("@", '"@\\n"', """f"{os.environ['A_KEY']}\\n\""""),
+    ],
+)
+def test_white_space_at_the_ends_of_a_value_is_neither_gained_nor_lost(stored, written, after):
+    text, store = f"import os\nx = {written}\n".replace("@", KEY), {"A_KEY": stored.replace("@", KEY)}
+    assert [each.severity for each in found(text, store)] == ["error"]
+    assert fixed(text, files={}, stored=store, only="hardcoded-secret") == f"import os\nx = {after}\n".replace("@", KEY)

@@ -32,7 +32,10 @@ _NEEDS_THE_STORE = " (then start this with gcontext-ls run)"
 
 def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:
     name = found.credential.name
-    rewrite = _rewrite(source, found, name, whole_literal=False)
+    stored, text = source.project.stored[name], found.passage.text
+    # The stored value may have white space at its ends, which the script must neither gain nor lose.
+    is_exact = stored in (text, found.credential.span.of(text))
+    rewrite = _rewrite(source, found, name, whole_literal=text == stored) if is_exact else None
     if rewrite is None:
         return
     if found.passage.role is not Role.STRING:
@@ -54,7 +57,7 @@ def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[
         rewrite = _rewrite(source, found, name, whole_literal=False)
         if not rewrite or not rewrite.removed:  # As with a private key inside a JSON string.
             rewrite = _rewrite(source, found, name, whole_literal=True)
-        if rewrite:
+        if rewrite and rewrite.removed:
             yield Fix(
                 f"Move to secret store as {name}{warning}",
                 rewrite.edits,
@@ -103,11 +106,12 @@ def _in_code(source: PythonSource, found: Occurrence, name: str, whole_literal: 
     literal, span = found.passage.literal, found.credential.span
     if literal is None or not can_rewrite(literal):
         return None
-    rewrite = replace_literal(literal, name) if whole_literal or span == (0, len(literal.value)) else None
+    is_whole = span == (0, len(literal.value))
+    rewrite = replace_literal(literal, name) if is_whole or whole_literal else None
     supply = variable_supplied_by(source, literal) if rewrite else None
     if rewrite and supply and supply.name == name and not has_comment(literal, literal.block.span(supply.node)):
         rewrite = Rewrite((leave_to_environment(literal.block, supply.node, name),), rewrite.removed)
-    if rewrite is None and not whole_literal:
+    if rewrite is None and (is_whole or not whole_literal):
         rewrite = replace_part(literal, span, name)
     if rewrite is None:
         return None

@@ -23,9 +23,10 @@ _HOST_WITHIN = 300
 def suggested_name(source: Source, found: Occurrence) -> str:
     """The variable that the code already reads, else the first specific name, else a vague one and its service."""
     literal, label = found.passage.literal, found.passage.label
-    supply = variable_supplied_by(source, literal) if isinstance(source, PythonSource) and literal else None
-    if supply and not has_random_run(supply.name):
-        return supply.name
+    if isinstance(source, PythonSource) and literal and found.credential.span == (0, len(literal.value)):
+        supply = variable_supplied_by(source, literal)
+        if supply and not has_random_run(supply.name):
+            return supply.name
     name = found.credential.name.removeprefix("X_")
     in_code = name_for(label.name).removeprefix("X_") if label and label.holds >= Holds.TOKEN else name
     specific = next((each for each in (in_code, name) if not is_vague(each)), None)

@@ -1,18 +1,24 @@
 """Finds the credentials in a source of any kind. The editor, `push`, `promote` and excerpts all ask here."""
 
+import ast
 import re
+from collections.abc import Iterator
 
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource, Source, parse_source
 from gcontext_ls.python.block import Block
+from gcontext_ls.python.literals import block_texts
 from gcontext_ls.secrecy.credential import Credential, without_overlaps
 from gcontext_ls.secrecy.detector import find_credentials, find_formats
 from gcontext_ls.secrecy.formats import formats_among
-from gcontext_ls.semantic.hardcoded.labels import under_label
+from gcontext_ls.secrecy.names import Holds, holds, is_setting_name
+from gcontext_ls.secrecy.values import is_secret_value
+from gcontext_ls.semantic.bindings import assigned_values
+from gcontext_ls.semantic.hardcoded.labels import Label, block_labels, text_of, under_label
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
-from gcontext_ls.semantic.hardcoded.prefilter import candidates_among, possible_values
-from gcontext_ls.semantic.hardcoded.variables import through_variables
+from gcontext_ls.semantic.hardcoded.prefilter import candidates_among, may_assign_a_token, possible_values
+from gcontext_ls.semantic.names import value_of
 
 _STARTS_AN_EXAMPLE = r"""(?x)
     (?i:example|e\.g\.|for[ ]instance|sample|such[ ]as|looks?[ ]like|usage)
@@ -46,7 +52,7 @@ def likely_credentials(source: Source) -> list[Occurrence]:
     if not isinstance(source, PythonSource):
         return search_passage(Passage(source.text, Role.TEXT), _search)
     found = [each.in_file(start) for start, in_block in source.collect_with_offsets(_in_block) for each in in_block]
-    return without_overlaps(found, through_variables(source))
+    return without_overlaps(found, _through_variables(source))
 
 
 def _in_block(block: Block) -> list[Occurrence]:
@@ -72,3 +78,42 @@ def _search(passage: Passage) -> list[Credential]:
     if found and passage.role is Role.DOCSTRING and (example := re.search(_STARTS_AN_EXAMPLE, text)):
         return without_overlaps(find_formats(text), [each for each in found if each.span.end <= example.start()])
     return under_label(text, passage.label) if passage.label and not found else found
+
+
+def _through_variables(source: PythonSource) -> Iterator[Occurrence]:
+    """Values that a neutral variable carries to a credential's name, as in `v = "…"` and `login(password=v)`."""
+    for index, uses in source.collect(_labelled_uses, _neutral_variables) if _neutral_variables(source) else ():
+        for name, label in uses:
+            block, value = value_of(source, source.blocks[index], name)
+            for literal in block_texts(block).literals if _is_token(value) else ():
+                if literal.node is value:
+                    found = search_passage(Passage(literal.value, Role.STRING, literal=literal, label=label), _search)
+                    yield from (each.in_file(source.starts[source.blocks.index(block)]) for each in found)
+
+
+@query
+def _neutral_variables(source: PythonSource) -> frozenset[str]:
+    """The variables whose value could be a secret, and whose name does not say."""
+    return frozenset(name for _, names in source.collect(_assigned_tokens) for name in names)
+
+
+def _assigned_tokens(block: Block) -> list[str]:
+    if not may_assign_a_token(block.text):
+        return []
+    assigned = assigned_values(block).items()
+    names = [target.id for target, value in assigned if isinstance(target, ast.Name) and _is_token(value)]
+    return [name for name in names if holds(name) < Holds.TOKEN and not is_setting_name(name)]
+
+
+def _is_token(value: ast.expr) -> bool:
+    return is_secret_value(text_of(value), Holds.TOKEN)
+
+
+def _labelled_uses(block: Block, variables: frozenset[str]) -> list[tuple[ast.Name, Label]]:
+    if variables.isdisjoint(re.findall(r"\w+", block.text)):
+        return []
+    return [
+        (node, label)
+        for node, label in block_labels(block).items()
+        if isinstance(node, ast.Name) and node.id in variables and label.holds >= Holds.TOKEN
+    ]

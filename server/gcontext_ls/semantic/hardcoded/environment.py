@@ -2,20 +2,24 @@
 
 import ast
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.db.sources import PythonSource, source_of
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import Literal
 from gcontext_ls.semantic.hardcoded.labels import text_of
+from gcontext_ls.semantic.imports import imported_file, nonstandard_names
 from gcontext_ls.semantic.names import ModuleNames, module_names, qualified_name
 from gcontext_ls.text import Span
 
 _ENVIRON = "os.environ"
 _READERS = "os.getenv", "os.environ.get", "os.environ.setdefault"
-_SETTERS = "os.putenv", "os.environ.setdefault"
+# What each kind of node must index or call, in order to supply a variable.
+_RECEIVERS = {ast.Assign: (_ENVIRON,), ast.Expr: ("os.environ.setdefault",), ast.Call: _READERS, ast.BoolOp: _READERS}
 _BULK_CHANGES = "os.environ.clear", "os.environ.popitem", "os.environ.update", "patch.dict"
+_Use = tuple[ast.expr | ast.stmt, ast.expr, ast.expr]
 
 
 class Supply(NamedTuple):
@@ -26,41 +30,41 @@ class Supply(NamedTuple):
 def variable_supplied_by(source: PythonSource, literal: Literal) -> Supply | None:
     if literal.is_bytes or literal.node is None:
         return None
-    for node, receiver, expected, key in _uses_with_a_key(literal.block).get(literal.node, ()):
+    for node, receiver, key in _uses_with_a_key(literal.block).get(literal.node, ()):
         is_name = re.fullmatch(r"[A-Za-z_]\w{0,99}", text_of(key), re.ASCII)
-        if is_name and qualified_name(literal.block, receiver, module_names(source)) in expected:
+        if is_name and qualified_name(literal.block, receiver, module_names(source)) in _RECEIVERS[type(node)]:
             return Supply(text_of(key), node)
     return None
 
 
 def may_change(source: PythonSource, name: str, except_at: Span) -> bool:
-    """Whether the script may replace or remove a variable, in any code but that which touches `except_at`."""
-    for start, changes in source.collect_with_offsets(_changes, module_names):
-        if any(changed in (name, "") and not span.shifted(start).touches(except_at) for changed, span in changes):
-            return True
+    """Whether the script, outside `except_at`, or a file that it imports may replace or remove a variable."""
+    modules = [source]
+    for module in modules:
+        for start, changes in module.collect_with_offsets(_changes, module_names):
+            spans = [span.shifted(start) for changed, span in changes if changed in (name, "")]
+            if any(module is not source or not span.touches(except_at) for span in spans):
+                return True
+        paths = {imported_file(module, imported) for imported in nonstandard_names(module)}
+        imports = [source_of(source.project.file(path)) for path in paths if path and path != source.file.path]
+        modules += [each for each in imports if isinstance(each, PythonSource) and each not in modules]
     return False
-
-
-_Use = tuple[ast.expr | ast.stmt, ast.expr, tuple[str, ...], ast.expr]
 
 
 @query
 def _uses_with_a_key(block: Block) -> dict[ast.expr, list[_Use]]:
-    """For each value: the code around it, what that calls or indexes, what this must be, and the key."""
-    found: dict[ast.expr, list[_Use]] = {}
-    for kind in ast.Assign, ast.Expr, ast.Call, ast.BoolOp:
-        for node in block.nodes(kind):
-            match node:
-                case ast.Assign([ast.Subscript(receiver, key)], value):
-                    found.setdefault(value, []).append((node, receiver, (_ENVIRON,), key))
-                case ast.Expr(ast.Call(receiver, [key, value], [])):
-                    found.setdefault(value, []).append((node, receiver, _SETTERS, key))
-                case (
-                    ast.Call(receiver, [key, value], [])
-                    | ast.Call(receiver, [key], [ast.keyword("default", value)])
-                    | ast.BoolOp(ast.Or(), [ast.Call(receiver, [key], []), value])
-                ):
-                    found.setdefault(value, []).append((node, receiver, _READERS, key))
+    """For each value: the code around it, what that calls or indexes, and the key."""
+    found: dict[ast.expr, list[_Use]] = defaultdict(list)
+    for node in (node for kind in _RECEIVERS for node in block.nodes_by_type.get(kind, ())):
+        match node:
+            case (
+                ast.Assign([ast.Subscript(receiver, key)], value)
+                | ast.Expr(ast.Call(receiver, [key, value], []))
+                | ast.Call(receiver, [key, value], [])
+                | ast.Call(receiver, [key], [ast.keyword("default", value)])
+                | ast.BoolOp(ast.Or(), [ast.Call(receiver, [key], []), value])
+            ):
+                found[value].append((node, receiver, key))
     return found
 
 

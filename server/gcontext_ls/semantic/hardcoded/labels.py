@@ -61,15 +61,11 @@ def known_calls() -> dict[str, Any]:
     return load_table("calls", __package__)
 
 
-def login_keywords() -> list[str]:
-    """What a call or a command line has in it, if it takes a password by position."""
-    options = [option + quote for option in _USER_OPTIONS for quote in "'\""]
-    return [*known_calls()["logins"], "creds", "log_in", "sign_in", _LDAP_LOGIN, *options]
-
-
-def key_call_keywords() -> list[str]:
-    """Likewise, for a key."""
-    return [*known_calls()["key_positions"], *known_calls()["clients"], *_CONNECTORS, _ENCODER]
+def call_keywords() -> tuple[list[str], list[str]]:
+    """What a call or a command line has in it if it takes a key by position, and if it takes a password."""
+    known, options = known_calls(), [option + quote for option in _USER_OPTIONS for quote in "'\""]
+    calls = [*known["key_positions"], *known["clients"], *_CONNECTORS, _ENCODER]
+    return calls, [*known["logins"], "creds", "log_in", "sign_in", _LDAP_LOGIN, *options]
 
 
 def text_of(node: ast.expr | None) -> str:

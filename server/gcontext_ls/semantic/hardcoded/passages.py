@@ -32,6 +32,10 @@ class Passage(NamedTuple):
     literal: Literal | None = None
     label: Label | None = None
 
+    def locate(self, span: Span) -> Span:
+        """Where a part of the text is written."""
+        return self.literal.source_of(span) if self.literal else span.shifted(self.offset)
+
 
 class Occurrence(NamedTuple):
     span: Span  # In the block or the file.
@@ -61,13 +65,7 @@ def search_block(block: Block, offsets: Sequence[int], search: Search) -> list[O
 
 
 def search_passage(passage: Passage, search: Search) -> list[Occurrence]:
-    found = []
-    for credential in search(passage):
-        span = (
-            passage.literal.source_of(credential.span) if passage.literal else credential.span.shifted(passage.offset)
-        )
-        found.append(Occurrence(span, credential, passage))
-    return found
+    return [Occurrence(passage.locate(credential.span), credential, passage) for credential in search(passage)]
 
 
 def _literals(block: Block, literals: list[Literal]) -> Iterator[Passage]:

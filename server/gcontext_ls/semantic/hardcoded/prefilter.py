@@ -10,10 +10,9 @@ from gcontext_ls.python.literals import unescaped
 from gcontext_ls.secrecy.data import word_list
 from gcontext_ls.secrecy.labelled import find_in_urls, find_labelled
 from gcontext_ls.secrecy.names import Holds, keywords_for, name_keywords
-from gcontext_ls.secrecy.randomness import has_random_run, surprise
+from gcontext_ls.secrecy.randomness import has_random_run, surprise, unusual_words
 from gcontext_ls.secrecy.values import PASSPHRASE, is_secret_value
-from gcontext_ls.secrecy.word_scan import unusual_words
-from gcontext_ls.semantic.hardcoded.labels import key_call_keywords, login_keywords
+from gcontext_ls.semantic.hardcoded.labels import call_keywords
 from gcontext_ls.text import Span, line_at
 
 _QUOTES = "'", '"'
@@ -46,9 +45,7 @@ def candidates_among(text: str, words: list[Span]) -> list[Span]:
     if not strings:
         return []
     lowered = text.lower()
-    kinds = [Holds.TOKEN] if _has_any(lowered, _token_keywords()) else []
-    if kinds and _has_any(lowered, _password_keywords()):
-        kinds.append(Holds.PASSWORD)
+    kinds = [kind for kind, keywords in _keywords().items() if any(keyword in lowered for keyword in keywords)]
     likely = {word for word in {span.of(text) for span in strings} if kinds and _may_be_secret(word, kinds)}
     # The value of a string in pieces is known only after parsing. With no label, it may still be a vendor's key.
     joins = '"".join' in text or "''.join" in text
@@ -85,16 +82,11 @@ def _may_be_secret(word: str, kinds: list[Holds]) -> bool:
     return any(is_secret_value(value, kind) for kind in kinds for value in values)
 
 
-def _has_any(text: str, keywords: list[str]) -> bool:
-    return any(keyword in text for keyword in keywords)
-
-
 @cache
-def _token_keywords() -> list[str]:
-    """Code with none of these gives no label at all."""
-    return keywords_for([*name_keywords(), *login_keywords(), *key_call_keywords()])
-
-
-@cache
-def _password_keywords() -> list[str]:
-    return keywords_for([*word_list("passwords"), *login_keywords()])
+def _keywords() -> dict[Holds, list[str]]:
+    """Code gives a label of each kind only if it has one of these in it."""
+    calls, logins = call_keywords()
+    return {
+        Holds.TOKEN: keywords_for([*name_keywords(), *calls, *logins]),
+        Holds.PASSWORD: keywords_for([*word_list("passwords"), *logins]),
+    }

@@ -16,10 +16,12 @@ from gcontext_ls.secrecy.values import SHORTEST_PASSWORD, is_placeholder, is_sec
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
 from gcontext_ls.text import Span
 
+_DESCRIPTION = "a stored value"
+
 
 class _Store(NamedTuple):
     redactor: Redactor
-    names: dict[str, list[str]]  # For each value.
+    names: dict[str, list[str]]  # For each value, without the white space at its ends.
 
 
 def stored_values_in(source: Source) -> list[Occurrence]:
@@ -42,7 +44,7 @@ def _store(project: Project) -> _Store | None:
     names: dict[str, list[str]] = {}
     for name, value in sorted(project.secret_values.items()):
         if value.strip():
-            names.setdefault(value, []).append(name)
+            names.setdefault(value.strip(), []).append(name)
     return _Store(Redactor(project.secret_values.items()), names) if names else None
 
 
@@ -59,16 +61,15 @@ def _in_block(block: Block, store: _Store) -> list[Occurrence]:
 
 def _search(store: _Store, passage: Passage) -> list[Credential]:
     text, label = passage.text, passage.label
-    if passage.literal and text in store.names:
-        if _is_everyday(text) and (label is None or label.holds < Holds.TOKEN):
+    if passage.literal and (value := text.strip()) in store.names:
+        if _is_everyday(value) and (label is None or label.holds < Holds.TOKEN):
             return []
-        names = store.names[text]
+        names = store.names[value]
         name = respelt(label.name) if label and respelt(label.name) in names else names[0]
-        return [Credential(Span(0, len(text)), "a stored value", name)]
+        start = text.index(value)
+        return [Credential(Span(start, start + len(value)), _DESCRIPTION, name)]
     spans = [each.span for each in store.redactor.find_typed(text) if each.span.of(text) in store.names]
-    return [
-        Credential(span, "a stored value", store.names[span.of(text)][0]) for span in spans if _counts_at(text, span)
-    ]
+    return [Credential(span, _DESCRIPTION, store.names[span.of(text)][0]) for span in spans if _counts_at(text, span)]
 
 
 def _is_everyday(value: str) -> bool:
