@@ -10,7 +10,6 @@ from typing import Any, Self, TypeVar
 
 import httpx
 
-from gcontext_ls.cloud.wording import printable
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account, environment_token
@@ -21,6 +20,7 @@ BATCH_SIZE = 500  # The server silently drops every path after the 1,000th.
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 _PAUSES = (0.5, 1.5)  # Before each retry.
 _LONGEST_PAUSE = 10
+_LONGEST_QUOTE = 300
 _SECRET_NAME = re.compile(r"[A-Z0-9_]{1,200}")
 _CHECK_ORIGIN = f"Check that {ORIGIN_VARIABLE} names a gcontext server."
 
@@ -182,6 +182,12 @@ class Cloud:
 
     def _not_understood(self, fault: str = "does not have the expected shape") -> UserError:
         return UserError(f"The reply from {self.account.origin} {fault}, so it was not used. {_CHECK_ORIGIN}")
+
+
+def printable(text: str) -> str:
+    """Text from the cloud or the disk, made unable to drive a terminal or to forge a line of a report."""
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[:_LONGEST_QUOTE])
+    return f"{shown}…" if len(text) > _LONGEST_QUOTE else shown
 
 
 def _is_certificate_fault(error: BaseException | None) -> bool:

@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from gcontext_ls.cloud.client import printable
 from gcontext_ls.cloud.comparison import Comparison, SyncChange
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
 from gcontext_ls.cloud.transfer import SyncResult
-from gcontext_ls.cloud.wording import printable
 from gcontext_ls.secrecy.redactor import Redactor
 
 LONGEST_LIST = 50
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def shown_path(path: str, redactor: Redactor) -> str:

@@ -9,10 +9,9 @@ from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.cloud.comparison import Comparison, OnProgress, SyncChange, SyncState
 from gcontext_ls.cloud.names import fetch_names
 from gcontext_ls.cloud.record import FOLDER_NAME, sync_lock
-from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport, shown_path
+from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport, counted, shown_path
 from gcontext_ls.cloud.signin import describe_sign_in, require_account
 from gcontext_ls.cloud.transfer import SyncResult, Transfer
-from gcontext_ls.cloud.wording import counted
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.redactor import Redactor

@@ -4,10 +4,13 @@ import json
 import os
 import pkgutil
 import re
+import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
+from pathlib import Path
 
 import filelock
 import uv
@@ -20,13 +23,14 @@ from gcontext_ls.runner.injection import RunValues
 from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.child import POLL_SECONDS, run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
-from gcontext_ls.runner.pruning import VENV_PREFIX, prune
 from gcontext_ls.runner.uv_input import UvVariables, generated_script, lacks_login, uv_variables, with_named_logins
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.workspace.environments import Environment, EnvironmentContents, Venv
 
 # A short limit is meant for the script, and would otherwise forbid its first run.
 SHORTEST_BUILD_LIMIT = 30.0
+_VENV_PREFIX = "venv-"
+_UNUSED_SECONDS = 30 * 24 * 3600
 _REPORT_BYTES = 8 * 1024
 _SETTINGS_BYTES = 4 * 1024 * 1024
 # Line numbers in uv's messages, which are those of the header that we generated and not of the user's.
@@ -41,7 +45,7 @@ def build(plan: RunPlan, environment: Environment, values: RunValues, console: C
             # Another run may have built one while we waited.
             if not plan.job.refresh and (venv := environment.use(until)):
                 return venv
-            venv = Venv(environment.folder / f"{VENV_PREFIX}{os.urandom(4).hex()}")
+            venv = Venv(environment.folder / f"{_VENV_PREFIX}{os.urandom(4).hex()}")
             _install(plan, venv, values, console)
             venv.hold(until)
             _make_current(environment, venv)
@@ -52,7 +56,7 @@ def build(plan: RunPlan, environment: Environment, values: RunValues, console: C
             "Make that folder writable, or set XDG_CACHE_HOME (LOCALAPPDATA on Windows) to one that is."
         ) from None
     finally:
-        prune(environment.folder.parent)
+        _prune(environment.folder.parent)
 
 
 def _refuse_clash(plan: RunPlan) -> None:
@@ -178,3 +182,28 @@ def _top_level_names(distribution: metadata.Distribution) -> set[str]:
             folders = file.read_binary().decode(errors="replace").splitlines()
             names.update(module.name for module in pkgutil.iter_modules([each for each in folders if each]))
     return {name for name in names if name.isidentifier() and name != "__pycache__"}
+
+
+def _prune(cache: Path) -> None:
+    """Delete the environments that no run has used for a long time, and the venvs that a build has replaced.
+
+    It never waits, never fails, and leaves what a run holds for the next time.
+    """
+    for folder in cache.glob("[0-9a-f]" * 20):
+        environment = Environment(folder)
+        with suppress(OSError), filelock.FileLock(environment.lock_file, blocking=False):
+            if not folder.is_symlink():
+                _prune_one(environment)
+
+
+def _prune_one(environment: Environment) -> None:
+    is_unused = time.time() - environment.folder.stat().st_mtime > _UNUSED_SECONDS
+    contents = environment.contents()
+    for folder in environment.folder.glob(f"{_VENV_PREFIX}*"):
+        if is_unused or contents is None or folder.name != contents.venv:
+            try:
+                Venv(folder).delete()
+            except OSError:
+                is_unused = False
+    if is_unused:
+        shutil.rmtree(environment.folder)

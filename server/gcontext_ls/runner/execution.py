@@ -8,12 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.injection import RunValues, names_in_command, names_in_script
+from gcontext_ls.runner.injection import RunValues, names_in_command, names_in_script, script_variables, shell_variables
 from gcontext_ls.runner.job import Job, ShellJob
 from gcontext_ls.runner.plan import RunPlan, plan_job
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, ExitStatus, Launch, Stopped
-from gcontext_ls.runner.variables import script_variables, shell_variables
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.environments import Environment, Venv
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,10 @@ from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.disk_project import DiskProject
+from gcontext_ls.workspace.environments import Venv
 
+# These would put another installation's modules in front of the environment's own.
+OTHER_INSTALLATIONS = ("PYTHONHOME", "PYTHONEXECUTABLE", "__PYVENV_LAUNCHER__")
 _SHORTEST_SECRET = 8  # A shorter value may be an everyday word, and needs more evidence than its name.
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _SHELL_WORD = re.compile(r"""[^\s;|&<>()"'`]+""")
@@ -57,6 +60,22 @@ class RunValues:
                     "Choose with `--prefer env` or `--prefer store`."
                 )
         return {name: value for name, value in self.stored.items() if name not in from_environment}
+
+
+def shell_variables(values: Mapping[str, str]) -> dict[str, str]:
+    defaults = {"PYTHONIOENCODING": "utf-8"}  # A pipe on Windows would get a legacy code page.
+    forced = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    usable = {name: value for name, value in values.items() if "=" not in name}
+    variables = {**defaults, **os.environ, **usable, **forced}
+    variables.pop(TOKEN_VARIABLE, None)
+    return variables
+
+
+def script_variables(values: Mapping[str, str], venv: Venv) -> dict[str, str]:
+    """As in an activated environment, so that `python` and the dependencies' programs are found first."""
+    variables = {name: value for name, value in shell_variables(values).items() if name not in OTHER_INSTALLATIONS}
+    search_path = f"{venv.python.parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
+    return variables | {"PATH": search_path, "VIRTUAL_ENV": str(venv.folder)}
 
 
 class _ScriptFolder(DiskProject):

@@ -19,7 +19,7 @@ import tomli_w
 
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.variables import OTHER_INSTALLATIONS
+from gcontext_ls.runner.injection import OTHER_INSTALLATIONS
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
 from gcontext_ls.workspace.recipes import INDEX_VARIABLES, Recipe, uv_settings_variables, with_absolute_paths
