@@ -74,7 +74,6 @@ def test_any_text_stays_text_in_what_we_write(value):
         ("secrets:\r\nname: x\r\n", "secrets:\r\n  - B\r\nname: x\r\n"),
         ("secrets:\n- A # why\n# next\nname: x\n", "secrets:\n- A # why\n- B\n# next\nname: x\n"),
         ("secrets: [A] # why\n", "secrets:\n  # why\n  - A\n  - B\n"),
-        ("{name: x}\n", "name: x\nsecrets:\n  - B\n"),
         ("secrets: [B]\n", "secrets: [B]\n"),
         ("secrets: [\n", "secrets: [\n"),
     ],
@@ -94,12 +93,12 @@ def test_requirement_name(text, name):
     ("texts", "indices"),
     [
         (["a>=1", "b", "a<3", "A==0.5"], (0, 3)),
-        (["a==1", "a==2; python_version >= '3'"], (0, 1)),
+        (["a==1", "a==2; python_version >= '3'"], None),
         (["a==1", "a==2; os_name == 'nt'"], None),
         (["a>=1", "a<2", "not valid"], None),
     ],
 )
-def test_find_clash_finds_only_what_fails_on_every_machine(texts, indices):
+def test_find_clash_leaves_markers_to_uv(texts, indices):
     assert find_clash(texts) == indices
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import combinations, product
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from itertools import combinations
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -22,18 +22,6 @@ _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]|\$\{")
 _REFUSED_VERSIONS = re.compile(r"(?:^|[,(])\s*,|\(\s*\)|===\s*+(?!v?[0-9])|[0-9]{20}")
 # A name and its bounds, which may be in parentheses.
 _PARTS = re.compile(r"([\w.-]+)\s*+\(?([^@\[()]*)\)?")
-
-_PYTHONS = [f"3.{minor}" for minor in range(8, 16)]
-_SYSTEMS = [
-    ("linux", "Linux", "posix", ("x86_64", "aarch64")),
-    ("darwin", "Darwin", "posix", ("x86_64", "arm64")),
-    ("win32", "Windows", "nt", ("AMD64", "ARM64")),
-]
-
-
-class Clash(NamedTuple):
-    indices: tuple[int, ...]
-    everywhere: bool  # False when markers confine it to some platforms or Pythons.
 
 
 @lru_cache(maxsize=4096)
@@ -98,79 +86,28 @@ def one_clause_each(text: str) -> tuple[str, ...]:
 
 
 def find_clash(texts: Sequence[str]) -> tuple[int, ...] | None:
-    """The indices of some entries that cannot hold together on any machine."""
-    return next((clash.indices for clash in find_clashes(tuple(texts)) if clash.everywhere), None)
+    return next(find_clashes(texts), None)
 
 
-@lru_cache(maxsize=256)
-def find_clashes(texts: tuple[str, ...], requires_python: str = "") -> tuple[Clash, ...]:
-    """At most one clash for each package, of as few entries as will show it."""
+def find_clashes(texts: Sequence[str]) -> Iterator[tuple[int, ...]]:
+    """For each package that no version of will do, the indices of as few entries as show it.
+
+    Entries with a marker are left to uv, which knows the machine.
+    """
     by_name: dict[str, dict[str, int]] = {}
     for index, text in enumerate(texts):
-        if name := requirement_name(text):
+        if ";" not in text and (name := requirement_name(text)):
             by_name.setdefault(name, {}).setdefault(text, index)
-    clashes = []
     for entries in by_name.values():
-        if len(entries) > 1 or "," in next(iter(entries)):
-            listed = list(entries.items())[:MAX_ENTRIES_PER_PACKAGE]
-            parsed = {index: found for text, index in listed if (found := parse_requirement(text))}
-            if clash := _clash_among(parsed, requires_python):
-                clashes.append(clash)
-    return tuple(clashes)
+        indices = tuple(entries.values())[:MAX_ENTRIES_PER_PACKAGE]
+        is_one_bound = len(indices) == 1 and "," not in texts[indices[0]]  # Then `packaging` is not needed.
+        if not is_one_bound and not _can_hold([texts[index] for index in indices]):
+            groups = [*combinations(indices, 1), *combinations(indices, 2), indices]
+            yield next(group for group in groups if not _can_hold([texts[index] for index in group]))
 
 
-def _clash_among(entries: "dict[int, Requirement]", requires_python: str) -> Clash | None:
-    if _can_hold(list(entries.values())):
-        return None
-    outcomes = [_fewest_clashing(entries, active) for active in sorted(set(_active_sets(entries, requires_python)))]
-    return next((Clash(indices, all(outcomes)) for indices in outcomes if indices), None)
-
-
-def _fewest_clashing(entries: "dict[int, Requirement]", active: tuple[int, ...]) -> tuple[int, ...]:
-    groups = [*combinations(active, 1), *combinations(active, 2), active]
-    return next((group for group in groups if not _can_hold([entries[index] for index in group])), ())
-
-
-def _can_hold(requirements: "list[Requirement]") -> bool:
+def _can_hold(texts: list[str]) -> bool:
+    requirements = [parsed for text in texts if (parsed := parse_requirement(text))]
     versions = parse_versions(",".join(str(each.specifier) for each in requirements if each.specifier))
     urls = {each.url for each in requirements if each.url}
     return len(urls) < 2 and not (versions and versions.is_unsatisfiable())
-
-
-def _active_sets(entries: "dict[int, Requirement]", requires_python: str) -> Iterator[tuple[int, ...]]:
-    """For each kind of machine, the entries whose markers hold there."""
-    if not any(each.marker for each in entries.values()):
-        yield tuple(entries)
-        return
-    allowed = parse_versions(requires_python)
-    machines = [each for each in _machines() if not allowed or each["python_full_version"] in allowed]
-    for machine in machines or _machines():
-        yield tuple(index for index, each in entries.items() if _applies(each, machine))
-
-
-def _applies(requirement: "Requirement", machine: dict[str, str]) -> bool:
-    try:
-        return requirement.marker is None or requirement.marker.evaluate(machine)
-    except (ValueError, KeyError):
-        return False
-
-
-@cache
-def _machines() -> list[dict[str, str]]:
-    return [
-        {
-            "python_version": python,
-            "python_full_version": f"{python}.{patch}",
-            "implementation_version": f"{python}.{patch}",
-            "implementation_name": "cpython",
-            "platform_python_implementation": "CPython",
-            "sys_platform": platform,
-            "platform_system": system,
-            "os_name": os_name,
-            "platform_machine": processor,
-            "platform_release": "",
-            "platform_version": "",
-        }
-        for python, patch, (platform, system, os_name, processors) in product(_PYTHONS, (0, 30), _SYSTEMS)
-        for processor in processors
-    ]

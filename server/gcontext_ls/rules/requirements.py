@@ -78,8 +78,8 @@ def standard_library(source: _Source) -> Iterator[Problem]:
 def conflicting_pins(source: _Source) -> Iterator[Problem]:
     """No version of a package satisfies all that is asked of it.
 
-    The environment cannot be built. In a workspace, the manifests of the folders above count too. Entries whose
-    markers never hold together do not clash, and neither do those that a header's `override-dependencies` replaces.
+    The environment cannot be built. In a workspace, the manifests of the folders above count too. Entries with a
+    marker are left alone, and so are those that a header's `override-dependencies` replaces.
     """
     header = _header_of(source)
     own = [Dependency(entry.value, source.path, entry.span) for entry in _entries(source)]
@@ -88,20 +88,15 @@ def conflicting_pins(source: _Source) -> Iterator[Problem]:
     inherited = [each for each in source.project.dependencies_of(source.path, Header()) if each.path != source.path]
     replaced = header.uv_names("override-dependencies") | header.uv_names("exclude-dependencies")
     listed = [each for each in inherited + own if requirement_name(each.requirement) not in replaced]
-    python = header.requires_python.value if header.requires_python else ""
-    for clash in find_clashes(tuple(each.requirement for each in listed), python):
-        *earlier, last = involved = [listed[index] for index in clash.indices]
+    for clash in find_clashes([each.requirement for each in listed]):
+        *earlier, last = involved = [listed[index] for index in clash]
         if last.path != source.path:
             continue
         is_across_files = any(each.path != source.path for each in earlier)
         pins = " and ".join(f"{_pin(each)} in {each.path}" if is_across_files else _pin(each) for each in involved)
-        effect = "the install fails" if clash.everywhere else "the install fails wherever their markers hold together"
-        yield Problem(
-            last.span,
-            f"No version satisfies {pins}, so {effect}. " + ("Change one of them." if earlier else "Widen the range."),
-            related=tuple(Related(each.span, "The other pin.") for each in earlier if each.path == source.path),
-            severity=None if clash.everywhere else Severity.WARNING,
-        )
+        remedy = "Change one of them" if earlier else "Widen the range"
+        related = tuple(Related(each.span, "The other pin.") for each in earlier if each.path == source.path)
+        yield Problem(last.span, f"No version satisfies {pins}, so the install fails. {remedy}.", related=related)
 
 
 def _header_of(source: _Source) -> Header:
@@ -128,4 +123,4 @@ def _pin(dependency: Dependency) -> str:
     """As written, so that the redactor finds a secret in it; but never with a URL, which may hold a password."""
     parsed = parse_requirement(dependency.requirement)
     assert parsed
-    return f"`{parsed.name}` from a URL" if parsed.url else f"`{dependency.requirement.partition(';')[0].strip()}`"
+    return f"`{parsed.name}` from a URL" if parsed.url else f"`{dependency.requirement.strip()}`"

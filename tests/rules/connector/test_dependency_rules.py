@@ -17,20 +17,15 @@ MANIFESTS = [
     ('"dependencies":\n  - a\n', "unread", '"dependencies"', ONE),
     ("dependencies :\n  - a\n", "unread", "dependencies", ONE),
     (f"\ufeff{ONE}", "unread", "dependencies", ONE),
-    ("{name: x, dependencies: [a]}\n", "unread", "dependencies", f"name: x\n{ONE}"),
+    ("{name: x, dependencies: [a]}\n", "unread", "dependencies", None),
     (f"{ONE}# why\n  - b\n", "cut-short", "# why", f"{ONE}  # why\n  - b\n"),
     ("dependencies:\n# why\n- a\n", "cut-short", "# why", "dependencies:\n  # why\n- a\n"),
     (f"{ONE}  - b  # why\n", "item", "# why", f"{ONE}  # why\n  - b\n"),
     (f"{ONE}  - b; os_name == 'nt'\n", "item", "b; os_name == 'nt'", f"{ONE}  - b; (os_name == 'nt')\n"),
     (f"{ONE}  -\n    b\n", "item", "b", TWO),
     ("  dependencies:\n    - a\n  tags:\n    - b\n", "wrong-list", "dependencies", f"{ONE}tags:\n  - b\n"),
-    (f"jobs:\n  dependencies:\n  - b\n{ONE}", "wrong-list", "dependencies", f"{ONE}jobs:\n  dependencies:\n  - b\n"),
-    (
-        f"summary: |\n  dependencies:\n  - b\n{ONE}",
-        "wrong-list",
-        "dependencies",
-        f"{ONE}summary: |\n  dependencies:\n  - b\n",
-    ),
+    (f"jobs:\n  dependencies:\n  - b\n{ONE}", "wrong-list", "dependencies", None),
+    (f"summary: |\n  dependencies:\n  - b\n{ONE}", "wrong-list", "dependencies", None),
 ]
 HEADERS = [
     ('dependencies = ["a[x]"]', "header-entry", "a[x]", None),

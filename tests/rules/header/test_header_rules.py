@@ -226,7 +226,6 @@ PACKAGES = [
     (listing("alpha==1.0", "beta", "Alpha==2.0"), "conflicting-pins", "Alpha==2.0", None),
     (listing("alpha>=2,<1"), "conflicting-pins", "alpha>=2,<1", None),
     (listing("a_b>=1", "a.b<=1", "A-B!=1"), "conflicting-pins", "A-B!=1", None),
-    (listing("alpha<2", "alpha>=2; os_name == 'nt'"), "conflicting-pins", "alpha>=2; os_name == 'nt'", None),
     (listing("alpha @ file:///a", "alpha @ file:///b"), "conflicting-pins", "alpha @ file:///b", None),
 ]
 CLEAN = [

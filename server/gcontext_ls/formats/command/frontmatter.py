@@ -62,6 +62,16 @@ def spell_value(value: str) -> str:
     return quote + before + value + after + quote
 
 
+def flat_description(text: str, frontmatter: Frontmatter) -> Located | None:
+    """What the connector's flat `key: value` reader shows, and the line that it takes that from."""
+    start, end = frontmatter.content
+    for line in reversed(list(lines_from(text[:end], start))):
+        key, colon, value = line.of(text).partition(":")
+        if colon and key.strip() == "description":
+            return Located(" ".join(value.strip().strip("\"'").split()), line)
+    return None
+
+
 def _find_closer(text: str, start: int) -> Span | None:
     """None also when the body begins first: dashes after that are a horizontal rule."""
     after_blank = in_block_scalar = False

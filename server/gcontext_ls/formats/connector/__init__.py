@@ -1,1 +1,1 @@
-"""What the gcontext connector (0.3.3) makes of each file. tests/interop holds this model to the real connector."""
+"""What the gcontext connector (0.3.3) makes of headers and manifests. tests/interop holds this to the real one."""

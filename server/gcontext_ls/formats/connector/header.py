@@ -7,6 +7,8 @@ from gcontext_ls.formats.requirements import parse_requirement, parse_versions
 from gcontext_ls.text import Span
 
 OLDEST_PYTHON_MINOR = 11
+# A cause and its remedy, in headers and manifests alike.
+QUOTE_STRIPPED = "strips the quote that ends this marker", "Put the marker in parentheses"
 # Anywhere in a line will do, and so will a string.
 LOOSE_OPENER = re.compile(r"#\s*+///\s*+script")
 LOOSE_CLOSER = re.compile(r"#\s*+///")

@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 from gcontext_ls.formats.connector.header import same_requirements, unquoted
-from gcontext_ls.formats.manifest import edits
+from gcontext_ls.formats.manifest.edits import bom_edits, list_edits, root_margin
 from gcontext_ls.formats.manifest.parser import Manifest, parse_manifest
 from gcontext_ls.text import (
     Edit,
     Located,
     Span,
     apply_edits,
+    common_prefix,
+    common_suffix,
     content_start,
-    line_at,
     lines_from,
-    newline_of,
     next_line_start,
 )
 
@@ -51,39 +51,26 @@ def is_misread(manifest: Manifest) -> bool:
 
 def plain_form_edits(manifest: Manifest) -> tuple[Edit, ...]:
     """Rewrite no more than it takes for the connector to read the list. No edits if nothing does."""
-    text = manifest.text
+    original = manifest.text
     # Dedenting can put a comment in the first column, so the list is written again after it.
-    for step in (edits.block_style_edits, _remove_bom, _rewrite_list, _dedent, _rewrite_list, _put_list_first):
-        manifest = parse_manifest(apply_edits(manifest.text, edits.unless_breaking(manifest, *step(manifest))))
+    for step in (bom_edits, list_edits, _dedent, list_edits):
+        manifest = parse_manifest(apply_edits(manifest.text, step(manifest, _KEY)))
+        if manifest.error or _KEY not in manifest.entries:
+            break
         if not is_misread(manifest):
-            return edits.edits_between(text, manifest.text)
+            return (_edit_between(original, manifest.text),)
     return ()
 
 
-def _remove_bom(manifest: Manifest) -> tuple[Edit, ...]:
-    return edits.bom_edits(manifest, _KEY)
+def _edit_between(old: str, new: str) -> Edit:
+    """From the start of the first line that differs to the start of the line after the last."""
+    start = old.rfind("\n", 0, common_prefix(old, new)) + 1
+    same_ending = common_suffix(old, new, min(len(old), len(new)) - start)
+    end = next_line_start(old, len(old) - same_ending)
+    return Edit(Span(start, end), new[start : len(new) - (len(old) - end)])
 
 
-def _rewrite_list(manifest: Manifest) -> tuple[Edit, ...]:
-    entry = manifest.entries.get(_KEY)
-    return edits.list_edits(manifest, _KEY) if entry and (entry.items or entry.value.style == "*") else ()
-
-
-def _dedent(manifest: Manifest) -> tuple[Edit, ...]:
-    text, margin = manifest.text, edits.root_margin(manifest)
+def _dedent(manifest: Manifest, _key: str) -> tuple[Edit, ...]:
+    text, margin = manifest.text, root_margin(manifest)
     starts = [line.start for line in lines_from(text, content_start(text)) if text.startswith(margin, line.start)]
     return tuple(Edit(Span(start, start + len(margin)), "") for start in starts)
-
-
-def _put_list_first(manifest: Manifest) -> tuple[Edit, ...]:
-    """The connector then stops before any line that only looks like the key."""
-    assert manifest.root
-    text, entry = manifest.text, manifest.entries.get(_KEY)
-    top = line_at(text, manifest.root.children[0].span.start).start
-    start = 0 if top == content_start(text) else top  # A byte order mark would hide the key.
-    if entry is None or entry.merged:
-        return (Edit(Span(start, top), f"{_KEY}: []{newline_of(text)}"),)
-    place = edits.entry_span(text, entry)
-    written = _KEY + ":" + text[entry.key.span.end : place.end].partition(":")[2]
-    moved = written + newline_of(text) + text[top : place.start]
-    return (Edit(Span(start, next_line_start(text, place.end)), moved),)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gcontext_ls.formats.header.toml_outline import tokens_of
 from gcontext_ls.formats.repairs import INVISIBLE
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.python.boundaries import NOT_CODE
-from gcontext_ls.text import LINE_END, Span, content_start, line_at, lines_from, next_line_start
+from gcontext_ls.text import LINE_END, Span, content_start, lines_from, next_line_start
 
 OPENER = "# /// script"
 CLOSER = "# ///"
@@ -24,6 +23,7 @@ _UNCOMMENTED_TOML = re.compile(r"""\s*+(?:["'](?!["'])|\]|\[+tool\.|(?:dependenc
 # An early draft of the standard had `pyproject`; the rest are guesses that people make.
 _MISTAKEN_TYPES = ("", "pyproject", "python", "py", "uv", "toml", "metadata", "dependencies")
 _MAX_FENCE_LENGTH = 500
+_MAX_STRING_LENGTH = 20_000
 # Each of them is tried as an opener too, so passing any number would take quadratic time.
 _MAX_FENCES_INSIDE = 10
 
@@ -160,44 +160,30 @@ def _block_without_opener(text: str, closer: Span, floor: int) -> Fenced | None:
 
 def _extent(text: str, opener: Span) -> tuple[Span, bool]:
     """A block's span, and whether something like a closer ends it."""
-    end, misspelt_closer = opener.end, None
-    in_string, after_gap, unbroken, passed = "", False, True, 0
+    end, after_gap, unbroken, passed = opener.end, False, True, 0
     for line in lines_from(text, next_line_start(text, opener.end)):
         content = line.of(text)
-        fence = None if in_string else _FENCE.match(content)
-        if fence and content == CLOSER:
-            return Span(opener.start, line.end), True
+        fence = _FENCE.match(content)
         if fence and (len(fence["slashes"]) > 2 or not fence["type"]):
             opens_another = fence["type"] and (after_gap or _TOML_COMMENT.match(text, next_line_start(text, line.end)))
-            misspelt_closer = None if opens_another else line
-            break
+            if opens_another:
+                break
+            return Span(opener.start, line.end), True
+        # A multi-line string may hold anything, even a closer, so uv's own rule decides.
+        starts_string = content.count('"""') == 1 or content.count("'''") == 1
+        if starts_string and (closer := closer_for_uv(text[: line.end + _MAX_STRING_LENGTH], opener.end)):
+            return Span(opener.start, closer.end), True
         if may_hold_fence(content):
             passed += 1
-        if not _continues(content, after_gap) or (in_string and content == OPENER) or passed > _MAX_FENCES_INSIDE:
+        if not _continues(content, after_gap) or passed > _MAX_FENCES_INSIDE:
             break
         after_gap = not content.strip()
         unbroken = unbroken and content.lstrip().startswith("#")
         end = line.end if unbroken and _TOML_COMMENT.match(content) else end
-        in_string = _open_string(in_string + content.lstrip().removeprefix("#"))
-    closer = misspelt_closer or (_next_closer(text, opener, line) if in_string else None)
-    return Span(opener.start, closer.end if closer else end), closer is not None
-
-
-def _next_closer(text: str, opener: Span, last: Span) -> Span | None:
-    """The closer that a string, which nothing ends, has swallowed."""
-    found = re.compile(rf"[\r\n]({CLOSER})(?![^\r\n])").search(text, opener.end, last.end)
-    return line_at(text, found.start(1)) if found else None
+    return Span(opener.start, end), False
 
 
 def _continues(line: str, after_gap: bool) -> bool:
     if not line.strip() or _UNCOMMENTED_TOML.match(line) or _TOML_COMMENT.match(line):
         return True
     return line.lstrip().startswith("#") and (not after_gap or not line.strip("# \t"))
-
-
-def _open_string(toml: str) -> str:
-    """The quotes of a multi-line string that a line leaves open."""
-    if '"""' not in toml and "'''" not in toml:
-        return ""
-    last = next((token.text for token in reversed(tokens_of(toml)) if token.text != "\\"), "")
-    return last[:3] if last[:3] in ('"""', "'''") and not last[3:].endswith(last[:3]) else ""

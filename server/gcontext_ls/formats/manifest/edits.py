@@ -14,8 +14,6 @@ from gcontext_ls.text import (
     Edit,
     Span,
     apply_edits,
-    common_prefix,
-    common_suffix,
     line_at,
     newline_of,
     next_line_start,
@@ -34,12 +32,8 @@ def add_item(manifest: Manifest, key: str, *values: str) -> tuple[Edit, ...]:
     text, entry, root = manifest.text, manifest.entries.get(key), manifest.root
     listed = {with_bracketed_marker(item.value) for item in manifest.items(key)}
     new = [value for value in values if with_bracketed_marker(value) not in listed]
-    if manifest.error or (root and root.kind != "mapping") or not new:
+    if manifest.error or (root and (root.kind != "mapping" or root.style)) or not new:
         return ()
-    if root and root.style == "[":
-        unfolded = apply_edits(text, block_style_edits(manifest))
-        added = add_item(parse_manifest(unfolded), key, *new) if unfolded != text else ()
-        return edits_between(text, apply_edits(unfolded, added)) if added else ()
     if entry is None:
         return _new_list(manifest, key, new)
     if entry.merged or not is_block_list(entry) or not text.startswith(f"{key}:", entry.key.span.start):
@@ -55,8 +49,8 @@ def list_edits(manifest: Manifest, key: str, added: Sequence[str] = ()) -> tuple
     entry, text = manifest.entries[key], manifest.text
     if entry.value.kind not in ("list", "string", "null") or not all(item.is_scalar for item in entry.items):
         return ()
-    if entry.merged:
-        return _new_list(manifest, key, [*(item.value for item in entry.items), *added])
+    if entry.merged or (manifest.root and manifest.root.style):  # It has no lines of its own.
+        return ()
     span = entry_span(text, entry)
     margin = _list_margin(text, entry) if is_block_list(entry) else margin_at(text, span.start) + _INDENT
     lines = _list_lines(text, entry, span) + [f"- {spelt_item(value)}" for value in added]
@@ -64,16 +58,6 @@ def list_edits(manifest: Manifest, key: str, added: Sequence[str] = ()) -> tuple
     # A comment in column 0 ends the list for the connector, even between items that are there too.
     body = [_INDENT + line if line.startswith("#") and not margin else margin + line for line in lines]
     return unless_breaking(manifest, Edit(span, newline_of(text).join([head, *body])))
-
-
-def block_style_edits(manifest: Manifest) -> tuple[Edit, ...]:
-    """Turn a manifest that is written as one `{...}` into a key a line."""
-    text, root = manifest.text, manifest.root
-    if root is None or root.style != "[":
-        return ()
-    comments = [comment.of(text) for comment in comments_between(text, root.span, root.children)]
-    pairs = [f"{yaml_string(key.value)}: {value.span.of(text)}".rstrip() for key, value in root.pairs]
-    return unless_breaking(manifest, Edit(root.span, newline_of(text).join(comments + pairs)))
 
 
 def item_edits(manifest: Manifest, key: str, item: Span, values: Sequence[str]) -> tuple[Edit, ...]:
@@ -116,14 +100,6 @@ def bom_edits(manifest: Manifest, key: str) -> tuple[Edit, ...]:
     text, entry = manifest.text, manifest.entries.get(key)
     is_hidden = entry and text.startswith(BOM) and line_at(text, entry.key.span.start).start == 1
     return (Edit(Span(0, 1), ""),) if is_hidden else ()
-
-
-def edits_between(old: str, new: str) -> tuple[Edit, ...]:
-    """One edit, from the start of the first line that differs to the start of the line after the last."""
-    start = old.rfind("\n", 0, common_prefix(old, new)) + 1
-    same_ending = common_suffix(old, new, min(len(old), len(new)) - start)
-    end = next_line_start(old, len(old) - same_ending)
-    return (Edit(Span(start, end), new[start : len(new) - (len(old) - end)]),)
 
 
 def root_margin(manifest: Manifest) -> str:

@@ -67,8 +67,7 @@ def merge_edits(manifest: Manifest, earlier: Entry) -> tuple[Edit, ...]:
     written = [earlier.value] if earlier.value.style == "*" else earlier.items
     comments = "".join(each.of(text) + newline_of(text) for each in comments_between(text, span, written))
     removal = Edit(Span(line_at(text, span.start).start, next_line_start(text, span.end)), comments)
-    is_block = manifest.root is not None and not manifest.root.style
-    return unless_breaking(manifest, removal, *rewrite) if rewrite and is_block else ()
+    return unless_breaking(manifest, removal, *rewrite) if rewrite else ()
 
 
 def _remedy(text: str, repair: Repair) -> Remedy:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import CommandSource, MarkdownSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.edits import declare_input, respell_description
+from gcontext_ls.formats.command.frontmatter import flat_description
 from gcontext_ls.formats.command.parser import INPUT
 from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, stem_of
-from gcontext_ls.formats.connector.command import description_shown
 from gcontext_ls.rules.command.family import EXAMPLE_PATH, EXAMPLE_SCRIPT, GOOD_COMMAND, command_rule, is_readme
 from gcontext_ls.rules.command.placeholders import placeholders_of, use_input
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
@@ -67,7 +67,7 @@ def misread_description(source: CommandSource) -> Iterator[Problem]:
     if not frontmatter or not frontmatter.closer:
         return
     field = frontmatter.field("description")
-    shown, line = description_shown(text, frontmatter) or ("", None)
+    shown, line = flat_description(text, frontmatter) or ("", None)
     if shown == source.command.description:
         return
     if not line or (field and field.lines.touches(line)):

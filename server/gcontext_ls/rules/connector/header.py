@@ -14,8 +14,7 @@ from gcontext_ls.formats.manifest.parser import parse_manifest
 from gcontext_ls.formats.requirement_faults import correct_python
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.rules.connector.family import QUOTE_STRIPPED, script_rule
-from gcontext_ls.rules.header.family import GOOD_HEADER, GOOD_TOML, in_header
+from gcontext_ls.rules.header.family import GOOD_HEADER, GOOD_TOML, connector_rule, in_header
 from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.semantic.packages import without_extras
@@ -27,7 +26,7 @@ _FAILS = "so the script fails when an agent runs it"
 _OLD_LIST = '# dependencies = ["requests"]'
 
 
-@script_rule(
+@connector_rule(
     "connector-header-entry",
     in_header('dependencies = ["httpx>=0.27,<1"]'),
     in_header('dependencies = ["httpx>=0.27", "httpx<1"]'),
@@ -52,7 +51,7 @@ def header_entry(source: PythonSource) -> Iterator[Problem]:
         yield Problem(entry.span, f"The connector {cause}, {_FAILS}. {remedy}.", fixes)
 
 
-@script_rule(
+@connector_rule(
     "connector-header-comment",
     in_header('dependencies = [\n    "httpx",  # For the API\n]'),
     in_header(f"# For the API\n{GOOD_TOML}"),
@@ -68,7 +67,7 @@ def header_comment(source: PythonSource) -> Iterator[Problem]:
         yield Problem(comment, message, offer("Move the comments out of the array", _rewrite(source)))
 
 
-@script_rule(
+@connector_rule(
     "connector-header-wrong-list", in_header(f"{_OLD_LIST}\n{GOOD_TOML}"), in_header(f"{GOOD_TOML}\n{_OLD_LIST}")
 )
 def header_wrong_list(source: PythonSource) -> Iterator[Problem]:
@@ -100,7 +99,7 @@ def header_wrong_list(source: PythonSource) -> Iterator[Problem]:
     yield Problem(span, f"The connector {cause}, so it {effect}. {advice}.", fixes)
 
 
-@script_rule("connector-requires-python", in_header(f'requires-python = ">=3.13"\n{GOOD_TOML}'), GOOD_HEADER)
+@connector_rule("connector-requires-python", in_header(f'requires-python = ">=3.13"\n{GOOD_TOML}'), GOOD_HEADER)
 def requires_python(source: PythonSource) -> Iterator[Problem]:
     """The connector ignores `requires-python`.
 
@@ -119,7 +118,7 @@ def requires_python(source: PythonSource) -> Iterator[Problem]:
         yield Problem(pair.span, f"{uses}, so an agent may run this script on the wrong one. {remedy}.")
 
 
-@script_rule(
+@connector_rule(
     "connector-uv-settings",
     in_header(f'{GOOD_TOML}\n[tool.uv]\nexclude-newer = "2025-01-01"'),
     in_header('dependencies = ["httpx==0.28.1"]'),
@@ -177,7 +176,7 @@ def _entry_fault(entry: str) -> tuple[str, str]:
     if "," in entry:
         return "splits this entry at its comma", "Write each bound as an entry of its own"
     if entry.rstrip().endswith(("'", '"')):
-        return QUOTE_STRIPPED
+        return connector.QUOTE_STRIPPED
     return "does not undo escapes", "Write the entry on one line, without them"
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats import layout
+from gcontext_ls.formats.connector.header import QUOTE_STRIPPED
 from gcontext_ls.formats.connector.manifest import is_misread, manifest_reading, plain_form_edits
 from gcontext_ls.formats.manifest.edits import add_item, bom_edits, entry_span, is_block_list, root_margin
 from gcontext_ls.formats.manifest.faults import manifest_blockers
 from gcontext_ls.formats.manifest.parser import Entry, parse_manifest
 from gcontext_ls.formats.requirements import requirement_name, with_bracketed_marker
-from gcontext_ls.rules.connector.family import QUOTE_STRIPPED
 from gcontext_ls.rules.manifest.family import GOOD_MANIFEST as GOOD
 from gcontext_ls.rules.manifest.family import manifest_rule
 from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity
@@ -163,10 +163,8 @@ def _misread_list(source: ManifestSource) -> Entry | None:
 
 @query
 def _rewrite(source: ManifestSource) -> tuple[Edit, ...]:
-    return plain_form_edits(source.manifest)
+    return plain_form_edits(source.manifest) if _KEY in source.manifest.entries else ()
 
 
 def _misread(source: ManifestSource, span: Span, cause: str, effect: str, remedy: str) -> Problem:
-    # With no list of its own, the module may rely on the one that the connector takes.
-    fixes = offer(remedy, _rewrite(source), automatic=_KEY in source.manifest.entries)
-    return Problem(span, f"The connector {cause}, so {effect}. {remedy}.", fixes)
+    return Problem(span, f"The connector {cause}, so {effect}. {remedy}.", offer(remedy, _rewrite(source)))

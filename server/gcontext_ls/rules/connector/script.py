@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.header.fences import OPENER
 from gcontext_ls.python.block import Block
-from gcontext_ls.rules.connector.family import script_rule
-from gcontext_ls.rules.header.family import is_safe_to_reveal
+from gcontext_ls.rules.header.family import connector_rule, is_safe_to_reveal
 from gcontext_ls.rules.model import Fix, Problem
 from gcontext_ls.semantic.imports import local_imports
 from gcontext_ls.semantic.scripts import file_variable_uses, first_line, is_for_the_connector
@@ -18,7 +17,7 @@ MAX_SCRIPT_BYTES = 128 * 1024 - 1
 _GOOD = 'print("Ada, Grace")\n'
 
 
-@script_rule("connector-script-file", 'print(open(__file__.replace(".py", ".txt")).read())\n', _GOOD)
+@connector_rule("connector-script-file", 'print(open(__file__.replace(".py", ".txt")).read())\n', _GOOD)
 def file_variable(source: PythonSource) -> Iterator[Problem]:
     """A script uses `__file__`, which the connector does not set.
 
@@ -34,7 +33,7 @@ def file_variable(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-@script_rule("connector-sibling-import", "from names import NAMES\n\nprint(NAMES)\n", _GOOD, names='NAMES = "Ada"\n')
+@connector_rule("connector-sibling-import", "from names import NAMES\n\nprint(NAMES)\n", _GOOD, {"stripe/names.py": ""})
 def sibling_import(source: PythonSource) -> Iterator[Problem]:
     """A script imports another file of its workspace.
 
@@ -50,7 +49,7 @@ def sibling_import(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-@script_rule("connector-script-bom", BOM + _GOOD, _GOOD)
+@connector_rule("connector-script-bom", BOM + _GOOD, _GOOD)
 def byte_order_mark(source: PythonSource) -> Iterator[Problem]:
     """A script starts with a byte order mark.
 
@@ -67,7 +66,7 @@ def byte_order_mark(source: PythonSource) -> Iterator[Problem]:
         )
 
 
-@script_rule("connector-script-too-large", f'print("{"Ada, Grace, " * 11_000}")\n', _GOOD)
+@connector_rule("connector-script-too-large", f'print("{"Ada, Grace, " * 11_000}")\n', _GOOD)
 def too_large(source: PythonSource) -> Iterator[Problem]:
     """A script is 128 KiB or larger.
 

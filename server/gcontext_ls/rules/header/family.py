@@ -1,6 +1,6 @@
-"""What the rules for headers share: how they are registered, and when a fix may wake a header up."""
+"""What the rules for headers and scripts share: how they are registered, and when a fix may wake a header up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.connector.header import allows_every_python
@@ -22,6 +22,11 @@ GOOD_HEADER = in_header(GOOD_TOML)
 def header_rule(name: str, severity: Severity, bad: str, good: str = GOOD_HEADER) -> Callable[[Check], Check]:
     """A rule for any script, in a workspace or not. `bad` and `good` are its example."""
     return rule(name, severity, PythonSource, Example("report.py", bad, good), anywhere=True)
+
+
+def connector_rule(name: str, bad: str, good: str, files: Mapping[str, str] = {}) -> Callable[[Check], Check]:
+    """A warning for a script in a workspace. `files` is the rest of its example."""
+    return rule(name, Severity.WARNING, PythonSource, Example("stripe/report.py", bad, good, files))
 
 
 def needs_packages(source: PythonSource) -> bool:

@@ -187,10 +187,9 @@ def repeated(source: PythonSource) -> Iterator[Problem]:
             matters = is_first or says_more(text, header, other)
             severity = Severity.ERROR if fails else Severity.WARNING if matters else Severity.INFO
             end = next_line_start(text, other.span.end) if line.start == other.span.start else other.span.end
-            is_copy = written in (header.span.of(text), OPENER)
-            # A URL with a login may be the only copy of its password.
-            edits = (Edit(Span(other.span.start, end), ""),) if is_copy or "://" not in written else ()
-            fixes = offer("Remove this block", edits, automatic=is_copy and (fails or is_safe_to_reveal(source)))
+            # Any other block may hold the only copy of something.
+            edits = (Edit(Span(other.span.start, end), ""),) if written in (header.span.of(text), OPENER) else ()
+            fixes = offer("Remove this block", edits, automatic=fails or is_safe_to_reveal(source))
             effect = "refuses the script" if fails else "does not read both"
             message = f"A script has one header, so uv {effect}. Keep one block, with all the entries."
             yield Problem(line, message, fixes, related, severity)
