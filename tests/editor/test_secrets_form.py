@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.editor.vscode.window import click
 from tests.support.cloud import Reply, recording_cloud
 from tests.support.fakes import fill
 from tests.support.runs import header, write_project
@@ -32,7 +33,7 @@ def test_a_typed_value_survives_closing_the_tab_and_is_then_in_the_store_alone(o
     editor = own_editor(traced=True)
     with editor.window(folder) as window:
         window.open("crm.py", header(spy) + USES_TOKEN)
-        window.lens("Run").click()
+        window.click_lens("Run")
         expect(window.notification("The run needs CRM_ACCESS_TOKEN")).to_be_visible()
         expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_focused()
         window.keyboard.type(value)
@@ -77,7 +78,11 @@ def from_quick_fix(window):
 
 @pytest.mark.parametrize(
     "way",
-    [lambda window: window.command("gcontext: Set Secrets"), lambda window: window.status.click(), from_quick_fix],
+    [
+        lambda window: window.command("gcontext: Set Secrets"),
+        lambda window: click(window.status.locator("a")),
+        from_quick_fix,
+    ],
     ids=["palette", "status item", "quick fix"],
 )
 def test_the_form_opens_and_lists_missing_secrets_first(window, way):
@@ -90,14 +95,14 @@ def test_the_form_opens_and_lists_missing_secrets_first(window, way):
 
 def test_a_run_can_go_ahead_without_a_secret(window):
     window.open("lacks.py", 'import os\n\nlen(os.environ["CRM_ACCESS_TOKEN"])\n')
-    window.lens("Run").click()
-    window.notification("The run needs").get_by_text("Run anyway").click()
+    window.click_lens("Run")
+    click(window.notification("The run needs").get_by_text("Run anyway"))
     expect(window.output).to_contain_text("KeyError")
 
 
 def test_setting_and_removing_a_value_updates_the_status_item(window):
     expect(window.status).to_contain_text("1 secret missing")
-    window.status.click()
+    click(window.status.locator("a"))
     window.set_secret("CRM_ACCESS_TOKEN", "first line\nsecond ${line} #")
     expect(window.form.locator("#tally")).to_have_text("All set")
     expect(window.status).to_have_text(re.compile(r"^\s*gcontext\s*$"))
@@ -109,7 +114,7 @@ def test_setting_and_removing_a_value_updates_the_status_item(window):
 
 
 def test_a_failed_save_says_why_and_keeps_what_was_typed(window):
-    window.status.click()
+    click(window.status.locator("a"))
     field = window.form.locator("#value-CRM_ACCESS_TOKEN")
     field.fill("typed once")
     store = window.editor.store
@@ -131,11 +136,11 @@ def close_tab(window, answer):
 
 def test_a_run_waits_for_all_its_names_whatever_is_clicked_meanwhile(window):
     window.open("two.py", 'import os\n\nprint("got", len(os.environ["ONE_TOKEN"]), len(os.environ["TWO_TOKEN"]))\n')
-    window.lens("Run").click()
+    window.click_lens("Run")
     names = ["ONE_TOKEN", "TWO_TOKEN", "CRM_ACCESS_TOKEN", "BILLING_API_KEY"]
     expect(window.form.locator("li.secret .name")).to_have_text(names)
     window.form.locator("#value-ONE_TOKEN").fill("12345")
-    window.status.click()
+    click(window.status.locator("a"))
     window.put_cursor("_secret-names.yaml", "CRM_ACCESS_TOKEN")
     window.quick_fix("Set ")
     expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_focused()
@@ -150,14 +155,14 @@ def test_a_run_waits_for_all_its_names_whatever_is_clicked_meanwhile(window):
 
 def test_running_anyway_keeps_what_is_typed(window):
     window.open("later.py", 'import os\n\nlen(os.environ["LATER_TOKEN"])\n')
-    window.lens("Run").click()
+    window.click_lens("Run")
     window.form.locator("#value-LATER_TOKEN").fill("half")
     expect(window.tab).to_contain_text("unsaved")
-    window.notification("The run needs").get_by_text("Run anyway").click()
+    click(window.notification("The run needs").get_by_text("Run anyway"))
     expect(window.output).to_contain_text("KeyError")
     expect(window.form.locator("#value-LATER_TOKEN")).to_have_value("half")
     close_tab(window, "Discard")
-    window.status.click()
+    click(window.status.locator("a"))
     expect(window.form.locator("#value-CRM_ACCESS_TOKEN")).to_be_visible()
     expect(window.form.locator("#value-LATER_TOKEN")).to_have_count(0)
 
@@ -169,7 +174,8 @@ def test_a_name_that_the_cloud_refuses_is_reported(own_editor, folder):
             folder
         ) as window:
             window.wait_for_server()
-            window.status.click()
+            click(window.status.locator("a"))
+            expect(window.form.locator("li.secret")).to_have_count(2)
             window.form.locator("#add").click()
             window.form.locator(".new-name:visible").fill("SLACK_BOT_TOKEN")
             window.form.locator("#save").click()

@@ -5,7 +5,6 @@ import pytest
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.backend import change_backend
 from gcontext_ls.store.choice import Backend
-from gcontext_ls.store.repairs import repair
 from tests.support.fakes import fill
 
 pytestmark = pytest.mark.usefixtures("keychain")
@@ -124,9 +123,9 @@ def test_the_keychain_serves_references_and_wins_over_a_broken_line(store, store
 
 def test_a_repair_is_made_once(store, store_file):
     store_file.write_text("A=1\nB='abc\n")
-    repair(store, 1, "Close the quote")
+    store.file.repair(1, "Close the quote")
     with pytest.raises(UserError, match="has changed"):
-        repair(store, 1, "Close the quote")
+        store.file.repair(1, "Close the quote")
     assert store.values() == {"A": "1", "B": "abc"}
 
 

@@ -11,11 +11,9 @@ def store_fixes(uri: str, line: int) -> list[types.CodeAction]:
     path = path_of(uri)
     if not (path and server.checker.is_store(path)):
         return []
-    from gcontext_ls.store.repairs import repairs_at
-
     return [
         types.CodeAction(
             title, types.CodeActionKind.QuickFix, command=as_command(title, "fixStore", line=line, title=title)
         )
-        for title in repairs_at(server.store.file.read(), line)
+        for title in server.store.file.repairs_at(line)
     ]

@@ -12,7 +12,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_values
 from gcontext_ls.formats.dotenv.parser import Dotenv, parse_dotenv
 from gcontext_ls.store.home import FILE_MODE, home_folder, lock_on
-from gcontext_ls.text import LineIndex
+from gcontext_ls.text import Edit, LineIndex, apply_edits
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,23 @@ class EnvFile:
             name: f"{self.path}:{lines.position(fault.span.start)[0] + 1}: {fault.message}"
             for name, fault in lost_values(dotenv, environment).items()
         }
+
+    def repairs_at(self, line: int) -> dict[str, list[Edit]]:
+        """The edits of each quick fix for a zero-based line, by title."""
+        from gcontext_ls.semantic.dotenv.faults import find_faults
+
+        dotenv = self.read()
+        lines = LineIndex(dotenv.text)
+        faults = [fault for fault in find_faults(dotenv) if lines.position(fault.span.start)[0] == line]
+        return {title: edits for fault in faults for title, edits in fault.repairs.items()}
+
+    def repair(self, line: int, title: str) -> None:
+        """An editor never sends us this file, so its quick fixes are made on disk."""
+        with self.locked() as dotenv:
+            edits = self.repairs_at(line).get(title)
+            if edits is None:
+                raise UserError(f"{self.path} has changed since that fix was offered. Choose it again.")
+            self.write(dotenv, apply_edits(dotenv.text, edits))
 
     def edited(self, old: Dotenv, values: Mapping[str, str], remove: Collection[str] = ()) -> str:
         """The new text. It fails if that would not read back as intended, as after an unclosed quote."""

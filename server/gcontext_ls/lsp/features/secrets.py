@@ -73,9 +73,7 @@ def offer_store_fixes(params: Any) -> list[types.CodeAction]:
 
 @server.executes("fixStore")
 async def fix_store(arguments: Arguments) -> Result:
-    from gcontext_ls.store.repairs import repair
-
-    await on_thread(partial(repair, server.store, _line(arguments), arguments.text("title") or ""))
+    await on_thread(partial(server.store.file.repair, _line(arguments), arguments.text("title") or ""))
     return {}
 
 

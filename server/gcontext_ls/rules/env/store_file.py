@@ -1,15 +1,17 @@
 """Rules for the store's own file. `semantic/dotenv/` finds the faults, because a run stops on the same ones."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import StoreSource
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
-from gcontext_ls.rules.model import Example, Fix, Problem, Related, Severity, rule
+from gcontext_ls.rules.model import Check, Example, Fix, Problem, Related, Severity, rule
 from gcontext_ls.semantic.dotenv.faults import find_faults
 from gcontext_ls.semantic.dotenv.model import FaultKind, LineFault
 
-STORE = "~/.gcontext/.env"
+
+def _store_rule(name: str, severity: Severity, *, bad: str, good: str) -> Callable[[Check], Check]:
+    return rule(name, severity, on=StoreSource, anywhere=True, example=Example("~/.gcontext/.env", bad, good))
 
 
 @query
@@ -26,13 +28,7 @@ def _problems(source: StoreSource, kind: FaultKind) -> Iterator[Problem]:
             yield Problem(fault.span, fault.message, fixes, related, Severity.INFO if fault.is_minor else None)
 
 
-@rule(
-    "env-unclosed-quote",
-    Severity.ERROR,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="AWS_REGION='eu-west-1\n", good="AWS_REGION='eu-west-1'\n"),
-)
+@_store_rule("env-unclosed-quote", Severity.ERROR, bad="AWS_REGION='eu-west-1\n", good="AWS_REGION='eu-west-1'\n")
 def unclosed_quote(source: StoreSource) -> Iterator[Problem]:
     """A value in the store opens a quote that it does not close.
 
@@ -41,13 +37,7 @@ def unclosed_quote(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.UNCLOSED_QUOTE)
 
 
-@rule(
-    "env-invalid-line",
-    Severity.ERROR,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="AWS_REGION: eu-west-1\n", good="AWS_REGION=eu-west-1\n"),
-)
+@_store_rule("env-invalid-line", Severity.ERROR, bad="AWS_REGION: eu-west-1\n", good="AWS_REGION=eu-west-1\n")
 def invalid_line(source: StoreSource) -> Iterator[Problem]:
     """A line of the store is not `NAME=value`.
 
@@ -57,12 +47,11 @@ def invalid_line(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.INVALID_LINE)
 
 
-@rule(
+@_store_rule(
     "env-unquoted-lines",
     Severity.ERROR,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad='LABELS={\n  "team": "data"\n}\n', good='LABELS=\'{\n  "team": "data"\n}\'\n'),
+    bad='LABELS={\n  "team": "data"\n}\n',
+    good='LABELS=\'{\n  "team": "data"\n}\'\n',
 )
 def unquoted_lines(source: StoreSource) -> Iterator[Problem]:
     """A value of several lines in the store has no quotes.
@@ -72,12 +61,11 @@ def unquoted_lines(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.UNQUOTED_LINES)
 
 
-@rule(
+@_store_rule(
     "env-cut-at-comment",
     Severity.WARNING,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="SLACK_CHANNELS=#sales #support\n", good="SLACK_CHANNELS='#sales #support'\n"),
+    bad="SLACK_CHANNELS=#sales #support\n",
+    good="SLACK_CHANNELS='#sales #support'\n",
 )
 def cut_at_comment(source: StoreSource) -> Iterator[Problem]:
     """A value in the store has no quotes, and ends early at ` #`.
@@ -88,12 +76,8 @@ def cut_at_comment(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.CUT_AT_COMMENT)
 
 
-@rule(
-    "env-expanded-value",
-    Severity.WARNING,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="GREETING='Hello ${name}'\n", good="GREETING='Hello ${:-$}{name}'\n"),
+@_store_rule(
+    "env-expanded-value", Severity.WARNING, bad="GREETING='Hello ${name}'\n", good="GREETING='Hello ${:-$}{name}'\n"
 )
 def expanded_value(source: StoreSource) -> Iterator[Problem]:
     """A value in the store holds `${...}`, which is replaced even in single quotes.
@@ -104,12 +88,11 @@ def expanded_value(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.EXPANDED_VALUE)
 
 
-@rule(
+@_store_rule(
     "env-altered-backslash",
     Severity.WARNING,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad='REPORT_PATH="C:\\new\\today.csv"\n', good="REPORT_PATH=C:\\new\\today.csv\n"),
+    bad='REPORT_PATH="C:\\new\\today.csv"\n',
+    good="REPORT_PATH=C:\\new\\today.csv\n",
 )
 def altered_backslash(source: StoreSource) -> Iterator[Problem]:
     r"""A backslash in a quoted value of the store is read as an escape.
@@ -120,12 +103,8 @@ def altered_backslash(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.ALTERED_BACKSLASH)
 
 
-@rule(
-    "env-false-quotes",
-    Severity.WARNING,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="AWS_REGION=\u201ceu-west-1\u201d\n", good='AWS_REGION="eu-west-1"\n'),
+@_store_rule(
+    "env-false-quotes", Severity.WARNING, bad="AWS_REGION=\u201ceu-west-1\u201d\n", good='AWS_REGION="eu-west-1"\n'
 )
 def false_quotes(source: StoreSource) -> Iterator[Problem]:
     """A value in the store is in curly quotes or backticks.
@@ -135,12 +114,8 @@ def false_quotes(source: StoreSource) -> Iterator[Problem]:
     return _problems(source, FaultKind.FALSE_QUOTES)
 
 
-@rule(
-    "env-dropped-value",
-    Severity.WARNING,
-    on=StoreSource,
-    anywhere=True,
-    example=Example(STORE, bad="AWS_REGION=eu-west-1\nAWS_REGION=\n", good="AWS_REGION=eu-west-1\n"),
+@_store_rule(
+    "env-dropped-value", Severity.WARNING, bad="AWS_REGION=eu-west-1\nAWS_REGION=\n", good="AWS_REGION=eu-west-1\n"
 )
 def dropped_value(source: StoreSource) -> Iterator[Problem]:
     """A value in the store is replaced by a later line, or is too long to use.
