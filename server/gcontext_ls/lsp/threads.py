@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
 
@@ -24,10 +25,6 @@ async def on_thread(work: Callable[[], Outcome]) -> Outcome:
     return await asyncio.wrap_future(done)
 
 
-def from_any_thread(function: Callable[..., None]) -> Callable[..., None]:
-    loop = asyncio.get_running_loop()
-
-    def call(*arguments: object) -> None:
-        loop.call_soon_threadsafe(function, *arguments)
-
-    return call
+def from_any_thread(function: Callable[..., None]) -> Callable[..., Any]:
+    """A function that another thread may call. It runs on the event loop."""
+    return partial(asyncio.get_running_loop().call_soon_threadsafe, function)

@@ -30,11 +30,6 @@ def _start_background_work() -> None:
         server.in_background(work())
 
 
-def follow_disk() -> None:
-    server.files.follow_disk()
-    scan.wake()
-
-
 @server.handles(types.TEXT_DOCUMENT_DID_OPEN)
 def did_open(params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
@@ -63,8 +58,10 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.handles(types.TEXT_DOCUMENT_DID_SAVE)
 @server.handles(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def disk_changed(params: Any) -> None:
-    follow_disk()
+def disk_changed(params: Any = None) -> None:
+    """The watcher would tell us too, a moment later."""
+    server.files.follow_disk()
+    scan.wake()
 
 
 @server.handles(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -80,7 +77,7 @@ async def execute_command(params: types.ExecuteCommandParams) -> Any:
         raise UserError(f"There is no command {params.command}.")
     server.files.follow_disk()
     result = await handler(Arguments.parse(params.arguments[0] if params.arguments else None))
-    follow_disk()
+    disk_changed()
     server.announce_change()
     if "message" in result:
         result["message"] = server.redact(result["message"])
