@@ -118,6 +118,7 @@ async def test_code_becomes_a_script_then_a_command_that_runs(editor, root):
 async def test_the_form_opens_in_the_browser(editor):
     url = (await editor.execute("setSecrets", name="ACME_API_KEY"))["url"]
     assert [shown.uri for shown in editor.client.shown_documents] == [url]
+    assert url in editor.messages
     assert "ACME_API_KEY" in httpx.get(url).text
 
 
