@@ -74,9 +74,17 @@ class Window:
     def wait_for_folders(self):
         """code-server often loads a `.code-workspace` file as if it listed no folder, and only a reload helps."""
         folders, none = self.page.locator(".explorer-item"), self.page.get_by_text("You have not yet added a folder")
-        expect(folders.or_(none).first).to_be_visible()
-        if not folders.count():
-            self.retry(lambda timeout: self.page.reload(), folders.first)
+
+        def has_folders_or_reloads():
+            expect(folders.or_(none).first).to_be_visible()
+            try:
+                expect(folders.first).to_be_visible(timeout=10_000)
+            except AssertionError:
+                self.page.reload()
+                return False
+            return True
+
+        self.until(has_folders_or_reloads)
 
     def wait_for_server(self):
         expect(self.status.locator(".codicon-key")).to_be_visible()
