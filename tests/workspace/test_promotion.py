@@ -42,7 +42,9 @@ def test_copy_has_no_fault_that_a_header_can_avoid(workspace, code):
     write_files(workspace.root, {"crm/module.yaml": "dependencies:\n  - psycopg[binary]>=3\n"})
     copy, _ = promoted(workspace, code)
     assert listed(copy) == ["psycopg>=3", "psycopg-binary>=3", "idna", *["pyyaml"] * ("yaml" in code)]
-    assert {each.severity for each in Checker().check(workspace.root / "_commands/job.py").findings} <= {"hint"}
+    assert {each.severity for each in Checker(Store.default()).check(workspace.root / "_commands/job.py").findings} <= {
+        "hint"
+    }
 
 
 def test_saved_script_leaves_extras_to_its_manifest(workspace, store):

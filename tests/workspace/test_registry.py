@@ -4,7 +4,7 @@ import pytest
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.workspace import registry
-from gcontext_ls.workspace.checker import Checker, current_project
+from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.fakes import fill
 from tests.support.rules import source_of
@@ -27,9 +27,9 @@ def registry_text(workspace):
 
 def test_the_list_has_missing_names_first(store, workspace):
     store.set({"A_TOKEN": "1", "ELSEWHERE_TOKEN": "2"})
-    listed = registry.list_secrets(current_project(workspace, store))
+    listed = registry.list_secrets(Checker(store).project(workspace))
     assert listed == [("M_TOKEN", "", ("m",), False), ("A_TOKEN", "Read-only", ("m",), True)]
-    assert [status.name for status in registry.list_secrets(current_project(None, store))] == [
+    assert [status.name for status in registry.list_secrets(Checker(store).project(None))] == [
         "A_TOKEN",
         "ELSEWHERE_TOKEN",
     ]
@@ -38,7 +38,7 @@ def test_the_list_has_missing_names_first(store, workspace):
 def test_the_list_leaves_out_values_that_were_written_in_the_registry(store, workspace):
     write_files(workspace.root, {"_secret-names.yaml": fill("A_TOKEN: <<hex:32>>\nsk_live_<<an:24>>: Stripe\n")})
     workspace.refresh()
-    assert [each[:2] for each in registry.list_secrets(current_project(workspace, store))] == [
+    assert [each[:2] for each in registry.list_secrets(Checker(store).project(workspace))] == [
         ("A_TOKEN", ""),
         ("M_TOKEN", ""),
     ]
@@ -86,7 +86,7 @@ def test_a_name_on_a_broken_line_is_left_for_the_run_to_report(store, home):
 def test_the_form_starts_with_the_names_that_were_asked_for(store, workspace):
     store.set({"ELSEWHERE_TOKEN": "1", "OTHER_TOKEN": "2"})
     asked_for = ["NEW_TOKEN", "not a name", "ELSEWHERE_TOKEN", "M_TOKEN", "NEW_TOKEN"]
-    state = registry.form_state(current_project(workspace, store), asked_for)
+    state = registry.form_state(Checker(store).project(workspace), asked_for)
     rows = [("NEW_TOKEN", False), ("ELSEWHERE_TOKEN", True), ("M_TOKEN", False), ("A_TOKEN", False)]
     assert [(status.name, status.present) for status in state.secrets] == rows
     assert (state.stored, state.focus) == (["ELSEWHERE_TOKEN", "OTHER_TOKEN"], "NEW_TOKEN")

@@ -38,17 +38,17 @@ class Cut(NamedTuple):
     looked_ahead: bool
 
 
-class _Patterns(NamedTuple):
+class _BlockPatterns(NamedTuple):
     statement: re.Pattern[str]
     statement_start: re.Pattern[str]
     definition_start: re.Pattern[str]
 
 
 @cache
-def _patterns(indent: int) -> _Patterns:
+def _patterns(indent: int) -> _BlockPatterns:
     margin = rf"\f*[ \t]{{0,{indent}}}"
     start = rf"{margin}(?!(?:else|elif|except|finally)\b)[^\s#)\]}}]"
-    return _Patterns(
+    return _BlockPatterns(
         re.compile(rf"""(?:[^"'#\\\r\n]++|[\r\n](?!{start})|{STRING}|{COMMENT}|\\(?:\r\n|.)?)*+""", re.DOTALL),
         re.compile(rf"[\r\n](?={start})"),
         re.compile(rf"[\r\n]{margin}{_DEFINITION}"),
@@ -90,7 +90,7 @@ def _statement_end(text: str, start: int, indent: int, scope: Scope) -> tuple[in
     return following.end() if following else len(text), True
 
 
-def _balanced_end(text: str, position: int, patterns: _Patterns) -> int | None:
+def _balanced_end(text: str, position: int, patterns: _BlockPatterns) -> int | None:
     depth = 0
     while True:
         piece = patterns.statement.match(text, position)

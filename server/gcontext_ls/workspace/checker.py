@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gcontext_ls.db import sources
 from gcontext_ls.db.file import File
-from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source, source_of
 from gcontext_ls.disk import MAX_FILE_BYTES, read_text, too_large
 from gcontext_ls.errors import UserError, describe_bug
@@ -15,7 +14,6 @@ from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.environments import installed_imports
-from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.projects import FileLocation, Projects
 
 
@@ -25,13 +23,8 @@ class Report(NamedTuple):
     findings: list[Finding]
 
 
-def current_project(workspace: Workspace | None, store: Store | None = None) -> Project:
-    """A project of its own with the disk and the secrets as they are now, for work on another thread."""
-    return Projects(store).project(workspace)
-
-
 class Checker(Projects):
-    def __init__(self, store: Store | None = None, root: Path | None = None) -> None:
+    def __init__(self, store: Store, root: Path | None = None) -> None:
         super().__init__(store, root)
         self._buffers: dict[Path, FileLocation] = {}
 

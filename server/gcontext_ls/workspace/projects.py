@@ -37,9 +37,9 @@ class Projects:
     It remembers what it has read from disk until `refresh`.
     """
 
-    def __init__(self, store: Store | None = None, root: Path | None = None) -> None:
+    def __init__(self, store: Store, root: Path | None = None) -> None:
         """`root` is one that the person named: it serves all files below it, with or without a mark."""
-        self.store = store or Store.default()
+        self.store = store
         self.workspaces: dict[Path, Workspace] = {}
         self._named_root = root
         self._store_path = absolute(self.store.path)
