@@ -97,6 +97,7 @@ def test_a_value_that_two_people_could_choose_is_not_tied_to_the_store(value, co
     value = fill(value)
     [finding] = findings(code.replace("@", value), "m/s.py", {}, {"DB_PASSWORD": value}, only="hardcoded-secret")
     assert [fix.automatic for fix in finding.fixes] == [is_automatic]
+    assert ("equal by chance" in finding.message) != is_automatic
 
 
 @pytest.mark.parametrize(

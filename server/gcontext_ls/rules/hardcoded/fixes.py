@@ -46,7 +46,7 @@ def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterato
     title = f'Read os.environ["{name}"]' if reads else f"Remove this, and leave {name} to the environment"
     # Tests, and programs outside a workspace, are started by tools that do not inject the store.
     is_injected = source.project.is_workspace and not is_test
-    automatic = is_injected and _is_surely_that_secret(found) and not may_change(source, name, except_at=found.span)
+    automatic = is_injected and is_surely_that_secret(found) and not may_change(source, name, except_at=found.span)
     yield Fix(title if is_injected else title + _NEEDS_THE_STORE, rewrite.edits, automatic=automatic)
 
 
@@ -68,7 +68,7 @@ def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[
             )
 
 
-def _is_surely_that_secret(found: Occurrence) -> bool:
+def is_surely_that_secret(found: Occurrence) -> bool:
     """Two unrelated passwords may both be `postgres`. Only a random value, or the code's own name, ties them."""
     value, label = found.credential.span.of(found.passage.text), found.passage.label
     if label and respelt(label.name) == found.credential.name:

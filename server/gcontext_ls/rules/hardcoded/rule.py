@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source, TextSource
-from gcontext_ls.rules.hardcoded.fixes import move_to_store, use_stored_name
+from gcontext_ls.rules.hardcoded.fixes import is_surely_that_secret, move_to_store, use_stored_name
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.secret.registry import value_in_registry
@@ -62,7 +62,8 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
 def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
     name = found.credential.name
     remedy = f'Read `os.environ["{name}"]`' if isinstance(source, PythonSource) else "Give its name"
-    message = f"This is the stored value of {name}, so anyone who reads the file has it. {remedy} instead."
+    proviso = "" if is_surely_that_secret(found) else ", unless this is another password that is equal by chance"
+    message = f"This is the stored value of {name}, so anyone who reads the file has it. {remedy} instead{proviso}."
     return Problem(found.span, message, tuple(use_stored_name(source, found, is_test)), severity=Severity.ERROR)
 
 

@@ -70,6 +70,9 @@ def _uses_with_a_key(block: Block) -> dict[ast.expr, list[_Use]]:
 
 def _changes(block: Block, names: ModuleNames) -> list[tuple[str, Span]]:
     """The variable that each changes; empty where that could be any."""
+    aliases = [name.rpartition(".")[2] for name, target in names.items() if "env" in target]
+    if not any(word in block.text for word in ("env", *aliases)):
+        return []
     found = []
     statements: list[ast.Assign | ast.AugAssign | ast.Delete]
     statements = [*block.nodes(ast.Assign), *block.nodes(ast.AugAssign), *block.nodes(ast.Delete)]
