@@ -38,6 +38,12 @@ def is_placeholder(value: str) -> bool:
     return bool(_any_of("placeholders").search(value)) or is_filler(value)
 
 
+def is_stock_password(value: str) -> bool:
+    """Whether it is only words such as `my`, `test` and `password`, with digits and symbols: `MyP@ssw0rd1!`."""
+    stem = value.rstrip("0123456789!#$*?._-@").lower()
+    return any(_placeholder_words().fullmatch(spelling) for spelling in (stem, stem.translate(_LEET)))
+
+
 def is_mixed(value: str) -> bool:
     """Whether it has a digit, a symbol and a letter, as password rules demand."""
     return all(re.search(kind, value) for kind in ("[!#$%&*?@^]", "[0-9]", "[A-Za-z]"))
@@ -71,10 +77,9 @@ def _is_password(value: str) -> bool:
     if re.fullmatch(_IDENTIFIER, value):
         is_word_and_year = re.fullmatch(r"[a-z]+[-_.]20\d\d", value)
         return bool(is_word_and_year) or (len(value) >= 12 and surprise(value) > 2)
-    if not (re.search(r"[A-Za-z]{2}", value) and re.search(r"[0-9!#$%&*@^]", value)):
-        return False
-    stem = value.rstrip("0123456789!#$*?._-@").lower()
-    return not any(_placeholder_words().fullmatch(spelling) for spelling in (stem, stem.translate(_LEET)))
+    return bool(re.search(r"[A-Za-z]{2}", value) and re.search(r"[0-9!#$%&*@^]", value)) and not is_stock_password(
+        value
+    )
 
 
 @cache
@@ -85,6 +90,5 @@ def _any_of(kind: str) -> re.Pattern[str]:
 
 @cache
 def _placeholder_words() -> re.Pattern[str]:
-    """For a text that is made only of words such as `my`, `test` and `password`, and of digits and symbols."""
     longest_first = sorted(word_list(*_PLACEHOLDER_WORDS), key=lambda word: (-len(word), word))
     return re.compile(rf"(?:{'|'.join(longest_first)}|[\W\d_])*+")

@@ -85,7 +85,8 @@ def test_where_the_store_is_not_injected_the_fix_says_so(path, files, stored):
     ("value", "code", "is_automatic"),
     [
         ("postgres", 'connect(password="@")', False),
-        ("postgres", 'db_password = "@"', True),
+        ("postgres", 'db_password = "@"', False),
+        ("MyP\x40ssw0rd2031!", 'connect(password="@")', False),
         ("tiger7", 'x = "@"', False),
         ("Winter2031!", 'connect(password="@")', False),
         ("postgres://app:app\x40localhost/app", 'connect("@")', False),

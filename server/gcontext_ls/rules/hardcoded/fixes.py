@@ -16,9 +16,9 @@ from gcontext_ls.rules.hardcoded.rewriting import (
 )
 from gcontext_ls.rules.model import Action, Fix
 from gcontext_ls.secrecy.detector import find_credentials
-from gcontext_ls.secrecy.names import Holds, is_credential_name, respelt
+from gcontext_ls.secrecy.names import Holds, is_credential_name
 from gcontext_ls.secrecy.randomness import random_runs
-from gcontext_ls.secrecy.values import is_secret_value
+from gcontext_ls.secrecy.values import is_secret_value, is_stock_password
 from gcontext_ls.semantic.hardcoded.environment import may_change, variable_supplied_by
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Role
 from gcontext_ls.semantic.import_edits import import_edits
@@ -69,12 +69,10 @@ def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[
 
 
 def is_surely_that_secret(found: Occurrence) -> bool:
-    """Two unrelated passwords may both be `postgres`. Only a random value, or the code's own name, ties them."""
-    value, label = found.credential.span.of(found.passage.text), found.passage.label
-    if label and respelt(label.name) == found.credential.name:
-        return True
-    parts = [value, *(each.span.of(value) for each in find_credentials(value))]  # Such as a URL's password.
-    return any(is_secret_value(part, Holds.TOKEN) for part in parts) or bool(random_runs(value))
+    """Two unrelated passwords may both be `postgres`. Only a random value ties the code to the store."""
+    value = found.credential.span.of(found.passage.text)
+    parts = [value, *random_runs(value), *(each.span.of(value) for each in find_credentials(value))]
+    return any(is_secret_value(part, Holds.TOKEN) and not is_stock_password(part) for part in parts)
 
 
 def _is_only_mentioned(source: Source, found: Occurrence) -> bool:
