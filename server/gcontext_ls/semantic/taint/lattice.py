@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from gcontext_ls.semantic.taint.accessors import options, truth
 from gcontext_ls.semantic.taint.trace import Taint, distinct
@@ -26,6 +27,8 @@ _MAX_PARTS = 32
 _MAX_SIZE = 300
 _MAX_DEPTH = 10
 _MAX_LENGTH = 2000
+
+_variable = attrgetter("variable")
 
 
 def map_children(value: Value, change: Callable[[Value], Value]) -> Value:
@@ -110,7 +113,7 @@ def join(values: Iterable[Value]) -> Value:
         return UNKNOWN
     if len(found) == 1 or (len(found) == 2 and (found[0] is found[1] or found[0] == found[1])):
         return found[0]
-    if any(value.variable for value in found):
+    if any(map(_variable, found)):
         filled = [value for value in found if truth(value) is not False]
         if all(value == filled[0] for value in filled):  # An unset variable is empty too.
             return filled[0]
@@ -140,7 +143,7 @@ def without_variable(value: Value) -> Value:
 
 def _shape(value: Value) -> object:
     """Values of one shape are merged, where others are kept as options."""
-    if isinstance(value, Items | Table):
+    if isinstance(value, (Items, Table)):
         return type(value)
     if isinstance(value, Object):
         return Object, value.kind

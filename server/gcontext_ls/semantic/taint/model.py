@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from gcontext_ls.semantic import libraries
@@ -26,7 +26,7 @@ class TaintSource(NamedTuple):
     behaviour: Behaviour
     is_attribute: bool = False  # It is not called, like `os.environ`.
     takes_name: bool = False  # Indexed or called with a name first, it reads that variable alone.
-    # For a common function that seldom reads a secret: what the file must then hold. A group `name` is the variable.
+    # For a common function that seldom reads a secret: what the file must then hold.
     only_with: re.Pattern[str] | None = None
 
 
@@ -88,10 +88,15 @@ def known_calls() -> Mapping[str, Behaviour]:
 
 def library_name(frame: Frame, name: str, node: Node) -> Value:
     """What a dotted name from outside the file stands for."""
+    found = _resolve(name) if len(name) <= _LONGEST_NAME else UNKNOWN
+    return found if isinstance(found, Value) else found(frame, Call(node))
+
+
+@lru_cache(maxsize=256)
+def _resolve(name: str) -> Value | Behaviour:
     model = known_libraries()
-    if (source := model.sources.get(name)) and source.is_attribute:
-        return source.behaviour(frame, Call(node))
-    return Object(model.aliases.get(name, name)) if len(name) <= _LONGEST_NAME else UNKNOWN
+    source = model.sources.get(name)
+    return source.behaviour if source and source.is_attribute else Object(model.aliases.get(name, name))
 
 
 def kind_by_name(node: ast.expr | None) -> str:

@@ -6,7 +6,7 @@ word of that name, and must take the last as an attribute, by an import, or in a
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.taint.model import TaintSource, known_libraries
 
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _NO_NAME = ast.Constant("")
 _TESTS = (ast.In, ast.NotIn)
 
@@ -28,46 +29,51 @@ class _Trigger(NamedTuple):
 @query
 def source_mentions(source: PythonSource) -> frozenset[str | None]:
     """The variables that the file reads by a literal name, and None if it may read anything else."""
-    return frozenset().union(*source.facts(_mentions, _possible_triggers))
+    found = frozenset[tuple[TaintSource, str | None]]().union(*source.facts(_mentions, _possible_triggers))
+    return frozenset(name for each, name in found if not each.only_with or _holds(source, each.only_with))
+
+
+@query
+def _holds(source: PythonSource, pattern: re.Pattern[str]) -> bool:
+    return any(source.facts(_searcher(pattern)))
 
 
 @cache
-def _triggers() -> Mapping[str, Sequence[_Trigger]]:
-    """By first word. A method of a made-up kind of object needs none, as the source that makes the object has one."""
-    found: dict[str, list[_Trigger]] = {}
-    for name, source in known_libraries().sources.items():
-        words = name.removesuffix(".__init__").split(".")
-        if not name.startswith("<"):
-            found.setdefault(words[0], []).append(_Trigger(words[0], words[-1], source))
-    return found
+def _searcher(pattern: re.Pattern[str]) -> Callable[[Block], bool]:
+    return lambda block: pattern.search(block.text) is not None
+
+
+@cache
+def _triggers() -> Sequence[_Trigger]:
+    """A method of a made-up kind of object needs none, as the source that makes the object has one."""
+    names = {name.removesuffix(".__init__"): source for name, source in known_libraries().sources.items()}
+    return [
+        _Trigger(name.partition(".")[0], name.rpartition(".")[2], source)
+        for name, source in names.items()
+        if not name.startswith("<")
+    ]
 
 
 @query
 def _possible_triggers(source: PythonSource) -> Sequence[_Trigger]:
     words = frozenset[str]().union(*source.facts(_first_words))
-    return [trigger for word in sorted(words) for trigger in _triggers()[word]]
+    return [trigger for trigger in _triggers() if trigger.first_word in words]
 
 
 def _first_words(block: Block) -> frozenset[str]:
-    return frozenset([word for word in _triggers() if word in block.text and _whole_word(word).search(block.text)])
+    return frozenset([word for word, pattern in _word_patterns() if word in block.text and pattern.search(block.text)])
 
 
 @cache
-def _whole_word(word: str) -> re.Pattern[str]:
-    """The pattern starts with the word, and only then looks behind, since a literal start is found much faster."""
-    return re.compile(rf"{word}\b(?<!\w{word})")
+def _word_patterns() -> Sequence[tuple[str, re.Pattern[str]]]:
+    """Each starts with its word, and only then looks behind, since a literal start is found much faster."""
+    return [(word, re.compile(rf"{word}\b(?<!\w{word})")) for word in {each.first_word for each in _triggers()}]
 
 
-def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[str | None]:
-    found: set[str | None] = set()
-    has_star = "*" in block.text and "import" in block.text
-    for pattern in {trigger.source.only_with for trigger in triggers}:
-        for match in pattern.finditer(block.text) if pattern else ():
-            found.add(match.groupdict().get("name") or None)
-    for trigger in triggers:
-        if not trigger.source.only_with and (has_star or trigger.last_word in block.text):
-            found.update(_uses(block, trigger))
-    return frozenset(found)
+def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[tuple[TaintSource, str | None]]:
+    has_star = "*" in block.text and _STAR_IMPORT.search(block.text)
+    candidates = [trigger for trigger in triggers if has_star or trigger.last_word in block.text]
+    return frozenset([(trigger.source, name) for trigger in candidates for name in _uses(block, trigger)])
 
 
 def _uses(block: Block, trigger: _Trigger) -> Iterator[str | None]:

@@ -86,6 +86,6 @@ class Variables:
                 found = [(branch.values.get(key) or self.get(key), branch.sanitised) for branch in taken]
                 self.set(key, join([without_taints(value, sanitised) for value, sanitised in found if value]))
         self.top.sanitised, self.top.unset = first.sanitised, first.unset
-        for branch in taken[1:]:
+        for branch in taken if first.sanitised or first.unset else ():
             self.top.sanitised &= branch.sanitised
             self.top.unset &= branch.unset

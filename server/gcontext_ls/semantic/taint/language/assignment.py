@@ -17,7 +17,7 @@ _MAX_PLACE_LENGTH = 8
 
 def assign(frame: Frame, target: ast.expr, value: Value, local: bool = False) -> None:
     """The targets of a comprehension are `local`, wherever it stands."""
-    if isinstance(target, ast.Tuple | ast.List):
+    if isinstance(target, (ast.Tuple, ast.List)):
         for each, part in zip(target.elts, split_among(frame, target.elts, value, target), strict=True):
             assign(frame, each.value if isinstance(each, ast.Starred) else each, part, local)
         return
@@ -50,7 +50,7 @@ def note_sharing(
     frame: Frame, target: ast.expr, source: ast.expr | None, value: Value, is_element: bool = False
 ) -> None:
     """After `b = a`, `b = a["key"]` or `b = [a]`, a change through one name shows through the other."""
-    is_mutable = isinstance(value, Items | Table) or (isinstance(value, Object) and isinstance(value.kind, Class))
+    is_mutable = isinstance(value, (Items, Table)) or (isinstance(value, Object) and isinstance(value.kind, Class))
     if not is_mutable or not isinstance(target, ast.Name):
         return
     frame.names.note_holder(target.id, _variable_of(source))
@@ -64,7 +64,7 @@ def note_sharing(
 
 def split_among(frame: Frame, targets: list[ast.expr] | list[ast.pattern], value: Value, node: ast.expr) -> list[Value]:
     """The value that each target of an unpacking gets."""
-    star = next((index for index, each in enumerate(targets) if isinstance(each, ast.Starred | ast.MatchStar)), None)
+    star = next((index for index, each in enumerate(targets) if isinstance(each, (ast.Starred, ast.MatchStar))), None)
     if star is None:
         return list(unpacked(frame, value, len(targets), node))
     found = elements(frame, value, node)
@@ -126,4 +126,4 @@ def _variable_of(place: ast.expr | None) -> str | None:
 
 def _key(frame: Frame, key: ast.expr) -> Value:
     """Only a key that can be evaluated a second time with no effect."""
-    return frame.evaluate(key) if isinstance(key, ast.Constant | ast.Name | ast.UnaryOp) else UNKNOWN
+    return frame.evaluate(key) if isinstance(key, (ast.Constant, ast.Name, ast.UnaryOp)) else UNKNOWN

@@ -92,10 +92,10 @@ def call_method(frame: Frame, call: Call) -> Value:
     receiver = call.receiver.value
     if receiver is UNKNOWN and call.name not in ("format", "format_map"):
         return _call_unknown(frame, call)
-    if isinstance(receiver, Items | Table):
+    if isinstance(receiver, (Items, Table)):
         behaviour = (LIST_METHODS if isinstance(receiver, Items) else MAPPING_METHODS).get(call.name)
         return behaviour(frame, call) if behaviour else _call_unknown(frame, call)
-    if isinstance(receiver, Const | Text) or receiver is ENTRY_NAME:
+    if isinstance(receiver, (Const, Text)) or receiver is ENTRY_NAME:
         return call_string_method(frame, call)
     return frame.call(attribute(frame, receiver, call.name, call.node), call)
 

@@ -79,13 +79,13 @@ def _literals(value: Value) -> list[str]:
 
 
 def compared(frame: Frame, left: Value, operator: ast.cmpop, right: Value) -> Value:
-    if isinstance(operator, ast.In | ast.NotIn):
+    if isinstance(operator, (ast.In, ast.NotIn)):
         result = _contains(frame, right, left)
-    elif isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+    elif isinstance(operator, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
         result = _equal(frame, left, right)
     else:
         return UNKNOWN
-    return negated(result) if isinstance(operator, ast.NotIn | ast.NotEq | ast.IsNot) else result
+    return negated(result) if isinstance(operator, (ast.NotIn, ast.NotEq, ast.IsNot)) else result
 
 
 def _equal(frame: Frame, left: Value, right: Value) -> Value:
@@ -156,7 +156,7 @@ def _deciding_variables(frame: Frame, test: ast.expr, outcome: bool) -> Iterator
         case ast.Call(ast.Name("all"), [ast.List(operands) | ast.Tuple(operands)]) if not outcome:
             parts = operands
         case ast.Compare(subject, [operator], [ast.Constant(None | "")]):
-            parts, outcome = [subject], outcome != isinstance(operator, ast.Is | ast.Eq)
+            parts, outcome = [subject], outcome != isinstance(operator, (ast.Is, ast.Eq))
         case ast.Compare(ast.Constant() | ast.Name() as key, [ast.In() | ast.NotIn() as operator], [mapping]):
             if isinstance(operator, ast.NotIn) == outcome and is_environment(frame.tracked.get(mapping, UNKNOWN)):
                 yield from _literals(frame.evaluate(key))
@@ -200,7 +200,7 @@ def _empty_secrets(frame: Frame, test: ast.expr, outcome: bool) -> set[str]:
             # Masking helpers return a value whole when it is too short to have two ends.
             return _bare_secrets(frame, subject) if short and length <= HINT_LENGTH else set()
         case ast.Compare(subject, [operator], [ast.Constant() | ast.Tuple() | ast.List() | ast.Set()]):
-            equal = isinstance(operator, ast.Eq | ast.Is | ast.In)
+            equal = isinstance(operator, (ast.Eq, ast.Is, ast.In))
             return _bare_secrets(frame, subject) if equal == outcome else set()
         case ast.Call(ast.Name("bool" | "len"), [subject]):
             test = subject

@@ -76,7 +76,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     value = frame.evaluate(node.value)
     if value is UNKNOWN and isinstance(node.slice, ast.Constant):
         return UNKNOWN
-    is_read = isinstance(node.ctx, ast.Load)
+    if not isinstance(node.slice, ast.Slice):
+        return item(frame, value, frame.evaluate(node.slice), node, raises="KeyError")
     match node.slice:
         # As in `url[: url.index("?")]`.
         case ast.Slice(None, ast.Call(ast.Attribute(_, "index" | "find"), [ast.Constant(str(mark))]), None) if (
@@ -84,9 +85,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         ):
             pieces = call_method(frame, Call(node, [Argument(Const(mark))], "split", Argument(value)))
             return item(frame, pieces, Const(0), node)
-        case ast.Slice(lower, upper, step):
-            return sliced(value, *(_slice_bound(frame, bound) if bound else None for bound in (lower, upper, step)))
-    return item(frame, value, frame.evaluate(node.slice), node, raises="KeyError" if is_read else "")
+    bounds = node.slice.lower, node.slice.upper, node.slice.step
+    return sliced(value, *(_slice_bound(frame, bound) if bound else None for bound in bounds))
 
 
 def _slice_bound(frame: Frame, node: ast.expr) -> Value:
@@ -121,13 +121,13 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
 
 def combine(frame: Frame, left: Value, operator: ast.operator, right: Value, node: Node) -> Value:
     """The result of a binary operator."""
-    if isinstance(left, Either) and not all(isinstance(each, Const | Text) for each in left.options):
+    if isinstance(left, Either) and not all(isinstance(each, (Const, Text)) for each in left.options):
         return join([combine(frame, option, operator, right, node) for option in left.options])
     if isinstance(operator, ast.Mod):
         return UNKNOWN if left.taints and number(right) else percent_format(frame, left, right, node)
     if isinstance(operator, ast.BitOr) and Table in (type(left), type(right)):
         return table([*entries(frame, left, node), *entries(frame, right, node)])
-    if isinstance(operator, ast.Add | ast.BitOr) and Items in (type(left), type(right)):
+    if isinstance(operator, (ast.Add, ast.BitOr)) and Items in (type(left), type(right)):
         return concatenated([elements(frame, left, node), elements(frame, right, node)])
     if isinstance(operator, ast.Sub) and isinstance(left, Items):
         removed = elements(frame, right, node).items
@@ -183,12 +183,12 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
     left, *others = [frame.evaluate(each) for each in (node.left, *node.comparators)]
     if len(others) > 1:
         return UNKNOWN
-    if isinstance(node.ops[0], ast.In | ast.NotIn) and is_environment(others[0]):
+    if isinstance(node.ops[0], (ast.In, ast.NotIn)) and is_environment(others[0]):
         note_access(frame, AccessKind.READ, left, node)
     both_are_variables = isinstance(node.left, ast.Name) and isinstance(node.comparators[0], ast.Name)
     if frame.control.comprehensions and both_are_variables and taint_names(left) & taint_names(others[0]):
         # As in `"***" if word == token else word`. Elsewhere, one side may well be a tidied copy of the other.
-        return Const(isinstance(node.ops[0], ast.Eq | ast.In | ast.Is))
+        return Const(isinstance(node.ops[0], (ast.Eq, ast.In, ast.Is)))
     return compared(frame, left, node.ops[0], others[0])
 
 

@@ -63,7 +63,7 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
         return UNKNOWN
     if isinstance(value, Either):
         return join([attribute(frame, option, name, node) for option in value.options])
-    if isinstance(value, Object | Class) and name == "__dict__":
+    if isinstance(value, (Object, Class)) and name == "__dict__":
         return own_fields(frame, value)
     if isinstance(value, Class):
         return _class_attribute(frame, value, name)
@@ -229,6 +229,6 @@ def as_data(frame: Frame, value: Value) -> Value:
     """What `asdict` and `model_dump` give: the fields, hidden ones too, and so on inside them."""
     if isinstance(value, Object) and isinstance(value.kind, Class):
         value = own_fields(frame, value)
-    if not isinstance(value, Table | Items | Either):
+    if not isinstance(value, (Table, Items, Either)):
         return value
     return map_children(value, lambda child: as_data(frame, child))

@@ -35,7 +35,7 @@ _FIELD_STEP = re.compile(r"\.(\w+)|\[([^\[\]]*+)\]")  # `.name` or `[key]`, in a
 
 def shown(frame: Frame, value: Value, node: Node, as_repr: bool = False) -> Value:
     """The value as text."""
-    if isinstance(value, Const | Text) or value is ENTRY_NAME:
+    if isinstance(value, (Const, Text)) or value is ENTRY_NAME:
         return value
     if isinstance(value, Either):
         return join([shown(frame, option, node, as_repr) for option in value.options])
@@ -60,7 +60,7 @@ def _shown_object(frame: Frame, value: Object, node: Node, as_repr: bool) -> Val
         return shown(frame, own_text, node)
     for method in ["__repr__"] if as_repr else ["__str__", "__repr__"]:
         if found := call_special(frame, value, method, Call(node)):
-            return found if isinstance(found, Const | Text) else opaque([found])
+            return found if isinstance(found, (Const, Text)) else opaque([found])
     return all_shown(frame, shown_fields(frame, value), node)
 
 
