@@ -29,7 +29,8 @@ _PROCESS_ERROR = "<process_error>"
 _LISTS_ENVIRONMENT = ("printenv", "env", "set", "export")
 # What the file must hold for a command to read the environment: `$NAME`, or one of those programs as a whole command.
 _READS_ENVIRONMENT = re.compile(
-    r"""\$|printenv|(?:["'/;|&\n]|\\n|sudo|exec|time|command)[ \t]*(?:env|set|export)[ \t]*["';|&\n\\]"""
+    r"""\$(?:[A-Za-z_{%]|["']\s*\+)|printenv|"""
+    r"""(?:["'/;|&\n]|\\n|sudo|exec|time|command)[ \t]*(?:env|set|export)[ \t]*["';|&\n\\](?![ \t]*:)"""
 )
 
 Command = list[Value]

@@ -8,10 +8,11 @@ edit then costs nothing for the blocks that it does not reach.
 import ast
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import count
 from operator import attrgetter
+from typing import Any
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.query import query
@@ -49,8 +50,10 @@ class Unit:
 class Timeline(dict[object, list[Unit]]):
     """For each global or sink, the units that use it, in order."""
 
-    def move(self, unit: Unit, old: Iterable[object], new: Iterable[object]) -> None:
-        before, now = set(old), set(new)
+    def move(self, unit: Unit, old: Mapping[Any, object], new: Mapping[Any, object]) -> None:
+        before, now = old.keys(), new.keys()
+        if before == now:
+            return
         for key in before - now:
             units = self[key]
             del units[bisect_left(units, unit.time, key=_time)]
@@ -96,7 +99,7 @@ class IncrementalAnalysis:
 
     def _count_bindings(self, gone: Sequence[Block], fresh: Sequence[Block]) -> set[str]:
         """Gives the names that have come to be defined, or have ceased to be."""
-        bound, flipped = self._state.bound, set[str]()
+        bound, flipped = self._state.bound, set()
         for blocks, change in ((fresh, 1), (gone, -1)):
             for name in (name for block in blocks for name in _bound_names(block)):
                 before = bound.pop(name, 0)

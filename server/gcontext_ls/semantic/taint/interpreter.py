@@ -31,6 +31,7 @@ from gcontext_ls.semantic.taint.variables import GLOBAL
 _MAX_NESTING = 64
 _MAX_FLOWS = 500  # Only generated code has more in one function or line.
 _LARGE = 40  # The size from which handling a value counts as work.
+_SELF = ast.Name("<self>")  # The variable for the instance that a method is tried on.
 
 
 class Stage(IntEnum):
@@ -43,16 +44,17 @@ class Stage(IntEnum):
 
 class Interpreter(Frame):
     def evaluate(self, node: ast.expr) -> Value:
-        handler = EXPRESSIONS.get(type(node))
-        if not handler or self.budget.nesting >= _MAX_NESTING:
+        handler, budget = EXPRESSIONS.get(type(node)), self.budget
+        if not handler or budget.nesting >= _MAX_NESTING:
             return UNKNOWN
-        self.budget.nesting += 1
+        budget.nesting += 1
         value = handler(self, node)
-        self.budget.nesting -= 1
+        budget.nesting -= 1
         if value.size > _LARGE:
-            self.budget.work += value.size
+            budget.work += value.size
         if value.taints or value.variable:
-            value = self.tracked[node] = without_taints(value, self.variables.top.sanitised)
+            sanitised = self.variables.top.sanitised
+            value = self.tracked[node] = without_taints(value, sanitised) if sanitised else value
         if self.control.repeats > 1 and not value.taints:
             self.control.seen_untainted.add(node)
         return value
@@ -115,14 +117,13 @@ def _run_statements(frame: Frame, functions_key: str) -> None:
 
 def _visit(frame: Frame, function: Function, gather: bool) -> None:
     """Runs a function on its own. When gathering, what it leaves in `self` and in globals is kept as possible."""
-    variables, place = frame.variables, ast.Name("<self>")
-    variables.fork()
-    frame.variables.set(place.id, function.receiver or UNKNOWN)
-    call_with_anything(frame, function, place)
-    effects = variables.close().values
+    frame.variables.fork()
+    frame.variables.set(_SELF.id, function.receiver or UNKNOWN)
+    call_with_anything(frame, function, _SELF)
+    effects = frame.variables.close().values
     if not gather:
         return
-    instance = effects.pop(place.id)
+    instance = effects.pop(_SELF.id)
     if isinstance(instance, Object) and isinstance(kind := instance.kind, Class):
         is_constructor = getattr(function.site.node, "name", "") == "__init__"
         for name, value in instance.fields:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from operator import attrgetter
+from typing import TypeVar
 
 from gcontext_ls.semantic.taint.accessors import options, truth
 from gcontext_ls.semantic.taint.trace import Taint, distinct
@@ -28,7 +28,8 @@ _MAX_SIZE = 300
 _MAX_DEPTH = 10
 _MAX_LENGTH = 2000
 
-_variable = attrgetter("variable")
+Key = TypeVar("Key")
+Pairs = tuple[tuple[Key, Value], ...]
 
 
 def map_children(value: Value, change: Callable[[Value], Value]) -> Value:
@@ -111,11 +112,17 @@ def join(values: Iterable[Value]) -> Value:
     found = list(values)
     if not found:
         return UNKNOWN
-    if len(found) == 1 or (len(found) == 2 and (found[0] is found[1] or found[0] == found[1])):
+    if len(found) == 1:
         return found[0]
-    if any(map(_variable, found)):
+    if len(found) == 2:  # By far the most common case.
+        first, second = found
+        if first is second:
+            return first
+        if first.variable == second.variable and type(first) is type(second) and _shape(first) == _shape(second):
+            return _merge(first, second)
+    if any(value.variable for value in found):
         filled = [value for value in found if truth(value) is not False]
-        if all(value == filled[0] for value in filled):  # An unset variable is empty too.
+        if all(value.variable == filled[0].variable for value in filled):  # An unset variable is empty too.
             return filled[0]
         found = [without_variable(value) for value in found]
     by_shape: dict[object, Value] = {}
@@ -123,7 +130,7 @@ def join(values: Iterable[Value]) -> Value:
         for option in options(value):
             shape = _shape(option)
             known = by_shape.setdefault(shape, option)
-            if known is not option and known != option:
+            if known is not option:
                 by_shape[shape] = _merge(known, option)
     # Beside constants an unknown value is kept, lest they decide a branch. Beside anything else it adds nothing.
     if not all(isinstance(option, Const) or option is UNKNOWN for option in by_shape.values()):
@@ -153,21 +160,30 @@ def _shape(value: Value) -> object:
 
 
 def _merge(first: Value, second: Value) -> Value:
-    if isinstance(first, Items) and isinstance(second, Items):
+    """Of two values of one shape. Where the second adds nothing but other traces, the result is the first itself."""
+    if isinstance(first, Object) and isinstance(second, Object):
+        fields = _merge_pairs(first.fields, second.fields)
+        if fields is first.fields and (first.typical or not second.typical):
+            return first
+        return bounded(Object(first.kind, fields[:MAX_ITEMS], first.typical or second.typical))
+    if isinstance(first, Table) and isinstance(second, Table):
+        entries = _merge_pairs(first.entries, second.entries)
+        return first if entries is first.entries else table(entries)
+    if isinstance(first, Items) and isinstance(second, Items) and first != second:
         if first.exact and second.exact and len(first.items) == len(second.items):
             return sequence(map(join, zip(first.items, second.items, strict=True)))
         return sequence(first.items + second.items, exact=False)
-    if isinstance(first, Table) and isinstance(second, Table):
-        entries = dict(first.entries)
-        for key, value in second.entries:
-            entries[key] = join([entries[key], value]) if key in entries else value
-        return table(entries.items())
-    if isinstance(first, Object) and isinstance(second, Object):
-        fields = dict(first.fields)
-        for name, value in second.fields:
-            fields[name] = join([fields[name], value]) if name in fields else value
-        return bounded(Object(first.kind, tuple(fields.items())[:MAX_ITEMS], first.typical or second.typical))
     return first
+
+
+def _merge_pairs(first: Pairs[Key], second: Pairs[Key]) -> Pairs[Key]:
+    merged, has_changed = dict(first), False
+    for key, value in second:
+        known = merged.get(key)
+        joined = value if known is None else join((known, value))
+        if joined is not known:
+            merged[key], has_changed = joined, True
+    return tuple(merged.items()) if has_changed else first
 
 
 def map_taints(value: Value, change: Callable[[Taint], Taint | None]) -> Value:

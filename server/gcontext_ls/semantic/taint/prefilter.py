@@ -30,16 +30,11 @@ class _Trigger(NamedTuple):
 def source_mentions(source: PythonSource) -> frozenset[str | None]:
     """The variables that the file reads by a literal name, and None if it may read anything else."""
     found = frozenset[tuple[TaintSource, str | None]]().union(*source.facts(_mentions, _possible_triggers))
-    return frozenset(name for each, name in found if not each.only_with or _holds(source, each.only_with))
-
-
-@query
-def _holds(source: PythonSource, pattern: re.Pattern[str]) -> bool:
-    return any(source.facts(_searcher(pattern)))
+    return frozenset(name for each, name in found if not each.only_with or any(source.facts(_finder(each.only_with))))
 
 
 @cache
-def _searcher(pattern: re.Pattern[str]) -> Callable[[Block], bool]:
+def _finder(pattern: re.Pattern[str]) -> Callable[[Block], bool]:
     return lambda block: pattern.search(block.text) is not None
 
 
@@ -61,18 +56,22 @@ def _possible_triggers(source: PythonSource) -> Sequence[_Trigger]:
 
 
 def _first_words(block: Block) -> frozenset[str]:
-    return frozenset([word for word, pattern in _word_patterns() if word in block.text and pattern.search(block.text)])
+    return frozenset([word for word in _all_first_words() if word in block.text and _has_word(block, word)])
 
 
 @cache
-def _word_patterns() -> Sequence[tuple[str, re.Pattern[str]]]:
-    """Each starts with its word, and only then looks behind, since a literal start is found much faster."""
-    return [(word, re.compile(rf"{word}\b(?<!\w{word})")) for word in {each.first_word for each in _triggers()}]
+def _all_first_words() -> set[str]:
+    return {trigger.first_word for trigger in _triggers()}
+
+
+def _has_word(block: Block, word: str) -> bool:
+    """The pattern starts with the word, and only then looks behind, since a literal start is found much faster."""
+    return word in block.text and re.search(rf"{word}\b(?<!\w{word})", block.text) is not None
 
 
 def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[tuple[TaintSource, str | None]]:
     has_star = "*" in block.text and _STAR_IMPORT.search(block.text)
-    candidates = [trigger for trigger in triggers if has_star or trigger.last_word in block.text]
+    candidates = [each for each in triggers if has_star or _has_word(block, each.last_word)]
     return frozenset([(trigger.source, name) for trigger in candidates for name in _uses(block, trigger)])
 
 

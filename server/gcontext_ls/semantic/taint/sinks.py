@@ -1,6 +1,5 @@
 """Reaching a sink. Library models are built from these."""
 
-import ast
 from collections.abc import Sequence
 
 from gcontext_ls.semantic.taint.accessors import options
@@ -11,7 +10,7 @@ from gcontext_ls.semantic.taint.lattice import opaque
 from gcontext_ls.semantic.taint.masking import masks_for
 from gcontext_ls.semantic.taint.model import Behaviour, kind_by_name
 from gcontext_ls.semantic.taint.sources import note_exit
-from gcontext_ls.semantic.taint.trace import SinkKind, Taint, TaintFlow, distinct
+from gcontext_ls.semantic.taint.trace import SinkKind, TaintFlow, distinct
 from gcontext_ls.semantic.taint.values import NONE, SHOWN, UNKNOWN, Either, Object, Value
 
 STREAM, FILE, BUFFER, LOGGER = Object("<stream>"), Object("<file>"), Object("<buffer>"), Object("<logger>")
@@ -22,7 +21,7 @@ def reach_sink(
 ) -> set[str]:
     """Records a flow if the arguments show any secret, and gives the names of those."""
     sanitised = frame.variables.top.sanitised
-    taints, places = list[Taint](), list[ast.expr | None]()
+    taints, places = [], []
     for value, place, _ in arguments:
         if found := [taint for taint in shown(frame, value, node).taints if taint.name not in sanitised]:
             taints += found

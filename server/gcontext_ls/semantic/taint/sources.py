@@ -42,6 +42,13 @@ def is_environment(value: Value) -> bool:
     return isinstance(value, Table) and any(key is ENTRY_NAME and each.variable for key, each in value.entries)
 
 
+def is_environ_itself(frame: Frame, node: ast.expr | None) -> bool:
+    """Whether an expression that gives the environment is no copy of it."""
+    if isinstance(node, ast.Name):
+        return not isinstance(frame.names.load(node.id), Table)
+    return isinstance(node, ast.Attribute) and node.attr.startswith("environ")
+
+
 def reads_variable(*keywords: str, raises: str = "") -> Behaviour:
     """A function that takes a variable's name, first or by one of `keywords`, and then a default."""
 

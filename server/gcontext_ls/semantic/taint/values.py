@@ -22,10 +22,11 @@ class Value:
     depth = 0
 
     def _measure(self, children: Iterable["Value"]) -> None:
-        size, depth, taints = 1, 0, list[Taint]()
+        size, depth, taints = 1, 0, self.taints
         for child in children:
             size += child.size
-            taints += child.taints
+            if child.taints:
+                taints += child.taints
             if child.depth > depth:
                 depth = child.depth
         self.size, self.depth = size, depth + 1
@@ -86,7 +87,7 @@ class Object(Value):
 
     def __post_init__(self) -> None:
         if self.fields:
-            self._measure(value for _, value in self.fields)
+            self._measure([value for _, value in self.fields])
 
     def get(self, name: str) -> Value | None:
         for field, value in self.fields:

@@ -8,7 +8,7 @@ from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import elements, unpacked, with_item, without_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
 from gcontext_ls.semantic.taint.lattice import join, sequence
-from gcontext_ls.semantic.taint.sources import is_environment, note_access
+from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
 from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Const, Items, Object, Table, Value
 
@@ -37,7 +37,7 @@ def assign(frame: Frame, target: ast.expr, value: Value, local: bool = False) ->
 def _note_write(frame: Frame, target: ast.Subscript, value: Value) -> None:
     """`os.environ["X"] = os.getenv("X")` gives the variable no value that it did not have."""
     container, key = frame.evaluate(target.value), frame.evaluate(target.slice)
-    if is_environment(container) and literal(key) != value.variable:
+    if is_environment(container) and is_environ_itself(frame, target.value) and literal(key) != value.variable:
         note_access(frame, AccessKind.WRITE, key, target)
 
 

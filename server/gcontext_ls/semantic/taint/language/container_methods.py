@@ -1,5 +1,6 @@
 """The methods of lists and mappings."""
 
+import ast
 from collections.abc import Sequence
 
 from gcontext_ls.semantic.syntax import dotted_name
@@ -17,7 +18,7 @@ from gcontext_ls.semantic.taint.language.containers import (
 )
 from gcontext_ls.semantic.taint.lattice import join, opaque, sequence, table, without_traces
 from gcontext_ls.semantic.taint.model import Behaviour, by_name, gives_receiver
-from gcontext_ls.semantic.taint.sources import is_environment, note_access, or_default
+from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access, or_default
 from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
 from gcontext_ls.semantic.taint.values import ELEMENTS, SHOWN, UNKNOWN, Const, Items, Object, Table, Value
 
@@ -65,8 +66,8 @@ def _remove(frame: Frame, call: Call) -> Value:
 
 def _keys(frame: Frame, call: Call) -> Value:
     """The repr of `os.environ.keys()` holds the whole environment, values and all."""
-    names, place = _own_elements(frame, call), call.receiver.node
-    if place and (dotted_name(place) or "").endswith("environ"):
+    names = _own_elements(frame, call)
+    if is_environment(call.receiver.value) and is_environ_itself(frame, call.receiver.node):
         return Object("<keys>", ((ELEMENTS, names), (SHOWN, opaque([call.receiver.value]))))
     return names
 
@@ -80,6 +81,10 @@ def _get(frame: Frame, call: Call) -> Value:
 
 def _pop_entry(frame: Frame, call: Call) -> Value:
     change(frame, call, without_item(call.receiver.value, call.get(0)))
+    # As a statement, `env.pop("TOKEN", None)` only removes a variable, and is no read of it.
+    may_be_removal = is_environment(call.receiver.value) and len(call.arguments) > 1
+    if may_be_removal and any(statement.value is call.node for statement in frame.block_id.block.nodes(ast.Expr)):
+        return UNKNOWN
     return _get(frame, call)
 
 
@@ -97,8 +102,9 @@ def _update(frame: Frame, call: Call) -> Value:
 
 
 def _note_writes(frame: Frame, call: Call, keys: Sequence[Value]) -> None:
-    for key in keys if is_environment(call.receiver.value) else ():
-        note_access(frame, AccessKind.WRITE, key, call.node)
+    if is_environment(call.receiver.value) and is_environ_itself(frame, call.receiver.node):
+        for key in keys:
+            note_access(frame, AccessKind.WRITE, key, call.node)
 
 
 LIST_METHODS: dict[str, Behaviour] = by_name(

@@ -36,7 +36,7 @@ def is_caught(handler: ast.ExceptHandler, error: Value) -> bool:
 
 def caught_by(handler: ast.ExceptHandler, thrown: list[Value]) -> tuple[Value, list[Value]]:
     """What a handler catches, and what goes past it."""
-    caught, passed = list[Value](), list[Value]()
+    caught, passed = [], []
     for error in thrown:
         if is_caught(handler, error):
             caught.append(error)

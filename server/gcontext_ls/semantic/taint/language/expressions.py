@@ -19,7 +19,7 @@ from gcontext_ls.semantic.taint.language.slices import sliced
 from gcontext_ls.semantic.taint.lattice import join, sequence, table, text
 from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
 from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
-from gcontext_ls.semantic.taint.sources import is_environment, note_access
+from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import (
     NONE,
@@ -148,7 +148,7 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
 
 def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     variables, goes_on_if = frame.variables, isinstance(node.op, ast.And)
-    tests, results = [], list[Value]()
+    tests, results = [], []
     variables.fork()
     for operand in node.values:
         value = frame.evaluate(operand)
@@ -184,7 +184,10 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
     if len(others) > 1:
         return UNKNOWN
     if isinstance(node.ops[0], (ast.In, ast.NotIn)) and is_environment(others[0]):
-        note_access(frame, AccessKind.READ, left, node)
+        if is_environ_itself(frame, node.comparators[0]):
+            note_access(frame, AccessKind.READ, left, node)
+        else:  # A copy is often searched only to mask or drop some names.
+            frame.effects.tested.add(literal(left) or "")
     both_are_variables = isinstance(node.left, ast.Name) and isinstance(node.comparators[0], ast.Name)
     if frame.control.comprehensions and both_are_variables and taint_names(left) & taint_names(others[0]):
         # As in `"***" if word == token else word`. Elsewhere, one side may well be a tidied copy of the other.
