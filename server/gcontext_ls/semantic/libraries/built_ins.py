@@ -1,31 +1,27 @@
-"""Built-in functions, and their close relatives in the standard library."""
+"""Built-in functions, and the parts of the standard library that are like them or call back into the file."""
 
-from gcontext_ls.semantic.taint.accessors import literal, number, options, truth
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.accessors import field_of, literal, number, options, truth
+from gcontext_ls.semantic.taint.constants import NAME_TESTS, NAMESPACE, SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import SPREAD, Call, Frame
 from gcontext_ls.semantic.taint.language.classes import last_word
 from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, negated
-from gcontext_ls.semantic.taint.language.container_methods import change
-from gcontext_ls.semantic.taint.language.containers import concatenated, elements, keyword_entries, merged_element
+from gcontext_ls.semantic.taint.language.containers import (
+    change,
+    concatenated,
+    elements,
+    keyword_entries,
+    merged_element,
+    spread,
+    spread_named,
+)
 from gcontext_ls.semantic.taint.language.loops import iterations
 from gcontext_ls.semantic.taint.language.objects import attribute, own_fields, with_attribute
 from gcontext_ls.semantic.taint.language.rendering import formatted, shown
 from gcontext_ls.semantic.taint.lattice import bounded, join, opaque, sequence, table, text, without_taints
-from gcontext_ls.semantic.taint.model import LibraryModel, gives_argument
+from gcontext_ls.semantic.taint.model import LibraryModel, gives_argument, gives_field
 from gcontext_ls.semantic.taint.sinks import LOGGER
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT
-from gcontext_ls.semantic.taint.values import (
-    NAME_TESTS,
-    NAMESPACE,
-    SHOWN,
-    UNKNOWN,
-    Const,
-    Items,
-    Object,
-    Table,
-    Text,
-    Value,
-)
+from gcontext_ls.semantic.taint.values import Const, Items, Object, Table, Text, Value
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 _MAX_VARIABLES = 200  # A call of `globals()` must not make one block depend on thousands.
@@ -142,6 +138,33 @@ def _add_note(frame: Frame, call: Call) -> Value:
     return change(frame, call, with_attribute(frame, error, SHOWN, opaque([error, call.get(0)]), call.node))
 
 
+def _partial(frame: Frame, call: Call) -> Value:
+    fields = ("func", call.get(0)), ("args", sequence(call.positional[1:])), ("keywords", call.named)
+    return bounded(Object("<partial>", fields))
+
+
+def _call_partial(frame: Frame, call: Call) -> Value:
+    function, positional, named = (field_of(call.receiver.value, name) for name in ("func", "args", "keywords"))
+    arguments = [*spread(frame, positional, call.node), *spread_named(frame, named, call.node), *call.arguments]
+    arguments.sort(key=lambda argument: argument.keyword not in (None, SPREAD))
+    return frame.call(function, Call(call.node, arguments))
+
+
+def _call_first(frame: Frame, call: Call) -> Value:
+    return frame.call(call.get(0), Call(call.node, call.arguments[1:]))
+
+
+def _submit(frame: Frame, call: Call) -> Value:
+    return bounded(Object("<future>", (("value", _call_first(frame, call)),)))
+
+
+def _thread(frame: Frame, call: Call) -> Value:
+    positional, named = call.find(None, "args") or Items(()), call.find(None, "kwargs") or Table(())
+    arguments = spread(frame, positional, call.node) + spread_named(frame, named, call.node)
+    frame.call(call.get(None, "target"), Call(call.node, arguments))
+    return UNKNOWN
+
+
 MODEL = LibraryModel(
     propagators={
         "str repr ascii bytes bytearray": _to_text,
@@ -171,5 +194,13 @@ MODEL = LibraryModel(
             Object(NAMESPACE, tuple(call.keywords.items()))
         ),
         "<exception>.add_note": _add_note,
+        "functools.partial": _partial,
+        "<partial>": _call_partial,
+        "asyncio.to_thread atexit.register": _call_first,
+        "asyncio.{run,create_task,wait_for,ensure_future}": gives_argument(0),
+        "asyncio.gather": lambda frame, call: sequence(call.positional),
+        "<any>.submit": _submit,
+        "<future>.result": gives_field("value"),
+        "threading.Thread multiprocessing.Process": _thread,
     },
 )

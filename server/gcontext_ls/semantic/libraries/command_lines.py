@@ -3,14 +3,14 @@
 import re
 
 from gcontext_ls.semantic.taint.accessors import literal
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
-from gcontext_ls.semantic.taint.language.container_methods import change
+from gcontext_ls.semantic.taint.constants import NAMESPACE, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.language.containers import change
 from gcontext_ls.semantic.taint.lattice import bounded, join, sequence, without_variable
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives
 from gcontext_ls.semantic.taint.sinks import exits
 from gcontext_ls.semantic.taint.sources import read_variable
-from gcontext_ls.semantic.taint.values import NAMESPACE, UNKNOWN, Items, Object, Value
+from gcontext_ls.semantic.taint.values import Items, Object, Value
 
 _HAS_ENVVAR = re.compile("envvar")
 

@@ -3,8 +3,8 @@
 import ast
 
 from gcontext_ls.semantic.taint.accessors import field_of, literal, parts_of
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import EMPTY, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame
 from gcontext_ls.semantic.taint.language.rendering import dollar_format
 from gcontext_ls.semantic.taint.lattice import map_children, text, without_variable
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives
@@ -17,7 +17,7 @@ from gcontext_ls.semantic.taint.sources import (
     variable_value,
 )
 from gcontext_ls.semantic.taint.trace import AccessKind
-from gcontext_ls.semantic.taint.values import EMPTY, UNKNOWN, Const, Object, Value
+from gcontext_ls.semantic.taint.values import Const, Object, Value
 
 # The methods of environs and django-environ that give text, and those that convert it to something harmless.
 _TEXT_READERS = "str,get,get_value,url,bytes,json,list,dict"

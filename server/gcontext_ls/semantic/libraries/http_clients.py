@@ -1,19 +1,12 @@
-"""HTTP clients. What comes back is safe, but a response knows its request, and an error quotes its URL."""
+"""HTTP clients and URL objects. A reply is safe, but a response knows its request, and an error quotes its URL."""
 
-from gcontext_ls.semantic.libraries.clients import (
-    HTTP_ANY_VERB,
-    HTTP_LIBRARIES,
-    HTTP_VERBS,
-    URLLIB_REQUEST,
-    URLLIB_SENDERS,
-    HttpLibrary,
-)
-from gcontext_ls.semantic.libraries.urls import with_query
+from collections.abc import Sequence
+
+from gcontext_ls.semantic.libraries import clients
 from gcontext_ls.semantic.taint.accessors import field_of, parts_of
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
-from gcontext_ls.semantic.taint.language.container_methods import change
-from gcontext_ls.semantic.taint.language.containers import entries, with_item
+from gcontext_ls.semantic.taint.constants import SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.language.containers import change, entries, with_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
 from gcontext_ls.semantic.taint.language.rendering import all_shown, shown
 from gcontext_ls.semantic.taint.lattice import opaque, table, text
@@ -27,10 +20,11 @@ from gcontext_ls.semantic.taint.model import (
     holding,
 )
 from gcontext_ls.semantic.taint.trace import StepKind
-from gcontext_ls.semantic.taint.values import SHOWN, Const, Object, Value
+from gcontext_ls.semantic.taint.values import Const, Object, Part, Value
 
 _HTTP_ERROR = "<http_error>"
-_VERBS = ",".join((*HTTP_VERBS, *HTTP_ANY_VERB))
+_VERBS = ",".join((*clients.HTTP_VERBS, *clients.HTTP_ANY_VERB))
+_QUERY_KEYWORDS = "params", "query", "query_string", "args"
 
 
 def _request(frame: Frame, call: Call, url_position: int) -> Value:
@@ -41,7 +35,7 @@ def _request(frame: Frame, call: Call, url_position: int) -> Value:
     query = all_shown(frame, [params, field_of(client, "params")], node)
     base = field_of(client, "base_url")
     if url.taints or query.taints or base.taints:
-        url = with_query(text([*parts_of(base), *parts_of(url)]), query)
+        url = _with_query(text([*parts_of(base), *parts_of(url)]), query)
     headers = [*entries(frame, field_of(client, "headers"), node), *entries(frame, call.get(None, "headers"), node)]
     if (auth := opaque([call.get(None, "auth"), field_of(client, "auth")])).taints:
         headers.append((Const("Authorization"), auth))
@@ -67,7 +61,7 @@ def _error(response: Value, quotes_url: bool) -> Value:
 
 def _sends(errors_quote_url: bool) -> Behaviour:
     def send(frame: Frame, call: Call) -> Value:
-        request = _request(frame, call, url_position=1 if call.name in HTTP_ANY_VERB else 0)
+        request = _request(frame, call, url_position=1 if call.name in clients.HTTP_ANY_VERB else 0)
         return _response(frame, request, errors_quote_url)
 
     return send
@@ -90,7 +84,7 @@ def _add_header(frame: Frame, call: Call) -> Value:
     return change(frame, call, with_attribute(frame, request, "headers", headers, call.node))
 
 
-def _client_calls(library: HttpLibrary) -> dict[str, Behaviour]:
+def _client_calls(library: clients.HttpLibrary) -> dict[str, Behaviour]:
     kind = "<session>" if library.errors_quote_url else "<client>"
     owners = [library.module, kind] if library.module else [kind]
     return {
@@ -103,12 +97,59 @@ def _basic_auth(frame: Frame, call: Call) -> Value:
     return holding("<auth>", username=call.get(0, "username"), password=call.get(1, "password"))
 
 
+def _with_query(url: Value, query: Value) -> Value:
+    return text([*parts_of(url), "?", *parts_of(query)]) if query.taints else url
+
+
+def _parse_url(frame: Frame, call: Call) -> Value:
+    """Also the constructors of URL objects, which may take the query or a password by keyword."""
+    url = shown(frame, call.get(0, "url"), call.node)
+    query = all_shown(frame, [call.get(None, *_QUERY_KEYWORDS), call.get(None, "path")], call.node)
+    if (password := call.get(None, "password")).taints:
+        url = text([":", *parts_of(password), "@", *parts_of(url)])
+    return _url(_with_query(url, query))
+
+
+def _url(url: Value) -> Value:
+    """The host and the scheme are safe. So is the path, unless the secret is known to be in it."""
+    parts = parts_of(url)
+    query = _query_start(parts)
+    has_user = len(parts) == 1 or any(isinstance(part, str) and "@" in part for part in parts)
+    before, after = opaque([text(parts[:query])]), opaque([text(parts[query:])])
+    user, path = (before, UNKNOWN) if has_user else (UNKNOWN, before)
+    return holding("<url>", password=user, netloc=user, path=path, query=after, url=url, **{SHOWN: url})
+
+
+def _extend_url(frame: Frame, call: Call) -> Value:
+    """The methods named `with` replace the query, and the others add to it."""
+    parts = parts_of(field_of(call.receiver.value, SHOWN))
+    kept = parts[: _query_start(parts)] if "with" in call.name else parts
+    url = _url(text([*kept, "?", *parts_of(all_shown(frame, call.values, call.node))]))
+    if call.name in ("add", "set"):  # furl changes the URL in place.
+        change(frame, call, url)
+    return url
+
+
+def _query_start(parts: Sequence[Part]) -> int:
+    return next((index for index, part in enumerate(parts) if isinstance(part, str) and "?" in part), len(parts))
+
+
+def _change_url(frame: Frame, call: Call) -> Value:
+    url = call.receiver.value
+    kept = {name: call.keywords.get(name) or field_of(url, name) for name in ("netloc", "path", "query")}
+    return holding("<url>", **kept, **{SHOWN: opaque(kept.values())})
+
+
 MODEL = LibraryModel(
     propagators={
-        **{names: behaviour for library in HTTP_LIBRARIES for names, behaviour in _client_calls(library).items()},
-        URLLIB_REQUEST: lambda frame, call: _request(frame, call, 0),
+        **{
+            names: behaviour
+            for library in clients.HTTP_LIBRARIES
+            for names, behaviour in _client_calls(library).items()
+        },
+        clients.URLLIB_REQUEST: lambda frame, call: _request(frame, call, 0),
         "requests.Request httpx.Request <client>.build_request": lambda frame, call: _request(frame, call, 1),
-        " ".join([*URLLIB_SENDERS, "<session>.send", "<client>.send"]): _send_prepared,
+        " ".join([*clients.URLLIB_SENDERS, "<session>.send", "<client>.send"]): _send_prepared,
         "<request>.{add_header,add_unredirected_header}": _add_header,
         "<request>.prepare": gives_receiver,
         "<session>.prepare_request": gives_argument(0),
@@ -116,6 +157,11 @@ MODEL = LibraryModel(
         "<request>.{header_items,get_header}": gives_field("headers"),
         "<response>.raise_for_status": _raise_for_status,
         "requests.auth.{HTTPBasicAuth,HTTPDigestAuth} httpx.BasicAuth": _basic_auth,
+        "urllib.parse.{urlparse,urlsplit} httpx.URL yarl.URL yarl.URL.build furl.furl": _parse_url,
+        "<url>.{with_query,update_query,extend_query,add,set} "
+        "<url>.{copy_with,copy_add_param,copy_set_param,copy_merge_params}": _extend_url,
+        "<url>._replace": _change_url,
+        "<url>.{geturl,human_repr,tostr}": gives_field(SHOWN),
     },
     aliases={
         "<request>.{path_url,full_url} <response>.real_url": "url",
@@ -127,6 +173,6 @@ MODEL = LibraryModel(
             caught_by="RequestException HTTPError HTTPStatusError ConnectionError ClientError ClientResponseError "
             "URLError OSError IOError",
             caught_quietly_by="RequestError TransportError ConnectError Timeout TimeoutException ReadTimeout",
-        )
+        ),
     },
 )

@@ -1,7 +1,6 @@
 """The `keyring` package."""
 
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.frame import Call, Frame
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives
 from gcontext_ls.semantic.taint.sources import gives_secret
 from gcontext_ls.semantic.taint.values import Object, Value

@@ -4,8 +4,8 @@ import ast
 import re
 
 from gcontext_ls.semantic.taint.accessors import literal, options, parts_of, truth
-from gcontext_ls.semantic.taint.arguments import Argument, Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import NONE, SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.rendering import dollar_format, shown
 from gcontext_ls.semantic.taint.language.strings import with_placeholders
 from gcontext_ls.semantic.taint.lattice import bounded, opaque, text
@@ -13,7 +13,7 @@ from gcontext_ls.semantic.taint.model import LibraryError, LibraryModel, TaintSo
 from gcontext_ls.semantic.taint.sinks import STREAM, reach_sink
 from gcontext_ls.semantic.taint.sources import environment, is_environment, read_variable, variable_value
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
-from gcontext_ls.semantic.taint.values import NONE, SHOWN, UNKNOWN, Const, Items, Object, Part, Table, Value
+from gcontext_ls.semantic.taint.values import Const, Items, Object, Part, Table, Value
 
 _ECHOES = frozenset({"echo", "printf", "print", "logger", "Write-Host"})
 _PREFIXES = frozenset({"sudo", "exec", "time", "command"})

@@ -3,8 +3,8 @@
 import ast
 
 from gcontext_ls.semantic.taint.accessors import literal, parts_of, truth
-from gcontext_ls.semantic.taint.arguments import SPREAD_NAMED, Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import EMPTY, NAMESPACE, NONE, UNKNOWN
+from gcontext_ls.semantic.taint.frame import SPREAD_NAMED, Call, Frame
 from gcontext_ls.semantic.taint.language.classes import CLASS_KEYWORDS, FIELD
 from gcontext_ls.semantic.taint.language.containers import elements, item, without_item
 from gcontext_ls.semantic.taint.language.objects import (
@@ -20,21 +20,7 @@ from gcontext_ls.semantic.taint.lattice import join, map_children, table, text, 
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives_field, keeps_argument
 from gcontext_ls.semantic.taint.sources import note_access, variable_value
 from gcontext_ls.semantic.taint.trace import AccessKind
-from gcontext_ls.semantic.taint.values import (
-    EMPTY,
-    NAMESPACE,
-    NONE,
-    UNKNOWN,
-    Class,
-    ClassStyle,
-    Const,
-    Either,
-    Items,
-    Object,
-    RecordField,
-    Table,
-    Value,
-)
+from gcontext_ls.semantic.taint.values import Class, ClassStyle, Const, Either, Items, Object, RecordField, Table, Value
 
 _WRAPPED = "<wrapped>"
 # With any of these options, a settings class has other places to look than the environment.

@@ -1,6 +1,7 @@
 """Questions about an abstract value."""
 
-from gcontext_ls.semantic.taint.values import UNKNOWN, Const, Either, Object, Part, Text, Value
+from gcontext_ls.semantic.taint.constants import UNKNOWN
+from gcontext_ls.semantic.taint.values import Const, Either, Object, Part, Text, Value
 
 
 def literal(value: Value | None) -> str | None:

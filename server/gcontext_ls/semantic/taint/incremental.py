@@ -21,10 +21,10 @@ from gcontext_ls.python.blocks import BlockList
 from gcontext_ls.semantic.bindings import bindings
 from gcontext_ls.semantic.syntax import function_of
 from gcontext_ls.semantic.taint.interpreter import Stage, run_block, summarise
-from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
 from gcontext_ls.semantic.taint.summaries import Effects, FileState, still_hold
 from gcontext_ls.semantic.taint.trace import BlockId, EnvAccess, Site, TaintFlow, merge_flows
 from gcontext_ls.semantic.taint.values import Value
+from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
 
 _SMALLEST_GAP = 1e-12  # Between ranks. Below it, floats could no longer keep the blocks in order.
 _time = attrgetter("time")

@@ -4,18 +4,17 @@ import ast
 from collections.abc import Iterable
 from enum import IntEnum
 
-from gcontext_ls.semantic.taint.arguments import Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame
 from gcontext_ls.semantic.taint.language.assignment import update
 from gcontext_ls.semantic.taint.language.calls import call_value
 from gcontext_ls.semantic.taint.language.classes import list_field
 from gcontext_ls.semantic.taint.language.expressions import EXPRESSIONS
-from gcontext_ls.semantic.taint.language.function_body import run_function
-from gcontext_ls.semantic.taint.language.functions import call_with_anything
+from gcontext_ls.semantic.taint.language.functions import call_with_anything, run_function
 from gcontext_ls.semantic.taint.language.objects import TAINTED_FIELDS, typical_field
 from gcontext_ls.semantic.taint.language.statements import STATEMENTS
 from gcontext_ls.semantic.taint.lattice import join, without_taints
-from gcontext_ls.semantic.taint.masking import drop_unsteady_masks
+from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks
 from gcontext_ls.semantic.taint.summaries import (
     MAX_CALL_DEPTH,
     CachedSummary,
@@ -25,7 +24,7 @@ from gcontext_ls.semantic.taint.summaries import (
     GlobalReader,
 )
 from gcontext_ls.semantic.taint.trace import BlockId
-from gcontext_ls.semantic.taint.values import UNKNOWN, Class, ClassStyle, Function, Items, Object, Value
+from gcontext_ls.semantic.taint.values import Class, ClassStyle, Function, Items, Object, Value
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 _MAX_NESTING = 64

@@ -5,12 +5,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gcontext_ls.semantic.taint.accessors import options, truth
+from gcontext_ls.semantic.taint.constants import EMPTY, ENTRY_NAME, UNKNOWN
 from gcontext_ls.semantic.taint.trace import Taint, distinct
 from gcontext_ls.semantic.taint.values import (
-    EMPTY,
-    ENTRY_NAME,
     MAX_ITEMS,
-    UNKNOWN,
     Const,
     Either,
     Function,
@@ -110,10 +108,8 @@ def table(entries: Iterable[tuple[Value, Value]]) -> Value:
 def join(values: Iterable[Value]) -> Value:
     """A value that may be any of these."""
     found = list(values)
-    if not found:
-        return UNKNOWN
-    if len(found) == 1:
-        return found[0]
+    if len(found) < 2:
+        return found[0] if found else UNKNOWN
     if len(found) == 2:  # By far the most common case.
         first, second = found
         if first is second:
@@ -125,8 +121,12 @@ def join(values: Iterable[Value]) -> Value:
         if all(value.variable == filled[0].variable for value in filled):  # An unset variable is empty too.
             return filled[0]
         found = [without_variable(value) for value in found]
+    return _join_by_shape(found)
+
+
+def _join_by_shape(values: Iterable[Value]) -> Value:
     by_shape: dict[object, Value] = {}
-    for value in found:
+    for value in values:
         for option in options(value):
             shape = _shape(option)
             known = by_shape.setdefault(shape, option)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from gcontext_ls.semantic import libraries
 from gcontext_ls.semantic.taint.accessors import field_of
-from gcontext_ls.semantic.taint.arguments import Call, Node
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame, Node
 from gcontext_ls.semantic.taint.lattice import bounded
-from gcontext_ls.semantic.taint.values import UNKNOWN, ClassStyle, Object, Value
+from gcontext_ls.semantic.taint.values import ClassStyle, Object, Value
 
 _LONGEST_NAME = 80
 

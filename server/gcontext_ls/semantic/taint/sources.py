@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from gcontext_ls.semantic.syntax import gives_up
 from gcontext_ls.semantic.taint.accessors import literal, options, parts_of, truth
-from gcontext_ls.semantic.taint.arguments import Call, Node
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import ENTRY_NAME, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Call, Frame, Node
 from gcontext_ls.semantic.taint.language.exceptions import handled_names
 from gcontext_ls.semantic.taint.lattice import join, without_variable
 from gcontext_ls.semantic.taint.model import Behaviour
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT, AccessKind, EnvAccess, Site, StepKind, Taint
-from gcontext_ls.semantic.taint.values import ENTRY_NAME, UNKNOWN, Either, Items, Table, Text, Value
+from gcontext_ls.semantic.taint.values import Either, Items, Table, Text, Value
 
 _VARIABLE_NAME = re.compile(r"[\w.-]{1,200}")
 _UNKNOWN_PIECE = "…"

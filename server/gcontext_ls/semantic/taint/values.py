@@ -148,7 +148,7 @@ class Function(Value):
 
     def __post_init__(self) -> None:
         if self.closure or self.receiver:
-            self._measure([*(value for _, value in self.closure), self.receiver or UNKNOWN])
+            self._measure([*(value for _, value in self.closure), self.receiver or Value()])
 
     def bound_to(self, receiver: Value | None) -> "Function":
         return Function(self.site, self.closure, self.method_kind, self.owner, receiver)
@@ -169,15 +169,3 @@ class NameTest(Value):
 
     def __init__(self, sanitises_when: bool) -> None:
         self.sanitises_when = sanitises_when
-
-
-# No other value equals either of the first two, so `is` tests for them.
-UNKNOWN: Value = Text((None,))
-NONE = Const(None)
-EMPTY = Const("")
-ENTRY_NAME = Value()  # The name of whichever entry of the environment a loop has reached.
-NAME_TESTS = {False: NameTest(False), True: NameTest(True)}
-SHOWN = "<shown>"  # The field that holds a library object's text.
-CLASS_NAME = "<class>"  # The field that tells what a library exception is.
-ELEMENTS = "<elements>"  # The field that holds what a loop over a library object gives.
-NAMESPACE = "<namespace>"  # A library object whose text shows all its fields.

@@ -4,13 +4,14 @@ import ast
 
 from gcontext_ls.semantic.syntax import dotted_name
 from gcontext_ls.semantic.taint.accessors import literal
+from gcontext_ls.semantic.taint.constants import UNKNOWN
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import elements, unpacked, with_item, without_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
 from gcontext_ls.semantic.taint.lattice import join, sequence
 from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
-from gcontext_ls.semantic.taint.values import UNKNOWN, Class, Const, Items, Object, Table, Value
+from gcontext_ls.semantic.taint.values import Class, Const, Items, Object, Table, Value
 
 _MAX_PLACE_LENGTH = 8
 

@@ -4,10 +4,14 @@ import ast
 from functools import cache
 
 from gcontext_ls.semantic.taint.accessors import literal
-from gcontext_ls.semantic.taint.arguments import Argument, Call
-from gcontext_ls.semantic.taint.frame import Frame
-from gcontext_ls.semantic.taint.language.container_methods import FILLING_METHODS, LIST_METHODS, MAPPING_METHODS
-from gcontext_ls.semantic.taint.language.containers import may_be_container
+from gcontext_ls.semantic.taint.constants import CLASS_NAME, ENTRY_NAME, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
+from gcontext_ls.semantic.taint.language.containers import (
+    FILLING_METHODS,
+    LIST_METHODS,
+    MAPPING_METHODS,
+    may_be_container,
+)
 from gcontext_ls.semantic.taint.language.exceptions import ERROR_ENDINGS
 from gcontext_ls.semantic.taint.language.functions import call_function
 from gcontext_ls.semantic.taint.language.objects import (
@@ -22,9 +26,6 @@ from gcontext_ls.semantic.taint.language.strings import call_string_method
 from gcontext_ls.semantic.taint.lattice import bounded, join
 from gcontext_ls.semantic.taint.model import kind_by_name, known_calls
 from gcontext_ls.semantic.taint.values import (
-    CLASS_NAME,
-    ENTRY_NAME,
-    UNKNOWN,
     Class,
     ClassStyle,
     Const,

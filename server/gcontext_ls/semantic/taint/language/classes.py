@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from gcontext_ls.semantic.syntax import dotted_name
 from gcontext_ls.semantic.taint.accessors import field_of, truth
+from gcontext_ls.semantic.taint.constants import NONE
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.exceptions import ERROR_ENDINGS
 from gcontext_ls.semantic.taint.language.objects import FIELDS, RECORDS, TAINTED_FIELDS, wrapped
 from gcontext_ls.semantic.taint.lattice import table
 from gcontext_ls.semantic.taint.model import known_libraries
-from gcontext_ls.semantic.taint.values import NONE, Class, ClassStyle, Const, Object, RecordField, Table, Value
+from gcontext_ls.semantic.taint.values import Class, ClassStyle, Const, Object, RecordField, Table, Value
 
 FIELD = "<field>"  # What `field(...)` and its like give.
 CLASS_KEYWORDS = "<keywords>"  # The member that holds those of the `class` line.

@@ -7,23 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from gcontext_ls.secrecy.names import is_credential_name, is_setting_name
 from gcontext_ls.semantic.syntax import dotted_name
 from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, options, truth
+from gcontext_ls.semantic.taint.constants import ENTRY_NAME, NAME_TESTS, NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import without_item
-from gcontext_ls.semantic.taint.language.slices import HINT_LENGTH
+from gcontext_ls.semantic.taint.language.rendering import HINT_LENGTH
 from gcontext_ls.semantic.taint.sources import is_environment
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT
-from gcontext_ls.semantic.taint.values import (
-    ENTRY_NAME,
-    NAME_TESTS,
-    NONE,
-    UNKNOWN,
-    Const,
-    Items,
-    NameTest,
-    Table,
-    Text,
-    Value,
-)
+from gcontext_ls.semantic.taint.values import Const, Items, NameTest, Table, Text, Value
 
 # Pieces of names that a filter looks for in order to drop secrets.
 _SENSITIVE = re.compile("key|token|secret|pass|pwd|cred|auth|private|sensitive|dsn|mask|redact|hid", re.IGNORECASE)

@@ -4,9 +4,10 @@ import ast
 
 from gcontext_ls.semantic.syntax import dotted_name
 from gcontext_ls.semantic.taint.accessors import literal, options
+from gcontext_ls.semantic.taint.constants import CLASS_NAME, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.lattice import join
 from gcontext_ls.semantic.taint.model import known_libraries
-from gcontext_ls.semantic.taint.values import CLASS_NAME, SHOWN, UNKNOWN, Class, Object, Value
+from gcontext_ls.semantic.taint.values import Class, Object, Value
 
 ERROR_ENDINGS = ("Error", "Exception", "Warning", "Exit", "BadParameter", "Abort")  # Of the names of their classes.
 

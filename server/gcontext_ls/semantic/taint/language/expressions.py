@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, options, parts_of, taint_names, truth
-from gcontext_ls.semantic.taint.arguments import Argument, Call, Node
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame, Node
 from gcontext_ls.semantic.taint.language.assignment import assign
 from gcontext_ls.semantic.taint.language.calls import call_method, call_super
 from gcontext_ls.semantic.taint.language.conditions import all_of, any_of, assume, compared, negated
@@ -14,27 +14,13 @@ from gcontext_ls.semantic.taint.language.containers import concatenated, element
 from gcontext_ls.semantic.taint.language.functions import captured, define
 from gcontext_ls.semantic.taint.language.loops import comprehend
 from gcontext_ls.semantic.taint.language.objects import attribute
-from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format
-from gcontext_ls.semantic.taint.language.slices import sliced
+from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format, sliced
 from gcontext_ls.semantic.taint.lattice import join, sequence, table, text
 from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
-from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
 from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind
-from gcontext_ls.semantic.taint.values import (
-    NONE,
-    UNKNOWN,
-    Const,
-    Either,
-    Function,
-    Items,
-    NameTest,
-    Object,
-    Part,
-    Table,
-    Text,
-    Value,
-)
+from gcontext_ls.semantic.taint.values import Const, Either, Function, Items, NameTest, Object, Part, Table, Text, Value
+from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
 
 _LARGEST_NUMBER = 10_000
 _MASK_CHARACTERS = frozenset("*•x#")  # As in `c if index < 4 else "*"`.

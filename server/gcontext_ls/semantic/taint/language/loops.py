@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from gcontext_ls.semantic.taint.accessors import truth
-from gcontext_ls.semantic.taint.arguments import Node
-from gcontext_ls.semantic.taint.frame import Frame, LoopExits
+from gcontext_ls.semantic.taint.constants import ENTRY_NAME, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Frame, LoopExits, Node
 from gcontext_ls.semantic.taint.language.assignment import assign, note_sharing
 from gcontext_ls.semantic.taint.language.conditions import assume
 from gcontext_ls.semantic.taint.language.containers import elements
 from gcontext_ls.semantic.taint.lattice import join, sequence, table
-from gcontext_ls.semantic.taint.values import ENTRY_NAME, MAX_ITEMS, UNKNOWN, Items, Value
+from gcontext_ls.semantic.taint.values import MAX_ITEMS, Items, Value
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp

@@ -3,15 +3,12 @@
 import ast
 
 from gcontext_ls.semantic.taint.accessors import literal
-from gcontext_ls.semantic.taint.arguments import SPREAD_NAMED, Argument, Call, Node
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import NAMESPACE, SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import SPREAD_NAMED, Argument, Call, Frame, Node
 from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, opaque, sequence, table
 from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
 from gcontext_ls.semantic.taint.trace import StepKind
 from gcontext_ls.semantic.taint.values import (
-    NAMESPACE,
-    SHOWN,
-    UNKNOWN,
     Class,
     ClassStyle,
     Const,

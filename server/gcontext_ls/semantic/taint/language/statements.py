@@ -5,36 +5,25 @@ from collections.abc import Callable
 from typing import Any
 
 from gcontext_ls.semantic.bindings import imported_names
-from gcontext_ls.semantic.taint.arguments import Argument, Call
-from gcontext_ls.semantic.taint.frame import Frame
-from gcontext_ls.semantic.taint.language.assignment import assign, delete, forget_boolean, note_sharing
+from gcontext_ls.semantic.taint.accessors import taint_names, truth
+from gcontext_ls.semantic.taint.constants import NAME_TESTS, NONE, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
+from gcontext_ls.semantic.taint.language.assignment import assign, delete, forget_boolean, note_sharing, split_among
 from gcontext_ls.semantic.taint.language.classes import declare_member, define_class, last_word
-from gcontext_ls.semantic.taint.language.conditions import assume, depends_on_locals
-from gcontext_ls.semantic.taint.language.containers import elements, merged_element
+from gcontext_ls.semantic.taint.language.conditions import assume, compared, depends_on_locals
+from gcontext_ls.semantic.taint.language.containers import elements, item, merged_element
 from gcontext_ls.semantic.taint.language.exceptions import caught_by, is_caught, is_library_error
 from gcontext_ls.semantic.taint.language.expressions import combine
 from gcontext_ls.semantic.taint.language.functions import define
 from gcontext_ls.semantic.taint.language.loops import jump, run_loop
-from gcontext_ls.semantic.taint.language.objects import accessor_of, call_special
-from gcontext_ls.semantic.taint.language.patterns import run_match
+from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
 from gcontext_ls.semantic.taint.lattice import sequence, without_taints
 from gcontext_ls.semantic.taint.model import known_calls
-from gcontext_ls.semantic.taint.namespace import STAR_IMPORTS
 from gcontext_ls.semantic.taint.sinks import reach_sink
 from gcontext_ls.semantic.taint.sources import note_exit, note_failure
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
-from gcontext_ls.semantic.taint.values import (
-    NAME_TESTS,
-    NONE,
-    UNKNOWN,
-    Const,
-    Function,
-    Items,
-    MethodKind,
-    NameTest,
-    Object,
-    Value,
-)
+from gcontext_ls.semantic.taint.values import Const, Function, Items, MethodKind, NameTest, Object, Value
+from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
 
 _METHOD_KINDS = {
     "property": MethodKind.PROPERTY,
@@ -223,6 +212,54 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> None:
     variables.top.reachable &= goes_on
 
 
+def _match(frame: Frame, node: ast.Match) -> None:
+    variables, ends = frame.variables, []
+    subject = frame.evaluate(node.subject)
+    for case in node.cases:
+        variables.fork()
+        matches = _match_pattern(frame, case.pattern, subject, node.subject)
+        variables.top.reachable = matches is not False
+        if case.guard:
+            assume(frame, case.guard, frame.evaluate(case.guard), True)
+        frame.execute(case.body)
+        ends.append(variables.close())
+        if matches and not case.guard:
+            break
+    else:
+        ends.append(variables.unchanged())
+    variables.merge(ends)
+
+
+def _match_pattern(frame: Frame, pattern: ast.pattern, subject: Value, node: ast.expr) -> bool | None:
+    """Binds the pattern's names. The result is None where it is not known whether the pattern matches."""
+    parts: list[tuple[ast.pattern, Value]] = []
+    match pattern:
+        case ast.MatchAs(None, name) | ast.MatchStar(name):
+            frame.names.bind(name or "_", subject)
+            return True
+        case ast.MatchAs(inner, name) if inner:
+            frame.names.bind(name or "_", subject)
+            return _match_pattern(frame, inner, subject, node)
+        case ast.MatchValue() | ast.MatchSingleton():
+            frame.variables.top.sanitised |= taint_names(subject)
+            constant = frame.evaluate(pattern.value) if isinstance(pattern, ast.MatchValue) else UNKNOWN
+            return truth(compared(frame, subject, ast.Eq(), constant))
+        case ast.MatchOr(patterns):
+            parts = [(each, subject) for each in patterns]
+        case ast.MatchSequence(patterns):
+            parts = list(zip(patterns, split_among(frame, patterns, subject, node), strict=True))
+        case ast.MatchMapping(keys, patterns, rest):
+            frame.names.bind(rest or "_", subject)
+            values = [item(frame, subject, frame.evaluate(key), node) for key in keys]
+            parts = list(zip(patterns, values, strict=True))
+        case ast.MatchClass(_, patterns, names, named):
+            parts = [(each, subject) for each in patterns]
+            parts += zip(named, [attribute(frame, subject, name, node) for name in names], strict=True)
+    for each, value in parts:
+        _match_pattern(frame, each, value, node)
+    return None
+
+
 STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
     ast.Expr: lambda frame, node: frame.evaluate(node.value),
     ast.Assign: _assign,
@@ -236,7 +273,7 @@ STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
     ast.Raise: _raise,
     ast.Assert: _assert,
     ast.If: _if,
-    ast.Match: run_match,
+    ast.Match: _match,
     **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _define_function),
     **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), run_loop),

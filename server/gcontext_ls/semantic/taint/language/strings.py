@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, parts_of, taint_names, truth
-from gcontext_ls.semantic.taint.arguments import SPREAD, Argument, Call
-from gcontext_ls.semantic.taint.frame import Frame
+from gcontext_ls.semantic.taint.constants import ENTRY_NAME, UNKNOWN
+from gcontext_ls.semantic.taint.frame import SPREAD, Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.conditions import name_test
 from gcontext_ls.semantic.taint.language.containers import elements, entries, item
 from gcontext_ls.semantic.taint.language.rendering import brace_format, shown
 from gcontext_ls.semantic.taint.lattice import opaque, sequence, table, text, without_taints
 from gcontext_ls.semantic.taint.model import Behaviour, by_name, gives
 from gcontext_ls.semantic.taint.trace import Taint
-from gcontext_ls.semantic.taint.values import ENTRY_NAME, UNKNOWN, Const, Items, Part, Text, Value
+from gcontext_ls.semantic.taint.values import Const, Items, Part, Text, Value
 
 # Characters that stand for the parts of a text while a real string method works on it. None is valid in UTF-8.
 _FIRST_STAND_IN = 0xD800

@@ -1,15 +1,20 @@
-"""Standard streams, consoles, prompts, warnings and exit messages."""
+"""Standard streams, consoles, prompts, logs, warnings and exit messages."""
+
+import re
 
 from gcontext_ls.semantic.syntax import dotted_name
-from gcontext_ls.semantic.taint.accessors import literal
-from gcontext_ls.semantic.taint.arguments import Argument, Call
-from gcontext_ls.semantic.taint.frame import Frame
-from gcontext_ls.semantic.taint.language.rendering import all_shown
-from gcontext_ls.semantic.taint.lattice import bounded, opaque
+from gcontext_ls.semantic.taint.accessors import literal, truth
+from gcontext_ls.semantic.taint.constants import ELEMENTS, SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
+from gcontext_ls.semantic.taint.language.rendering import all_shown, percent_format
+from gcontext_ls.semantic.taint.lattice import bounded, opaque, sequence
 from gcontext_ls.semantic.taint.model import LibraryModel, gives
-from gcontext_ls.semantic.taint.sinks import BUFFER, FILE, STREAM, exits, reach_sink, shows, write_to
+from gcontext_ls.semantic.taint.sinks import BUFFER, FILE, LOGGER, STREAM, exits, reach_sink, shows, write_to
 from gcontext_ls.semantic.taint.trace import SinkKind
-from gcontext_ls.semantic.taint.values import ELEMENTS, SHOWN, UNKNOWN, Const, Object, Value
+from gcontext_ls.semantic.taint.values import Class, Const, Object, Table, Value
+
+_LEVELS = "debug,info,warning,warn,error,critical,fatal,exception,log,trace,success,msg,notice,ainfo,adebug,aerror"
+_SELECTIVE_FIELD = re.compile(r"%[.(r]")  # These show something other than the whole `str` of an argument.
 
 
 def _print(frame: Frame, call: Call) -> Value:
@@ -59,6 +64,28 @@ def _progress(frame: Frame, call: Call) -> Value:
     return bounded(Object("<progress>", ((ELEMENTS, call.get(0, "iterable")),)))
 
 
+def _log(frame: Frame, call: Call) -> Value:
+    arguments = [argument for argument in call.arguments if argument.keyword != "exc_info"]
+    template, *values = call.positional or [UNKNOWN]
+    if values and _SELECTIVE_FIELD.search(literal(template) or ""):
+        given = values[0] if len(values) == 1 and isinstance(values[0], Table) else sequence(values)
+        line = percent_format(frame, template, given, call.node)
+        arguments = [each if each.keyword else each._replace(value=line) for each in arguments if each.value.taints]
+    with_error = call.find(None, "exc_info")
+    if truth(with_error or Const(call.name == "exception")) is not False:
+        arguments.append(Argument(frame.errors.current or UNKNOWN))
+    bound = call.receiver.value
+    if isinstance(bound, Object) and not isinstance(bound.kind, Class):
+        arguments.append(Argument(bound.get("context") or UNKNOWN))
+    reach_sink(frame, call.node, SinkKind.LOGGED, arguments)
+    return UNKNOWN
+
+
+def _bind_logger(frame: Frame, call: Call) -> Value:
+    context = opaque([call.receiver.value, all_shown(frame, call.values, call.node)])
+    return LOGGER.having("context", context) if context.taints else LOGGER
+
+
 MODEL = LibraryModel(
     sinks={
         "print pprint pprint.{pprint,pp} rich.{print,print_json,inspect} rich.pretty.pprint click.{echo,secho} "
@@ -77,6 +104,8 @@ MODEL = LibraryModel(
         "warnings.{warn,warn_explicit}": shows(SinkKind.WARNED, "message"),
         "sys.exit exit quit pytest.{fail,exit}": exits,
         "pytest.skip": shows(SinkKind.EXITED),
+        f"logging.{{{_LEVELS}}} <logger>.{{{_LEVELS}}}": _log,
+        "syslog.syslog sentry_sdk.capture_message": shows(SinkKind.LOGGED),
     },
     propagators={
         "rich.console.Console rich.get_console pprint.PrettyPrinter": gives(Object("<console>")),
@@ -89,7 +118,12 @@ MODEL = LibraryModel(
         "<buffer>.{getvalue,read,get_string}": lambda frame, call: opaque([call.receiver.value]),
         "open io.{open,TextIOWrapper} os.fdopen <any>.open csv.{writer,DictWriter}": _open,
         "<stream>.fileno click.get_text_stream": gives(STREAM),
+        "<logger>.{bind,new,opt,getChild} logging.{getLogger,LoggerAdapter,Logger} structlog.{get_logger,getLogger} "
+        "structlog.stdlib.get_logger <any>.{getLogger,get_logger}": _bind_logger,
     },
-    aliases={"sys.{stdout,stderr,__stdout__,__stderr__} <stream>.buffer": "<stream>"},
-    variable_names={"console": "<console>", "stdout stderr": "<stream>"},
+    aliases={
+        "sys.{stdout,stderr,__stdout__,__stderr__} <stream>.buffer": "<stream>",
+        "loguru.logger logzero.logger logging.root absl.logging logfire": "<logger>",
+    },
+    variable_names={"console": "<console>", "stdout stderr": "<stream>", "log logging logger": "<logger>"},
 )
