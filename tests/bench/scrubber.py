@@ -5,7 +5,7 @@ import re
 import time
 import timeit
 
-from gcontext_ls.secrecy.scrubber.stream import Scrubber
+from gcontext_ls.secrecy.redactor import Redactor
 from tests.bench import table
 from tests.bench.connector import SECRETS
 
@@ -25,7 +25,7 @@ def log(*, coloured=False, secret_every=None, lines=200_000):
 
 
 def megabytes_per_second(output):
-    stream = Scrubber(SECRETS.items()).stream()
+    stream = Redactor(SECRETS.items()).stream()
 
     def feed():
         for start in range(0, len(output), READ_BYTES):

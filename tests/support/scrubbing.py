@@ -9,7 +9,7 @@ import textwrap
 from itertools import pairwise
 from urllib.parse import quote, quote_plus
 
-from gcontext_ls.secrecy.scrubber.stream import Scrubber
+from gcontext_ls.secrecy.redactor import Redactor
 from tests.support.fakes import fill
 
 KEY = fill("<<an:40>>", 1)
@@ -100,6 +100,12 @@ def as_bytes(output):
 def streamed(scrubber, output, cuts=()):
     stream, points = scrubber.stream(), [0, *sorted(cuts), len(output)]
     return b"".join(stream.feed(output[start:end]) for start, end in pairwise(points)) + stream.close()
+
+
+class Scrubber(Redactor):
+    def scrub(self, text):
+        """The text as a run would show it."""
+        return self.stream().close(text.encode(errors="replace")).decode(errors="replace")
 
 
 def scrubber_of(values):

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from gcontext_ls.secrecy.scrubber.stream import Scrubber, mask_of
+from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
 from gcontext_ls.secrecy.unknown import (
     UNKNOWN_PREFIX,
     UnknownCredentialFilter,
@@ -17,6 +17,10 @@ from gcontext_ls.secrecy.unknown import (
 )
 from gcontext_ls.text import Edit, Span, apply_edits
 
+if TYPE_CHECKING:
+    from gcontext_ls.secrecy.scrubber.matcher import Matcher
+
+_UTF8_CONTINUATION = bytes(range(0x80, 0xC0))
 # A shorter value may be an everyday word of a message, and hiding that word would give the value away.
 _SHORTEST_IN_MESSAGE = 8
 # The secrets form's own address, which a person has to be able to open.
@@ -78,14 +82,14 @@ class Redactor:
 
     def find_typed(self, text: str) -> list[Redaction]:
         """Only known values, and not in base64, hex and the like. That takes a tenth as long to prepare."""
-        return without_overlaps(_find_known(self, text, with_encodings=False))
+        return _find_known(self, text, with_encodings=False)
 
     def redact(self, text: str) -> str:
         """For text that is the user's: a file, or output."""
         return with_masks(text, self.find(text))
 
     def stream(self) -> OutputFilter:
-        known = _scrubber(self.values, with_encodings=True).stream()
+        known = ScrubStream(_matcher(self.values, with_encodings=True))
         return UnknownCredentialFilter(known) if self.audience is Audience.AGENT else known
 
     def redact_message(self, text: str) -> str:
@@ -97,7 +101,7 @@ class Redactor:
         return any(each.is_known for each in _find_in_message(self, text))
 
 
-def without_overlaps(redactions: Iterable[Redaction]) -> list[Redaction]:
+def _without_overlaps(redactions: Iterable[Redaction]) -> list[Redaction]:
     """The same text, in order. Of two with one span, the earlier in the list is kept."""
     kept: list[Redaction] = []
     reached = 0
@@ -113,13 +117,23 @@ def with_masks(text: str, redactions: Iterable[Redaction]) -> str:
 
 
 @lru_cache(maxsize=8)  # Redactors come and go, while the values seldom change.
-def _scrubber(values: tuple[tuple[str, str], ...], *, with_encodings: bool) -> Scrubber:
-    return Scrubber(values, with_encodings=with_encodings)
+def _matcher(values: tuple[tuple[str, str], ...], *, with_encodings: bool) -> "Matcher | None":
+    if not values:  # An empty store costs not even the imports.
+        return None
+    from gcontext_ls.secrecy.scrubber.compiler import compile_matcher
+
+    return compile_matcher(values, with_encodings=with_encodings)
 
 
 def _find_known(redactor: Redactor, text: str, *, with_encodings: bool) -> list[Redaction]:
-    found = _scrubber(redactor.values, with_encodings=with_encodings).find(text) if text else []
-    return [Redaction(*each) for each in found]
+    """The matcher counts bytes, and a span counts characters."""
+    matcher = _matcher(redactor.values, with_encodings=with_encodings) if text else None
+    raw = text.encode(errors="replace")
+    found, offset, index = [], 0, 0
+    for start, end, name in matcher.scan(raw, is_all=True).matches if matcher else ():
+        offset, index = start, index + len(raw[offset:start].translate(None, _UTF8_CONTINUATION))
+        found.append(Redaction(Span(index, index + len(raw[start:end].translate(None, _UTF8_CONTINUATION))), name))
+    return _without_overlaps(found)
 
 
 @lru_cache(maxsize=4096)  # Most edits leave a file's messages as they were.
@@ -132,7 +146,6 @@ def _find_in_message(redactor: Redactor, text: str) -> list[Redaction]:
 
 def _merged(known: list[Redaction], unknown: list[tuple[Span, str]]) -> list[Redaction]:
     """Where the two overlap, the known value keeps its name, and the rest of the other is hidden beside it."""
-    known = without_overlaps(known)
     pieces = []
     for (start, end), name in unknown:
         index = bisect_right(known, start, key=lambda each: each.span.end)
@@ -141,4 +154,4 @@ def _merged(known: list[Redaction], unknown: list[tuple[Span, str]]) -> list[Red
             start = known[index].span.end
             index += 1
         pieces.append(Redaction(Span(start, end), name))
-    return without_overlaps([*known, *(piece for piece in pieces if piece.span.start < piece.span.end)])
+    return _without_overlaps([*known, *(piece for piece in pieces if piece.span.start < piece.span.end)])

@@ -9,14 +9,7 @@ from typing import NamedTuple
 
 from gcontext_ls.secrecy.randomness import surprise
 from gcontext_ls.secrecy.scrubber.escapes import to_bytes
-from gcontext_ls.secrecy.scrubber.folding import (
-    COLOUR,
-    LONGEST_COLOUR,
-    finished_length,
-    fold,
-    shared_length,
-    uncoloured,
-)
+from gcontext_ls.secrecy.scrubber.folding import COLOUR, LONGEST_COLOUR, finished_length, fold, shared_length
 from gcontext_ls.secrecy.scrubber.variants import RUN
 
 ANCHOR_LENGTH = 6
@@ -50,37 +43,33 @@ class Wrappable(NamedTuple):
         return b"" if self.value[place : place + 1].isspace() else fold(self.value[place : place + 64])[:length]
 
 
-class Column(NamedTuple):
-    pieces: list[tuple[int, int]]  # The raw output to hide.
-    undecided: int | None  # If more output may continue the value, the offset from which to hold it back.
-
-
-def wrappable(name: str, value: str, private_parts: list[str]) -> list[Wrappable]:
-    """None or one."""
+def wrappable(name: str, value: str, private_parts: list[str]) -> Wrappable | None:
     raw = to_bytes(value.strip())
     parts = [to_bytes(part.strip()) for part in private_parts]
     private = [(start, start + len(part)) for part in parts if (start := raw.find(part)) >= 0]
-    return [Wrappable(name, raw, fold(raw), private)] if private and len(raw) >= 2 * ANCHOR_LENGTH - 1 else []
+    return Wrappable(name, raw, fold(raw), private) if private and len(raw) >= 2 * ANCHOR_LENGTH - 1 else None
 
 
-def follow(wrapped: Wrappable, place: int, raw: bytes, offset: int, *, is_all: bool) -> Column:
-    """The pieces after the first one, in which byte `place` of the value is at `offset` of the output."""
+def follow(
+    wrapped: Wrappable, place: int, raw: bytes, offset: int, *, is_all: bool
+) -> tuple[list[tuple[int, int]], int | None]:
+    """The pieces to hide after the first one, in which byte `place` of the value is at `offset` of the output.
+
+    If more output may continue the value, it also gives the offset from which to hold that back.
+    """
     value = wrapped.value
     length = _piece_length(raw, offset, value[place:])
     pieces: list[tuple[int, int]] = []
     if length < _SHORTEST_PIECE:
-        return Column(pieces, None)
-    while True:
+        return pieces, None
+    while length:
         offset, place = offset + length, len(value) - len(value[place + length :].lstrip())
-        if place == len(value):
-            return Column(pieces, None)
-        below = _NEXT_LINE.match(raw, offset)
-        if below is None:
-            return Column(pieces, None)
+        if place == len(value) or not (below := _NEXT_LINE.match(raw, offset)):
+            break
         rest, length = value[place:], 0
         for start in _words_starting(rest[:1], raw, *below.span("line")) if below["line"] else ():
             if not is_all and len(raw) - start <= len(rest) and rest.startswith(raw[start:]):
-                return Column(pieces, start)
+                return pieces, start
             found = _piece_length(raw, start, rest)
             is_row = found >= _SHORTEST_PIECE or found == len(rest) or (found > 1 and rest[:found].endswith(b"-"))
             if is_row:
@@ -90,9 +79,8 @@ def follow(wrapped: Wrappable, place: int, raw: bytes, offset: int, *, is_all: b
                 if found > length:
                     offset, length = start, found
         if below.end() == len(raw) and not is_all:
-            return Column(pieces, len(raw))
-        if not length:
-            return Column(pieces, None)
+            return pieces, len(raw)
+    return pieces, None
 
 
 def _piece_length(raw: bytes, start: int, rest: bytes) -> int:
@@ -108,6 +96,6 @@ def _words_starting(byte: bytes, raw: bytes, start: int, end: int) -> Iterator[i
     """Where the byte stands between these offsets, at the start of a word and outside any colour code."""
     while (start := raw.find(byte, start, end)) >= 0:
         before = raw[max(start - LONGEST_COLOUR, 0) : start]
-        if finished_length(before) == len(before) and not (byte.isalnum() and uncoloured(before)[-1:].isalnum()):
+        if finished_length(before) == len(before) and not (byte.isalnum() and COLOUR.sub(b"", before)[-1:].isalnum()):
             yield start
         start += 1

@@ -26,7 +26,8 @@ def compile_matcher(values: Iterable[tuple[str, str]], *, with_encodings: bool) 
             continue
         parts = private_parts(value)
         of_values += ((name, variant) for variant in variants_for(value, only_in_full=value not in parts))
-        wrappables += wrappable(name, value, parts)
+        if wrapped := wrappable(name, value, parts):
+            wrappables.append(wrapped)
         parts += [tail for part in parts for tail in misread_as_host(part) if len(tail) <= RUN]
         if "${" in value:  # As the store's file has it. Its other escapes are common ones.
             parts.append(value.replace("${", LITERAL_DOLLAR + "{"))

@@ -28,7 +28,7 @@ def random_ends(value: str) -> Iterator[End]:
     """Only those that are random: the first word of a passphrase is ordinary output."""
     if len(value) <= END_LENGTH:
         return
-    prefix = _prefix_length(value)
+    prefix = found.end() if (found := _PREFIX.match(value[:-END_LENGTH])) else 0
     body = value[prefix:]
     first_word, last_word = _FIRST_WORD.search(body), _LAST_WORD.search(body[-_SAMPLE_LENGTH:])
     head = first_word[0] if first_word else body[:_SAMPLE_LENGTH]
@@ -43,11 +43,6 @@ def random_ends(value: str) -> Iterator[End]:
             yield _end_at(value, after_hyphen)
     if _is_random(value[-END_LENGTH:], tail):
         yield _end_at(value, len(value) - END_LENGTH)
-
-
-def _prefix_length(value: str) -> int:
-    prefix = _PREFIX.match(value[:-END_LENGTH])
-    return prefix.end() if prefix else 0
 
 
 def _end_at(value: str, start: int) -> End:

@@ -12,12 +12,13 @@ def _table(replacements: dict[str, str]) -> _Escape:
     return lambda character: replacements.get(character, character)
 
 
-def _backslashed(characters: str) -> _Escape:
-    return _table({character: f"\\{character}" for character in characters})
+def _formatted(template: str, characters: str) -> _Escape:
+    """Writes those characters by putting their code point into the template."""
+    return _table({character: template.format(ord(character)) for character in characters})
 
 
-def _code_points(characters: str) -> _Escape:
-    return _table({character: f"\\u{ord(character):04x}" for character in characters})
+def _without_quotes(write: Callable[[str], str]) -> _Escape:
+    return lambda character: write(character)[1:-1]
 
 
 def _then(first: _Escape, second: _Escape) -> _Escape:
@@ -28,20 +29,9 @@ def _url(safe: str) -> _Escape:
     return partial(quote, safe=safe, errors="surrogateescape")
 
 
-def _json(character: str) -> str:
-    return json.dumps(character)[1:-1]
-
-
-def _json_unicode(character: str) -> str:
-    return json.dumps(character, ensure_ascii=False)[1:-1]
-
-
-def _repr(character: str) -> str:
-    return repr(character)[1:-1]
-
-
-def _ascii(character: str) -> str:
-    return ascii(character)[1:-1]
+def to_bytes(text: str) -> bytes:
+    """The bytes that a process finds in its environment."""
+    return text.encode(errors="surrogateescape")
 
 
 def _bytes_repr(character: str) -> str:
@@ -56,19 +46,16 @@ def _html(double: str, single: str) -> _Escape:
     return _table({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': double, "'": single})
 
 
-def _character_reference(character: str) -> str:
-    return character.encode("ascii", "xmlcharrefreplace").decode()
-
-
 def _unless_plain(template: str) -> _Escape:
     return lambda character: character if character.isalnum() else template.format(ord(character))
 
 
-def _utf16_repr(character: str) -> str:
-    return repr(character.encode("utf-16-le", "replace"))[2:-1]
-
-
-_PYTHON = (_repr, _ascii, _bytes_repr, _then(_json, _repr))
+_backslashed = partial(_formatted, "\\{:c}")
+_code_points = partial(_formatted, "\\u{:04x}")
+_json = _without_quotes(json.dumps)
+_json_unicode = _without_quotes(partial(json.dumps, ensure_ascii=False))
+_repr = _without_quotes(repr)
+_PYTHON = (_repr, _without_quotes(ascii), _bytes_repr, _then(_json, _repr))
 _HTML = (_html('"', "'"), _html("&quot;", "&#x27;"))
 _ESCAPES: tuple[_Escape, ...] = (
     str,
@@ -93,7 +80,7 @@ _ESCAPES: tuple[_Escape, ...] = (
     *(_then(escape, _backslashed("'")) for escape in _PYTHON),
     # HTML and XML.
     *_HTML,
-    *(_then(escape, _character_reference) for escape in _HTML),
+    *(_then(escape, lambda character: character.encode("ascii", "xmlcharrefreplace").decode()) for escape in _HTML),
     _html("&#34;", "&#39;"),
     _html("&quot;", "&#39;"),
     _html("&quot;", "&apos;"),
@@ -111,7 +98,7 @@ _ESCAPES: tuple[_Escape, ...] = (
 )
 # These change letters and digits too, so each costs a variant for every value.
 _TOTAL_ESCAPES: tuple[_Escape, ...] = (
-    _utf16_repr,
+    lambda character: repr(character.encode("utf-16-le", "replace"))[2:-1],
     lambda character: "".join(f"\\x{byte:02x}" for byte in to_bytes(character)),
     lambda character: f"\\u{ord(character):04x}",
     lambda character: f"&#{ord(character)};",
@@ -120,18 +107,14 @@ _TOTAL_ESCAPES: tuple[_Escape, ...] = (
 _CHARSETS = ("utf-16-le", "utf-16-be", "cp1252")
 
 
-def to_bytes(text: str) -> bytes:
-    """The bytes that a process finds in its environment."""
-    return text.encode(errors="surrogateescape")
-
-
 def escapings(value: str) -> list[tuple[bytes, ...]]:
     """Each distinct way to escape the value's punctuation, character by character. The first is the value itself."""
     return list(dict.fromkeys(zip(*map(_spellings, value), strict=True)))
 
 
 def total_escapings(value: str) -> list[tuple[bytes, ...]]:
-    return list(zip(*map(_total_spellings, value), strict=True))
+    spellings = {character: [escape(character).encode() for escape in _TOTAL_ESCAPES] for character in set(value)}
+    return list(zip(*(spellings[character] for character in value), strict=True))
 
 
 @cache
@@ -143,8 +126,3 @@ def _spellings(character: str) -> tuple[bytes, ...]:
         *(to_bytes(escape(character)) for escape in _ESCAPES),
         *(to_bytes(character) if character.isascii() else character.encode(each, "replace") for each in _CHARSETS),
     )
-
-
-@cache
-def _total_spellings(character: str) -> tuple[bytes, ...]:
-    return tuple(escape(character).encode() for escape in _TOTAL_ESCAPES)

@@ -116,7 +116,9 @@ class Matcher:
 
 def _anchors_of(variant: Variant) -> list[tuple[bytes, int]]:
     """Pieces of a variant with their places, such that any match holds one within `bytes_until_seen`."""
-    text, length = variant.text, _anchor_size(variant)
+    text, length = variant.text, bytes_until_seen(variant)
+    if variant.last_start:  # Escapes have much in common, so where a match is long its anchors are too.
+        length = max(FEWEST_BYTES, min(variant.shortest // 2, 24) // 8 * 8)
     anchors = [(text[end.start : end.start + ANCHOR_LENGTH], end.start) for end in variant.ends]
     for place in range(0, variant.last_start + variant.shortest - length + 1, variant.shortest - length + 1):
         anchor = text[place : place + length]
@@ -125,13 +127,6 @@ def _anchors_of(variant: Variant) -> list[tuple[bytes, int]]:
         else:
             anchors.append((anchor, place))
     return anchors
-
-
-def _anchor_size(variant: Variant) -> int:
-    """Escapes have much in common, so where a match is long its anchors are too."""
-    return (
-        max(FEWEST_BYTES, min(variant.shortest // 2, 24) // 8 * 8) if variant.last_start else bytes_until_seen(variant)
-    )
 
 
 def _edges(variant: Variant, place: int, length: int) -> list[int]:

@@ -44,21 +44,12 @@ class PartialMatches:
                 if start.startswith(text[index:]):
                     yield len(text) - index, slack
         for (slack, shortest), joined in self._bodies.items():
-            for ending in _endings_in(joined, text, shortest):
-                if _has_room(joined, ending, shortest):
-                    yield len(ending), slack
-
-
-def _endings_in(joined: bytes, text: bytes, limit: int) -> Iterator[bytes]:
-    for length in range(1, min(limit, len(text) + 1)):
-        if text[-length:] not in joined:
-            return
-        yield text[-length:]
-
-
-def _has_room(joined: bytes, ending: bytes, shortest: int) -> bool:
-    """Whether some variant has the ending early enough for a whole match to follow."""
-    found = joined.find(ending)
-    while found >= 0 and _SEPARATOR in joined[found : found + shortest]:
-        found = joined.find(ending, found + 1)
-    return found >= 0
+            for length in range(1, min(shortest, len(text) + 1)):
+                found = joined.find(ending := text[-length:])
+                if found < 0:
+                    break
+                # It has to come early enough in its variant for a whole match to follow.
+                while found >= 0 and _SEPARATOR in joined[found : found + shortest]:
+                    found = joined.find(ending, found + 1)
+                if found >= 0:
+                    yield length, slack

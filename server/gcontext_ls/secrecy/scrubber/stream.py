@@ -1,10 +1,9 @@
-"""Replaces secret values with «NAME», in text or in a stream of bytes that may be cut anywhere."""
+"""Replaces secret values with «NAME» in a stream of bytes that may be cut anywhere."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gcontext_ls.secrecy.scrubber.folding import COLOUR, finished_length, fold, squeezed
-from gcontext_ls.text import Span
 
 if TYPE_CHECKING:
     from gcontext_ls.secrecy.scrubber.matcher import Match, Matcher
@@ -12,37 +11,6 @@ if TYPE_CHECKING:
 # Output is held while it may be a wrapped value, but not through endless white space.
 MAX_HELD_GAP = 256 * 1024
 _LONG_CONTEXT = 1024
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-
-
-class Scrubber:
-    """Knows the variants of some values. Settings among them are left alone."""
-
-    def __init__(self, values: Collection[tuple[str, str]], *, with_encodings: bool = True) -> None:
-        self._matcher = None
-        if values:  # An empty store costs not even the imports.
-            from gcontext_ls.secrecy.scrubber.compiler import compile_matcher
-
-            self._matcher = compile_matcher(values, with_encodings=with_encodings)
-
-    def stream(self) -> "ScrubStream":
-        return ScrubStream(self._matcher)
-
-    def scrub(self, text: str) -> str:
-        raw = text.encode(errors="replace")
-        scrubbed = self.stream().close(raw)
-        return text if scrubbed == raw else scrubbed.decode(errors="replace")
-
-    def find(self, text: str) -> list[tuple[Span, str]]:
-        """What `scrub` would hide, with the name of each secret."""
-        if not self._matcher:
-            return []
-        raw = text.encode(errors="replace")
-        found, offset, index = [], 0, 0
-        for match in _outermost(self._matcher.scan(raw, is_all=True).matches, 0):
-            offset, index = match.start, index + _characters(raw[offset : match.start])
-            found.append((Span(index, index + _characters(raw[match.start : match.end])), match.name))
-        return found
 
 
 class ScrubStream:
@@ -83,8 +51,9 @@ class ScrubStream:
     def _replace(self, raw: bytes, matches: Iterable["Match"], decided: int) -> bytes:
         """The output up to `decided` that has not been passed on yet."""
         pieces = []
-        fresh = (match for match in matches if self._decided <= match.start < decided)
-        for start, end, name in _outermost(fresh, self._hidden):
+        for start, end, name in matches:
+            if end <= self._hidden or not self._decided <= start < decided:
+                continue
             pieces.append(raw[max(self._decided, self._hidden) : start])
             if start >= self._hidden or name != self._last_name:
                 pieces.append(mask_of(name).encode(errors="replace"))
@@ -98,15 +67,3 @@ class ScrubStream:
 
 def mask_of(name: str) -> str:
     return f"«{name}»"
-
-
-def _outermost(matches: Iterable["Match"], reached: int) -> Iterator["Match"]:
-    """The matches that do not lie inside an earlier one."""
-    for match in matches:
-        if match.end > reached:
-            reached = match.end
-            yield match
-
-
-def _characters(utf8: bytes) -> int:
-    return len(utf8.translate(None, _CONTINUATION_BYTES))
