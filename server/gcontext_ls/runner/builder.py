@@ -7,8 +7,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -21,9 +20,9 @@ from gcontext_ls.formats.requirements import find_clash, parse_versions, require
 from gcontext_ls.runner.excerpt import Excerpt
 from gcontext_ls.runner.injection import RunValues
 from gcontext_ls.runner.plan import RunPlan
-from gcontext_ls.runner.process.child import POLL_SECONDS, run_child
+from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
-from gcontext_ls.runner.uv_input import UvVariables, generated_script, lacks_login, uv_variables, with_named_logins
+from gcontext_ls.runner.uv_input import UvVariables, generated_script, uv_variables, with_named_logins
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.workspace.environments import Environment, EnvironmentContents, Venv
 
@@ -40,8 +39,10 @@ _GENERATED_PLACE = re.compile(r"(?m) at line \d+, column \d+$|^[ \d]+(?=\|)")
 def build(plan: RunPlan, environment: Environment, values: RunValues, console: Console, until: ExitStack) -> Venv:
     """A venv that works, held until that stack closes."""
     _refuse_clash(plan)
+    # The system releases the lock of a process that dies, so a killed build blocks no one.
+    lock = filelock.FileLock(environment.lock_file)
     try:
-        with _exclusive(environment, console):
+        with lock.acquire(cancel_check=lambda: bool(console.stop_signal)):
             # Another run may have built one while we waited.
             if not plan.job.refresh and (venv := environment.use(until)):
                 return venv
@@ -50,6 +51,8 @@ def build(plan: RunPlan, environment: Environment, values: RunValues, console: C
             venv.hold(until)
             _make_current(environment, venv)
             return venv
+    except filelock.Timeout:
+        raise Stopped from None
     except OSError as error:
         raise UserError(
             f"Cannot build an environment in {environment.folder.parent}: {error.strerror}. "
@@ -67,27 +70,11 @@ def _refuse_clash(plan: RunPlan) -> None:
         raise UserError(f"No version satisfies {sides}, so the script cannot run. Change one of them.")
 
 
-@contextmanager
-def _exclusive(environment: Environment, console: Console) -> Iterator[None]:
-    """The system releases the lock of a process that dies, so a killed build blocks no one."""
-    environment.folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(environment.lock_file)
-    while not lock.is_locked:
-        if console.stop_signal:
-            raise Stopped
-        with suppress(filelock.Timeout):
-            lock.acquire(timeout=POLL_SECONDS, poll_interval=POLL_SECONDS / 5)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _install(plan: RunPlan, venv: Venv, values: RunValues, console: Console) -> None:
     if console.announces and plan.dependencies:
         console.sink("stderr", b"Installing dependencies...\n")
     variables = uv_variables(values.stored)
-    if lacks_login(variables):
+    if variables.lack_login():
         # Only uv knows which of its many settings gives an index's URL. Nobody else reads this output.
         _, settings = _run_uv(plan, venv, variables._replace(login_urls=[]), Redactor(), console, ["--show-settings"])
         variables = with_named_logins(variables, values.stored, settings)
@@ -97,8 +84,7 @@ def _install(plan: RunPlan, venv: Venv, values: RunValues, console: Console) -> 
     if succeeded and not _has_python(venv, wanted):  # uv lets UV_PYTHON win, with only a warning.
         succeeded, said = _run_uv(plan, venv, variables, values.redactor, console, [*options, "--python", wanted])
     if not succeeded:
-        lacks_python = f"not found at `{venv.python}`" in said  # uv blames the first place where it looked.
-        raise UserError(_no_python(plan) if lacks_python else _failure(plan, said, variables.withheld))
+        raise UserError(_failure(plan, venv, said, variables.withheld))
 
 
 def _run_uv(
@@ -106,12 +92,13 @@ def _run_uv(
 ) -> tuple[bool, str]:
     """Run `uv sync`. Gives whether it succeeded, and what it printed."""
     output = Excerpt(_SETTINGS_BYTES if "--show-settings" in options else _REPORT_BYTES)
+    uv_console = Console(lambda _, data: output.add(data), console.stops, merged=True)  # It stops with the run.
     limit = max(plan.job.timeout, SHORTEST_BUILD_LIMIT)
     with generated_script(plan.recipe, variables.login_urls) as (script, piped):
-        command = [_uv_program(), "sync", "--script", str(script), "--active", "--color=never", *options]
+        command = [uv.find_uv_bin(), "sync", "--script", str(script), "--active", "--color=never", *options]
         given = variables.given | {"VIRTUAL_ENV": str(venv.folder)}  # Where --active builds.
         launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=bool(piped))
-        status = run_child(launch, console.redirected(lambda _, data: output.add(data)), redactor.stream, limit)
+        status = run_child(launch, uv_console, redactor.stream, limit)
     if console.stop_signal:
         raise Stopped
     if status.timed_out:
@@ -125,13 +112,11 @@ def _has_python(venv: Venv, wanted: str) -> bool:
     return not versions or not found or versions.contains(found[0])
 
 
-def _no_python(plan: RunPlan) -> str:
-    wanted = plan.recipe.table.get("requires-python")
-    which = f"`{wanted}`, which {plan.name} requires," if wanted else "that fits UV_PYTHON or .python-version"
-    return f"No Python {which} is installed, and uv downloaded none. Install one, or ask for another version."
-
-
-def _failure(plan: RunPlan, said: str, withheld: list[str]) -> str:
+def _failure(plan: RunPlan, venv: Venv, said: str, withheld: list[str]) -> str:
+    if f"not found at `{venv.python}`" in said:  # uv blames the first place where it looked.
+        wanted = plan.recipe.table.get("requires-python")
+        which = f"`{wanted}`, which {plan.name} requires," if wanted else "that fits UV_PYTHON or .python-version"
+        return f"No Python {which} is installed, and uv downloaded none. Install one, or ask for another version."
     for index, dependency in enumerate(plan.dependencies):
         if requirement_name(dependency.requirement) is None:  # uv would point into the header that we generated.
             return (
@@ -148,13 +133,6 @@ def _failure(plan: RunPlan, said: str, withheld: list[str]) -> str:
             "If it needs a login, use `uv auth login`, `.netrc` or a value that is not in the store."
         )
     return "\n".join(lines)
-
-
-def _uv_program() -> str:
-    try:
-        return uv.find_uv_bin()
-    except FileNotFoundError:
-        raise UserError("The copy of uv that comes with gcontext-ls is missing. Install gcontext-ls again.") from None
 
 
 def _make_current(environment: Environment, venv: Venv) -> None:
@@ -192,18 +170,13 @@ def _prune(cache: Path) -> None:
     for folder in cache.glob("[0-9a-f]" * 20):
         environment = Environment(folder)
         with suppress(OSError), filelock.FileLock(environment.lock_file, blocking=False):
-            if not folder.is_symlink():
-                _prune_one(environment)
-
-
-def _prune_one(environment: Environment) -> None:
-    is_unused = time.time() - environment.folder.stat().st_mtime > _UNUSED_SECONDS
-    contents = environment.contents()
-    for folder in environment.folder.glob(f"{_VENV_PREFIX}*"):
-        if is_unused or contents is None or folder.name != contents.venv:
-            try:
-                Venv(folder).delete()
-            except OSError:
-                is_unused = False
-    if is_unused:
-        shutil.rmtree(environment.folder)
+            if folder.is_symlink():
+                continue
+            is_unused = time.time() - folder.stat().st_mtime > _UNUSED_SECONDS
+            contents = None if is_unused else environment.contents()
+            for venv in folder.glob(f"{_VENV_PREFIX}*"):
+                if contents is None or venv.name != contents.venv:
+                    with suppress(OSError):
+                        Venv(venv).delete()
+            if is_unused and not any(folder.glob(f"{_VENV_PREFIX}*")):
+                shutil.rmtree(folder)

@@ -4,7 +4,7 @@ import marshal
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
@@ -21,21 +21,17 @@ _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
 
 
 def execute_script(job: Job, store: Store, console: Console) -> ExitStatus:
-    values = _values_for(job, store)
-    with ExitStack() as run:
-        try:
-            with _redacting_errors(values):
-                plan = plan_job(job)
-                injected = values.to_inject(job.prefer, lambda: names_in_script(plan))
-                venv = _ready_venv(plan, values, console, run)
-        except Stopped:
-            return ExitStatus(128 + console.stop_signal)
+    with suppress(Stopped), _session(job, store) as (values, until):
+        plan = plan_job(job)
+        injected = values.to_inject(job.prefer, lambda: names_in_script(plan))
+        venv = _ready_venv(plan, values, console, until)
         path = str(job.path.absolute()) if job.path else ""
         message = marshal.dumps((plan.code, path, [str(job.path or "-c"), *job.args]), _MARSHAL_VERSION)
         # The launcher ignores its argument, which is there for people who read a list of processes.
         command = [str(venv.python), _LAUNCHER, path]
         launch = Launch(command, script_variables(injected, venv), job.working_folder, message)
         return run_child(launch, console, lambda: values.redactor.stream(), job.timeout)
+    return ExitStatus(128 + console.stop_signal)
 
 
 def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
@@ -55,24 +51,21 @@ def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
 
 def interpreter_for(job: Job, store: Store, console: Console) -> Path:
     """A path for an editor to keep. Except on Windows, it follows later builds."""
-    values = _values_for(job, store)
-    with ExitStack() as until, _redacting_errors(values):
+    with _session(job, store) as (values, until):
         venv = _ready_venv(plan_job(job), values, console, until)
     linked = Venv(Environment(venv.folder.parent).current_link)
     return linked.python if linked.python.exists() else venv.python
 
 
-def _values_for(job: Job, store: Store) -> RunValues:
-    folders = [job.working_folder, job.path.parent] if job.path else [job.working_folder]
-    return RunValues(store, job.workspace.root if job.workspace else None, folders)
-
-
 @contextmanager
-def _redacting_errors(values: RunValues) -> Iterator[None]:
-    """A message may quote a requirement, and so a URL with a password."""
+def _session(job: Job, store: Store) -> Iterator[tuple[RunValues, ExitStack]]:
+    """The job's values, and a stack that holds its environment."""
+    folders = [job.working_folder, job.path.parent] if job.path else [job.working_folder]
+    values = RunValues(store, job.workspace.root if job.workspace else None, folders)
     try:
-        yield
-    except UserError as error:
+        with ExitStack() as until:
+            yield values, until
+    except UserError as error:  # It may quote a requirement, and so a URL with a password.
         raise UserError(values.redactor.redact_message(str(error))) from None
 
 

@@ -37,7 +37,11 @@ class RunPlan(NamedTuple):
 def plan_job(job: Job) -> RunPlan:
     text = _read_script(job.path) if job.source is None and job.path else job.source or ""
     path = job.path.absolute() if job.path else None
-    script = _path_in_workspace(job)
+    script, is_saved = None, job.source is None
+    with suppress(UserError):  # It lies outside the workspace.
+        script = job.workspace.relative(path) if job.workspace and path else None
+    with suppress(UserError):  # It was never saved.
+        is_saved = is_saved or (path is not None and read_text(path) == text)
     name = script or (path.name if path else INLINE_NAME)
     header = header_for_run(name, text)
     manifests = manifests_for_run(job.workspace, script, job.modules)
@@ -45,7 +49,7 @@ def plan_job(job: Job) -> RunPlan:
     declared = [secret.value for manifest in manifests.values() for secret in manifest.secrets]
     folder = path.parent if path and path.parent.is_dir() else job.working_folder.absolute()
     recipe = recipe_for([each.requirement for each in dependencies], header, folder, path)
-    if job.selection is None and path and (job.source is None or _is_saved(path, text)):
+    if job.selection is None and path and is_saved:
         return RunPlan(job, name, text.encode(errors="surrogateescape"), dependencies, recipe, declared)
     code = text if job.selection is None else _selected(text, job.selection)
     return RunPlan(job, name, code.removeprefix(BOM), dependencies, recipe, declared)
@@ -62,18 +66,6 @@ def _read_script(path: Path) -> str:
     if path.suffix.lower() == ".ipynb":
         remedy = "Export the notebook first, as with `jupyter nbconvert --to script`."
     raise UserError(f"{path} is not a Python script, so nothing ran. {remedy}")
-
-
-def _path_in_workspace(job: Job) -> str | None:
-    with suppress(UserError):
-        return job.workspace.relative(job.path) if job.workspace and job.path else None
-    return None
-
-
-def _is_saved(path: Path, text: str) -> bool:
-    with suppress(UserError):
-        return read_text(path) == text
-    return False
 
 
 def _selected(text: str, selection: Span) -> str:

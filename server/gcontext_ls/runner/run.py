@@ -1,10 +1,9 @@
 """Runs for callers on an event loop. All the work happens on other threads, so the loop is never blocked."""
 
 import asyncio
-import contextlib
 import signal
-from collections.abc import Awaitable, Callable
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -18,8 +17,8 @@ from gcontext_ls.store.store import Store
 
 __all__ = ["ExitStatus", "OnOutput", "prepare", "prepare_interpreter", "run_script", "run_shell"]
 
-# Takes "stdout" or "stderr" and scrubbed bytes, one call at a time. The script waits while it is awaited.
-OnOutput = Callable[[str, bytes], Awaitable[None]]
+# Takes "stdout" or "stderr" and scrubbed bytes. The script waits while it is awaited.
+OnOutput = Callable[[str, bytes], Coroutine[None, None, None]]
 Result = TypeVar("Result")
 
 
@@ -42,48 +41,27 @@ async def prepare_interpreter(job: Job, store: Store) -> Path:
 
 
 async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None) -> Result:
-    loop, turn = asyncio.get_running_loop(), asyncio.Lock()
-    deliveries: set[asyncio.Task[object]] = set()
-
-    async def deliver(stream: str, data: bytes) -> None:
-        task = asyncio.current_task()
-        assert task
-        deliveries.add(task)
-        try:
-            async with turn:
-                if on_output and not console.stop_signal:
-                    await on_output(stream, data)
-        finally:
-            deliveries.remove(task)
+    loop = asyncio.get_running_loop()
+    outcome: Future[Result] = Future()
 
     def sink(stream: str, data: bytes) -> None:
-        if not console.stop_signal:
-            with contextlib.suppress(CancelledError):
-                asyncio.run_coroutine_threadsafe(deliver(stream, data), loop).result()
+        if on_output and not console.stop_signal:
+            asyncio.run_coroutine_threadsafe(on_output(stream, data), loop).result()
+
+    def finish() -> None:
+        try:
+            outcome.set_result(work(console))
+        except BaseException as error:
+            outcome.set_exception(error)
 
     console = Console(sink, [])
-    running = asyncio.wrap_future(_started(partial(work, console)))
+    # Not in a pool: long runs would use up its threads, and hold up the exit of the process.
+    Thread(target=finish, name="run", daemon=True).start()
+    running = asyncio.wrap_future(outcome)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
         console.stop(signal.SIGTERM)
-        for delivery in deliveries:
-            delivery.cancel()
         # The thread ends the tree whether or not a second cancellation cuts this wait short.
         await asyncio.shield(asyncio.gather(running, return_exceptions=True))
         raise
-
-
-def _started(work: Callable[[], Result]) -> Future[Result]:
-    """Not in a pool: long runs would use up its threads, and hold up the exit of the process."""
-    future: Future[Result] = Future()
-
-    def finish() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    future.set_running_or_notify_cancel()
-    Thread(target=finish, name="run", daemon=True).start()
-    return future

@@ -22,7 +22,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.runner.injection import OTHER_INSTALLATIONS
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
-from gcontext_ls.workspace.recipes import INDEX_VARIABLES, Recipe, uv_settings_variables, with_absolute_paths
+from gcontext_ls.workspace.recipes import INDEX_VARIABLES, Recipe, absolute_location, map_strings, uv_settings_variables
 
 CAN_PIPE = sys.platform != "win32"  # It takes `/dev/stdin`.
 
@@ -42,6 +42,9 @@ class UvVariables(NamedTuple):
     given: dict[str, str]
     withheld: list[str]  # The names of those that uv itself would have used.
     login_urls: list[str]  # The URLs, with their passwords, of indexes that `given` names without them.
+
+    def lack_login(self) -> bool:
+        return CAN_PIPE and any(_LOGIN_VARIABLE.fullmatch(name) for name in self.withheld)
 
 
 def uv_variables(stored: Mapping[str, str]) -> UvVariables:
@@ -73,10 +76,6 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
     result.given["PATH"] = f"{result.given.get('PATH', os.defpath)}{os.pathsep}{own_python}"
     result.given.update(PYTHONDONTWRITEBYTECODE="1", UV_NO_WRAP="1")  # We read uv's messages, so they must come whole.
     return result
-
-
-def lacks_login(variables: UvVariables) -> bool:
-    return CAN_PIPE and any(_LOGIN_VARIABLE.fullmatch(name) for name in variables.withheld)
 
 
 def with_named_logins(variables: UvVariables, stored: Mapping[str, str], shown_settings: str) -> UvVariables:
@@ -112,10 +111,9 @@ def generated_script(recipe: Recipe, login_urls: Sequence[str]) -> Iterator[tupl
             Path(f"{path}.lock").write_bytes(_portable_lock(recipe.lock_file).encode(errors="replace"))
         if login_urls:
             path.symlink_to("/dev/stdin")
-            yield path, script
         else:
             path.write_bytes(script)
-            yield path, b""
+        yield path, script if login_urls else b""
 
 
 def _with_logins(table: dict[str, Any], urls: Sequence[str]) -> dict[str, Any]:
@@ -134,5 +132,9 @@ def _portable_lock(path: Path) -> str:
         lock = tomllib.loads(read_text(path).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Delete it, and run `uv lock --script` again.") from None
+
+    def absolute(key: str, location: str) -> str:
+        return absolute_location(location, path.parent) if key in _LOCK_PATH_KEYS else location
+
     # The path of a wheel or an sdist is relative to its registry, and not to the lock file.
-    return tomli_w.dumps(with_absolute_paths(lock, path.parent, _LOCK_PATH_KEYS, skip=("wheels", "sdist")))
+    return tomli_w.dumps(map_strings(lock, absolute, skip=("wheels", "sdist")))

@@ -23,7 +23,7 @@ from gcontext_ls.workspace.recipes import Recipe, recipe_for
 if sys.platform != "win32":
     import fcntl
 
-_last_lookup: tuple[object, Path] | None = None
+_last_lookup: tuple[object, "Environment"] | None = None
 
 
 class Venv(NamedTuple):
@@ -102,7 +102,10 @@ class Environment(NamedTuple):
         return self.folder / "current"
 
     def contents(self) -> EnvironmentContents | None:
-        return _read_contents(self.contents_file)
+        try:
+            return _parse_contents(self.contents_file.read_bytes())
+        except (OSError, ValueError, TypeError):
+            return None
 
     def use(self, until: ExitStack) -> Venv | None:
         """The venv, held until that stack closes. None if there is none that works."""
@@ -122,13 +125,6 @@ class Environment(NamedTuple):
         return None
 
 
-def _read_contents(path: Path) -> EnvironmentContents | None:
-    try:
-        return _parse_contents(path.read_bytes())
-    except (OSError, ValueError, TypeError):
-        return None
-
-
 @lru_cache(maxsize=64)
 def _parse_contents(saved: bytes) -> EnvironmentContents:
     return EnvironmentContents(**json.loads(saved))
@@ -143,7 +139,6 @@ def installed_imports(workspace: Workspace, script: str, header: Header) -> Mapp
     lookup = _last_lookup
     if lookup is None or lookup[0] != key:
         path = workspace.root / script
-        environment = Environment.of(recipe_for(requirements, header, path.parent, path))
-        lookup = _last_lookup = key, environment.contents_file
-    contents = _read_contents(lookup[1])
+        lookup = _last_lookup = key, Environment.of(recipe_for(requirements, header, path.parent, path))
+    contents = lookup[1].contents()
     return contents.imports if contents else None

@@ -3,7 +3,7 @@
 import json
 import os
 from _blake2 import blake2b  # The same as hashlib's, without the 2 ms that a run would spend loading OpenSSL.
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ class Recipe(NamedTuple):
     table: dict[str, Any]  # A header for uv, in which no path is relative.
     folder: Path  # Where uv looks for its settings.
     lock_file: Path | None  # As `uv lock --script` leaves it.
+    local_sources: Sequence[str]
 
     def fingerprint(self) -> str:
         """Changes with the recipe, and with any file or variable that uv would read to build it."""
@@ -45,7 +46,7 @@ class Recipe(NamedTuple):
             yield from (f"{folder}{os.sep}{name}" for name in _SETTINGS_FILES)
         if self.lock_file:
             yield str(self.lock_file)
-        for source in _values_of("path", self.table):
+        for source in self.local_sources:
             yield source  # A wheel, or else a project's folder.
             yield from (f"{source}{os.sep}{name}" for name in _PROJECT_FILES)
 
@@ -54,47 +55,37 @@ def recipe_for(requirements: Sequence[str], header: Header, folder: Path, script
     table: dict[str, Any] = {"dependencies": list(dict.fromkeys(requirements))}
     if header.requires_python:
         table["requires-python"] = header.requires_python.value
+    local_sources: list[str] = []
+
+    def absolute(key: str, location: str) -> str:
+        if key == "path":
+            local_sources.append(absolute_location(location, folder))
+        return absolute_location(location, folder) if key in _PATH_KEYS else location
+
     if header.uv_settings:
-        table["tool"] = {"uv": with_absolute_paths(header.uv_settings, folder, _PATH_KEYS)}
-    return Recipe(table, folder, script.with_name(f"{script.name}.lock") if script else None)
+        table["tool"] = {"uv": map_strings(header.uv_settings, absolute)}
+    return Recipe(table, folder, script.with_name(f"{script.name}.lock") if script else None, local_sources)
 
 
 def uv_settings_variables() -> dict[str, str]:
     """Their relative paths are made absolute, since uv runs in the script's folder and not in ours."""
     variables = {name: os.environ[name] for name in _SETTINGS_VARIABLES if name in os.environ}
     if links := variables.get("UV_FIND_LINKS"):
-        variables["UV_FIND_LINKS"] = ",".join(_absolute(link, Path()) for link in links.split(","))
+        variables["UV_FIND_LINKS"] = ",".join(absolute_location(link, Path()) for link in links.split(","))
     if settings_file := variables.get("UV_CONFIG_FILE"):
-        variables["UV_CONFIG_FILE"] = _absolute(settings_file, Path())
+        variables["UV_CONFIG_FILE"] = absolute_location(settings_file, Path())
     return variables
 
 
-def with_absolute_paths(table: Any, folder: Path, keys: Collection[str], skip: Collection[str] = ()) -> Any:
-    """A copy of TOML data, in which the paths under `keys` start at `folder`. Nothing under `skip` changes."""
-
-    def copy(value: Any, key: str) -> Any:
-        if key in skip:
-            return value
-        if isinstance(value, dict):
-            return {name: copy(item, name) for name, item in value.items()}
-        if isinstance(value, list):
-            return [copy(item, key) for item in value]
-        return _absolute(value, folder) if key in keys and isinstance(value, str) else value
-
-    return copy(table, "")
+def map_strings(value: Any, change: Callable[[str, str], str], key: str = "", skip: Collection[str] = ()) -> Any:
+    """A copy of TOML data, with `change(key, string)` for each string. Nothing under the keys in `skip` changes."""
+    if isinstance(value, dict) and key not in skip:
+        return {name: map_strings(item, change, name, skip) for name, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change, key, skip) for item in value]
+    return change(key, value) if isinstance(value, str) else value
 
 
-def _absolute(location: str, folder: Path) -> str:
+def absolute_location(location: str, folder: Path) -> str:
     is_url = "://" in location or location.startswith("file:")
     return location if is_url else os.path.abspath(folder / location)  # noqa: PTH100 - it also removes `..`
-
-
-def _values_of(wanted: str, value: Any, key: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _values_of(wanted, item, name)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _values_of(wanted, item, key)
-    elif key == wanted and isinstance(value, str):
-        yield value

@@ -16,13 +16,11 @@ if TYPE_CHECKING:  # The supervisor is started before anything slow is imported.
     from gcontext_ls.secrecy.redactor import OutputFilter
 
 if sys.platform == "win32":
-    from gcontext_ls.runner.process.windows import WindowsTree as Tree
-    from gcontext_ls.runner.process.windows import output_pipe, prepare
+    from gcontext_ls.runner.process.windows import Tree, output_pipe, prepare
 else:
-    from gcontext_ls.runner.process.posix import PosixTree as Tree
-    from gcontext_ls.runner.process.posix import output_pipe, prepare
+    from gcontext_ls.runner.process.posix import Tree, output_pipe, prepare
 
-__all__ = ["POLL_SECONDS", "prepare", "run_child"]
+__all__ = ["prepare", "run_child"]
 
 POLL_SECONDS = 0.05
 # Unbuffered output comes a line at a time. Once it floods, a short pause gathers many lines into one read.

@@ -46,10 +46,6 @@ class Console(NamedTuple):
         """End the run as that signal would."""
         self.stops.append(signal_number)
 
-    def redirected(self, sink: Sink) -> "Console":
-        """For a step whose output is not the run's, but which stops with it."""
-        return Console(sink, self.stops, merged=True)
-
 
 class Stopped(Exception):
     """The run was stopped before its script started."""

@@ -23,7 +23,7 @@ class _Supervisor:
     def __init__(self) -> None:
         self.channel, far_end = socket.socketpair()
         with far_end:
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [sys.executable, "-I", "-S", supervisor.__file__],
                 stdin=far_end.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -33,13 +33,10 @@ class _Supervisor:
                 process_group=0,  # Out of reach of a signal that is sent to our group.
             )
 
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
     def close(self) -> None:
         self.channel.close()
-        self._process.kill()  # It has no family by now, and this is quicker than Python's own exit.
-        self._process.wait()
+        self.process.kill()  # It has no family by now, and this is quicker than Python's own exit.
+        self.process.wait()
 
 
 # Starting a supervisor costs more than a warm run does, so one is kept between runs.
@@ -54,7 +51,7 @@ def prepare() -> None:
 
 def _idle_or_new_supervisor() -> _Supervisor:
     with contextlib.suppress(IndexError):
-        while not (kept := _idle.pop()).is_alive():
+        while (kept := _idle.pop()).process.poll() is not None:
             kept.close()
         return kept
     return _Supervisor()
@@ -88,7 +85,7 @@ def output_pipe() -> tuple[int, int]:
     return read_end, write_end
 
 
-class PosixTree:
+class Tree:
     def __init__(self, launch: Launch, descriptors: Sequence[int], *, attached: bool) -> None:
         """`descriptors` are the child's standard input, output and error, and its feed."""
         request = {
