@@ -70,7 +70,6 @@ def test_any_text_stays_text_in_what_we_write(value):
     [
         ("", "secrets:\n  - B\n"),
         ("name: x", "name: x\nsecrets:\n  - B\n"),
-        ("name: x\n...\n", "name: x\nsecrets:\n  - B\n...\n"),
         ("secrets:\r\nname: x\r\n", "secrets:\r\n  - B\r\nname: x\r\n"),
         ("secrets:\n- A # why\n# next\nname: x\n", "secrets:\n- A # why\n- B\n# next\nname: x\n"),
         ("secrets: [A] # why\n", "secrets:\n  # why\n  - A\n  - B\n"),

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.formats.command.parser import Command
-from gcontext_ls.formats.command.steps import Step
+from gcontext_ls.formats.command.parser import Command, Step
 from gcontext_ls.formats.command.wording import Wording
 
 _SLOT = re.compile(r"<[^<>]+>|\{\{input\}\}")

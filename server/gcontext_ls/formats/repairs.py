@@ -1,13 +1,19 @@
-"""Repairs for the usual mistakes in TOML, YAML and requirements: a pattern, and what to write in its place."""
+"""Errors in TOML, YAML and requirements, and repairs for the usual ones: a pattern, and what to write instead."""
 
 import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from gcontext_ls.text import Edit, apply_edits
+from gcontext_ls.text import Edit, Span, apply_edits
 
 # Web pages and word processors add these. They are for use inside a character class.
 INVISIBLE = "\u200b-\u200d\u2060\ufeff"
+
+
+class ParseError(NamedTuple):
+    span: Span
+    problem: str  # A phrase in lower case. It quotes nothing of the file.
+    over_limit: bool = False
 
 
 class Repair(NamedTuple):

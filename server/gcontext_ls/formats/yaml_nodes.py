@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from gcontext_ls.formats.repairs import ParseError
 from gcontext_ls.text import Located, Span, content_start, line_at
 
 MAX_YAML_LENGTH = 512 * 1024
@@ -45,28 +46,18 @@ class Node(NamedTuple):
         return Located(self.value, Span(self.span.start + 1, self.span.end - 1) if is_quoted else self.span)
 
 
-class YamlError(NamedTuple):
-    span: Span
-    problem: str  # A phrase in lower case. It quotes nothing of the file.
-    over_limit: bool = False
-
-
-class YamlDocument(NamedTuple):
-    root: Node | None  # None for an empty file. After an error, what came before it.
-    error: YamlError | None = None
-
-
-def parse_yaml(text: str) -> YamlDocument:
+def parse_yaml(text: str) -> tuple[Node | None, ParseError | None]:
+    """The root is None for an empty file. After an error, it holds what came before."""
     if len(text) > MAX_YAML_LENGTH:
         problem = f"the file is longer than the limit of {MAX_YAML_LENGTH >> 10} KiB"
-        return YamlDocument(None, YamlError(line_at(text, 0), problem, over_limit=True))
+        return None, ParseError(line_at(text, 0), problem, over_limit=True)
     builder = _Builder(text)
     error = builder.read()
     if stray := re.search(_UNPRINTABLE, text):
         is_byte = "\ud800" <= stray[0] <= "\udfff"
         problem = "this byte is not UTF-8" if is_byte else f"the control character U+{ord(stray[0]):04X} is not allowed"
-        error = YamlError(Span(*stray.span()), problem)
-    return YamlDocument(builder.finish(), error)
+        error = ParseError(Span(*stray.span()), problem)
+    return builder.finish(), error
 
 
 def yaml_string(value: str) -> str:
@@ -97,7 +88,7 @@ class _Builder:
         self.anchors: dict[str, tuple[Node, int]] = {}
         self.aliased = 0
 
-    def read(self) -> YamlError | None:
+    def read(self) -> ParseError | None:
         import yaml
 
         # A byte order mark that is not first would be skipped without being counted.
@@ -110,7 +101,7 @@ class _Builder:
         except yaml.MarkedYAMLError as error:
             return self._describe(error)
         except UnicodeDecodeError:
-            return YamlError(line_at(self.text, 0), "a tag holds an escape that is not UTF-8")
+            return ParseError(line_at(self.text, 0), "a tag holds an escape that is not UTF-8")
         return None
 
     def finish(self) -> Node | None:
@@ -119,14 +110,14 @@ class _Builder:
         root = next(iter(self.stack[0].children), None)
         return None if root is None or root.kind == "null" else root
 
-    def _take(self, event: Any) -> YamlError | None:
+    def _take(self, event: Any) -> ParseError | None:
         span = Span(self._place(event.start_mark), self._place(event.end_mark))
         match type(event).__name__:
             case "ScalarEvent":
                 self._add(Node(_kind_of(event), span, event.value, (), event.style or "", event.anchor or ""), 1)
             case "SequenceStartEvent" | "MappingStartEvent" as name:
                 if len(self.stack) > MAX_YAML_DEPTH:
-                    return YamlError(span, _TOO_DEEP, over_limit=True)
+                    return ParseError(span, _TOO_DEEP, over_limit=True)
                 kind: Kind = "list" if name == "SequenceStartEvent" else "mapping"
                 style = "[" if event.flow_style else ""
                 self.stack.append(_Open(Node(kind, span, style=style, anchor=event.anchor or "")))
@@ -135,16 +126,16 @@ class _Builder:
             case "AliasEvent":
                 return self._alias(event.anchor, span)
             case "DocumentStartEvent" if self.stack[0].children:
-                return YamlError(span, "a second document starts here, and the file may hold only one")
+                return ParseError(span, "a second document starts here, and the file may hold only one")
         return None
 
-    def _alias(self, name: str, span: Span) -> YamlError | None:
+    def _alias(self, name: str, span: Span) -> ParseError | None:
         if name not in self.anchors:
-            return YamlError(span, "this alias names no anchor above it")
+            return ParseError(span, "this alias names no anchor above it")
         node, size = self.anchors[name]
         self.aliased += size
         if self.aliased > MAX_ALIASED_NODES:
-            return YamlError(span, f"aliases stand for more than the limit of {MAX_ALIASED_NODES:,} values", True)
+            return ParseError(span, f"aliases stand for more than the limit of {MAX_ALIASED_NODES:,} values", True)
         self._add(node._replace(span=span, style="*", anchor=""), size)
         return None
 
@@ -163,17 +154,17 @@ class _Builder:
     def _place(self, mark: Any) -> int:
         return min(int(mark.index) + self.offset, len(self.text))
 
-    def _describe(self, error: Any) -> YamlError:
+    def _describe(self, error: Any) -> ParseError:
         start = self._place(error.problem_mark)
         if "nesting depth" in error.problem:  # libyaml reads ahead, and may reach a limit of its own first.
-            return YamlError(Span(start, min(start + 1, len(self.text))), _TOO_DEEP, over_limit=True)
+            return ParseError(Span(start, min(start + 1, len(self.text))), _TOO_DEEP, over_limit=True)
         # Something left open is noticed far below its cause.
         left_open = any(word in (error.context or "") for word in ("simple key", "quoted scalar", "flow"))
         if error.context_mark and (left_open or not self.text[start:].strip()):
             start = self._place(error.context_mark)
         start = min(start, max(len(self.text.rstrip()) - 1, 0))
         problem = f"{error.problem} {error.context}" if error.context else error.problem
-        return YamlError(Span(start, line_at(self.text, start).end), problem)
+        return ParseError(Span(start, line_at(self.text, start).end), problem)
 
 
 def _kind_of(event: Any) -> Kind:

@@ -35,16 +35,12 @@ def explain(rule: Rule) -> str:
 def rules_page() -> str:
     rules = all_rules().values()
     table = ["| Rule | Severity | Reports |", "|---|---|---|"]
-    table += [f"| [{rule.name}](#{rule.name}) | {rule.severity} | {_cell(rule.summary)} |" for rule in rules]
+    table += [f"| [{rule.name}](#{rule.name}) | {rule.severity} | {rule.summary} |" for rule in rules]
     sections = [
         f"## {family.capitalize()}\n\n" + "\n".join(map(explain, members))
         for family, members in groupby(rules, lambda rule: rule.name.partition("-")[0])
     ]
     return "\n".join([_INTRODUCTION, "\n".join(table) + "\n", *sections])
-
-
-def _cell(text: str) -> str:
-    return text.replace("|", "\\|")
 
 
 def _listings(label: str, files: Mapping[str, str]) -> list[str]:

@@ -23,13 +23,11 @@ Comment = tuple[Span, Span]  # The whole of it, and its list of names.
 def without_silenced(source: Source, findings: list[Finding]) -> list[Finding]:
     if not findings:
         return findings
-    covered: dict[str, list[Span]] = defaultdict(list)
+    covered: dict[str, list[Span]] = defaultdict(list)  # In the order of the text.
     for comment, names in _comments(source):
         for name in names.of(source.text).split(","):
             covered[name.strip().lower()].append(_reach(source, comment))
-    for spans in covered.values():
-        spans.sort()
-    return [found for found in findings if found.code not in covered or not _covers(covered[found.code], found.span)]
+    return [found for found in findings if not _covers(covered[found.code], found.span)]
 
 
 def silencing_edit(source: Source, finding: Finding) -> Edit | None:

@@ -44,7 +44,6 @@ FENCES = [
             "# // script",
             "# //// script",
             "## /// script",
-            r"# \\\ script",
             " # /// script",
             "\f# /// script",
             "# ///",
@@ -56,8 +55,6 @@ FENCES = [
         "# /// script # noqa",
         f"# noqa\n{GOOD}",
     ),
-    (f"{LISTED}# ///\n", "ignored", LISTED.strip(), GOOD),
-    (f"x = 1  {GOOD}", "ignored", "# /// script", f"x = 1  \n{GOOD}"),
     ("if x:\n  # /// script\n  " + LISTED + "  # ///\n  pass\n", "ignored", "  # /// script", f"if x:\n{GOOD}  pass\n"),
     (f'"""Has a # /// script."""\n{GOOD}', "hidden", "# /// script", f'{GOOD}\n"""Has a # /// script."""\n'),
     ('"""\n/// script\ndependencies = ["alpha"]\n///\n"""\n', "in-docstring", "/// script", GOOD),
@@ -78,7 +75,6 @@ FENCES = [
     (f"# /// script\n# ///\n{LISTED}# ///\n", "extra-closer", "# ///", GOOD),
     (f"{GOOD}# /// notes\n# a\n# ///\n", "extra-closer", "# ///", f"{GOOD}\n# /// notes\n# a\n# ///\n"),
     (f"# /// script\n# ///\n{LISTED}", "closed-early", LISTED.strip(), None),
-    (f"# /// script{LISTED[1:-1]} ///\n", "ignored", f"# /// script{LISTED[1:-1]} ///", GOOD),
     (GOOD + GOOD, "repeated", "# /// script", GOOD),
     (f"# /// script\n\n{GOOD}", "repeated", "# /// script", f"\n{GOOD}"),
     (f"{GOOD}\n{listing('beta')}", "repeated", "# /// script", None),
@@ -294,12 +290,13 @@ def test_no_finding(saved, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(f"\ufeff{GOOD}", "byte order mark"), (GOOD.replace("\n", "\r"), "carriage return")]
+    ("text", "cause", "mended"),
+    [(f"\ufeff{GOOD}", "byte order mark", GOOD), (GOOD.replace("\n", "\r"), "carriage return", None)],
 )
-def test_the_way_a_file_is_saved_is_named_as_the_cause(text, cause):
+def test_the_way_a_file_is_saved_is_named_as_the_cause(text, cause, mended):
     [finding] = findings(text, only="header-")
     assert cause in finding.message
-    assert fixed(text + BODY, only="header-") == GOOD + BODY
+    assert fixed(text + BODY, only="header-") == (mended or text) + BODY
 
 
 def test_several_slips_are_mended_in_turn():

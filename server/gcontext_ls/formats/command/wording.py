@@ -10,8 +10,7 @@ from functools import cache
 from itertools import dropwhile, groupby
 from typing import NamedTuple
 
-from gcontext_ls.formats.command.parser import Command
-from gcontext_ls.formats.command.steps import Step
+from gcontext_ls.formats.command.parser import Command, Step
 from gcontext_ls.text import Located, Span
 
 MAX_WORDING = 100_000

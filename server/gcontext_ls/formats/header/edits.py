@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from gcontext_ls.formats.connector.header import ARRAY_OPENING, LOOSE_CLOSER
+from gcontext_ls.formats.connector import ARRAY_OPENING, LOOSE_CLOSER
 from gcontext_ls.formats.header.faults import header_hides_packages, wrong_types
 from gcontext_ls.formats.header.fences import CLOSER, OPENER
 from gcontext_ls.formats.header.parser import Header
@@ -36,7 +36,7 @@ def header_edits(text: str, header: Header, dependencies: Iterable[str]) -> tupl
     if header.error or is_mistyped or (pair is None and header_hides_packages(header)):
         return ()
     array = _array_lines(dependencies, spread=bool(pair and LINE_END.search(text, *pair.span)))
-    inside = header.opener.end if header.opener else header.span.start
+    inside = line_at(text, header.span.start).end
     if pair is None:
         python = header.pair("requires-python")
         after = python.span if python and not _DECOY.search(text, inside, python.span.end) else None
@@ -101,10 +101,8 @@ def insert_at_top(text: str, block: str) -> Edit:
 
 def insert_lines(text: str, header: Header, lines: str, after: Span | None = None) -> Edit:
     """Add comment lines to a header: first, where they are in no table, or after the line that a span ends on."""
-    assert header.span
     above = after or header.opener
-    if above is None:
-        return Edit.insert(header.span.start, lines + newline_of(text))
+    assert above
     return Edit.insert(line_at(text, above.end).end, newline_of(text) + lines)
 
 

@@ -40,12 +40,6 @@ _TYPES: dict[tuple[str, ...], tuple[type, str]] = {
 }
 # These have keys named `dependencies` or `requires-python` in tables of their own.
 _TOOLS_WITH_DEPENDENCIES = ("conda", "hatch", "pdm", "pixi", "poetry", "rye", "tox", "flet", "pyscript")
-_UV_TABLES_WITH_DEPENDENCIES = (
-    "dependency-metadata",
-    "config-settings",
-    "override-dependencies",
-    "exclude-dependencies",
-)
 # Any name for a list of packages, such as `pip_libs`, other than one for development.
 _NAMES_PACKAGES = re.compile(r"(?i)(?!dev|opt|test).*(?:dep|req|pack|pkg|pip|install|lib)")
 
@@ -86,13 +80,18 @@ def stray_keys(header: Header) -> list[StrayKey]:
 
 def unknown_uv_keys(header: Header) -> dict[str, Span]:
     unknown = header.uv_settings.keys() - {*UV_KEYS, "dependencies", "requires-python"}
-    return {key: _key_span(header, (*UV_TABLE, key)) for key in sorted(unknown)[:_MAX_UNKNOWN_UV_KEYS]}
+    return {key: _key_span(header.nearest_pair(*UV_TABLE, key), key) for key in sorted(unknown)[:_MAX_UNKNOWN_UV_KEYS]}
+
+
+def _key_span(pair: Pair, key: str) -> Span:
+    return pair.key_spans[pair.key.index(key)] if key in pair.key else pair.value or pair.span
 
 
 def wrong_types(header: Header) -> Iterator[WrongType]:
     for path, (kind, expected) in _TYPES.items():
         if not isinstance(header.value_at(*path), (kind, type(None))):
-            yield WrongType(path, _value_span(header, path), expected)
+            found = header.nearest_pair(*path)
+            yield WrongType(path, found.value if found.value and found.path == path else found.span, expected)
     listed, pair = header.table.get("dependencies"), header.pair("dependencies")
     if isinstance(listed, list) and pair:
         # `[[dependencies]]` makes an array of tables, which has no items in the text.
@@ -123,11 +122,7 @@ def header_blockers(text: str, header: Header) -> Iterator[Located]:
             yield Located("this is a second header", other.span)
     for stray in stray_keys(header):
         if stops_a_run(header, stray):
-            takes = (
-                "`dependencies`, above every table"
-                if stray.meant == "dependencies"
-                else "uv's settings under [tool.uv]"
-            )
+            takes = "`dependencies` above every table, and uv's settings under [tool.uv]"
             yield Located(f"this is not read; a header takes {takes}", stray.pair.span)
     for wrong in wrong_types(header):
         if wrong.path == ("requires-python",) or (wrong.path == ("dependencies",) and header.table["dependencies"]):
@@ -176,17 +171,5 @@ def _is_misplaced(header: Header, pair: Pair) -> bool:
     if path[0] != "tool":
         return path[0] not in HEADER_KEYS
     if path[1] == "uv":
-        return path[2] not in _UV_TABLES_WITH_DEPENDENCIES
+        return len(path) == 3 or path[2] in ("sources", "index")  # Some of uv's tables have such keys of their own.
     return len(path) == 2 or (path[-1] not in header.table and path[1] not in _TOOLS_WITH_DEPENDENCIES)
-
-
-def _key_span(header: Header, path: tuple[str, ...]) -> Span:
-    pair = header.nearest_pair(*path)
-    if len(pair.table) < len(path) <= len(pair.path):
-        return pair.key_spans[len(path) - len(pair.table) - 1]
-    return pair.value or pair.span
-
-
-def _value_span(header: Header, path: tuple[str, ...]) -> Span:
-    pair = header.nearest_pair(*path)
-    return pair.value if pair.value and pair.path == path else pair.span

@@ -1,7 +1,6 @@
 """Finds the comment blocks that are meant as PEP 723 headers, whether or not uv would know them."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.formats.repairs import INVISIBLE
@@ -13,9 +12,9 @@ OPENER = "# /// script"
 CLOSER = "# ///"
 
 GAP = rf"[\s{INVISIBLE}]*+"
-# Anything like `# /// script` or `# ///`: any spacing, two or more slashes, or backslashes.
-_FENCE = re.compile(rf"{GAP}#+{GAP}(?P<slashes>//++|\\{{3,}}+){GAP}(?P<type>[\w-]*+)(?P<rest>.*)")
-_FENCE_START = re.compile(rf"#{GAP}(?://|\\\\\\)")
+# Anything like `# /// script` or `# ///`: any spacing, and two or more slashes.
+_FENCE = re.compile(rf"{GAP}#+{GAP}(?P<slashes>//++){GAP}(?P<type>[\w-]*+)(?P<rest>.*)")
+_FENCE_START = re.compile(rf"#{GAP}//")
 _HEADER_KEY = re.compile(rf"""(?i){GAP}#*+{GAP}["']?(dependencies|requires[-_]python)["']?\s*+[=:]""")
 # A line that starts as TOML does, with a quote, a bracket or a key: first with its `#`, then without.
 _TOML_COMMENT = re.compile(r"""\s*+#\s*+(?:["'\[\]{}#]|[\w.-]++\s*+=)""")
@@ -30,7 +29,6 @@ _MAX_FENCES_INSIDE = 10
 
 class Fenced(NamedTuple):
     span: Span  # From the opener to the closer, or to the last line of a block that lacks one.
-    opened: bool = True
     closed: bool = True
     in_string: bool = False
 
@@ -41,28 +39,24 @@ class Fenced(NamedTuple):
 def find_fenced(text: str) -> tuple[Fenced, ...]:
     """Each block in some Python code. Of those in strings, only the ones whose opener uv takes as real."""
     found: list[Fenced] = []
-    literals = _literals(text)
-    literal = Span(0, 0)
-    position = after_fence = after_string = 0  # A block that lacks its opener starts after both.
-    while slashes := _FENCE_START.search(text, position):
-        line = _line_from(text, position, slashes.end() - 1)
-        position = line.end
-        start = text.find("#", line.start, slashes.end())
-        if start < 0 or line.end - start > _MAX_FENCE_LENGTH or not _FENCE.match(text, start, line.end):
+    strings = (Span(*each.span()) for each in NOT_CODE.finditer(text) if each[0][0] != "#")
+    string, position = Span(0, 0), 0
+    for line in lines_from(text, content_start(text)) if may_hold_fence(text) else ():
+        fence = _FENCE.match(text, *line)
+        if not fence or line.start < position or len(fence[0]) > _MAX_FENCE_LENGTH:
             continue
-        while literal.end <= start:
-            after_string = after_string if text.startswith("#", literal.start) else literal.end
-            literal = next(literals)
-        block = _block_at(text, line, start, after_fence) if literal.start == start else _block_in_string(text, line)
-        if block and (block.opened or block.span.start >= after_string):
-            found.append(block)
-            position = block.span.end if block.closed else position
-        after_fence = position
+        while string.end <= line.start:
+            string = next(strings, Span(len(text), len(text) + 1))
+        in_string = string.start < line.start
+        span, closed = _extent(text, line)
+        if fence[0] == OPENER or (not in_string and _is_mistyped_opener(fence, span.of(text), closed)):
+            found.append(Fenced(span, closed, in_string))
+            position = span.end if closed else position
     return tuple(found)
 
 
 def may_hold_fence(text: str) -> bool:
-    return ("//" in text or "\\\\\\" in text) and _FENCE_START.search(text) is not None
+    return "//" in text and _FENCE_START.search(text) is not None
 
 
 def closer_for_uv(text: str, after: int) -> Span | None:
@@ -98,64 +92,22 @@ def header_key_in(line: str) -> str | None:
     return found and found[1]
 
 
-def has_header_key(text: str, span: Span) -> bool:
-    return any(map(header_key_in, LINE_END.split(span.of(text))))
-
-
-def _line_from(text: str, floor: int, offset: int) -> Span:
-    """The line at an offset, which starts no earlier than `floor`."""
-    start = max(text.rfind("\n", floor, offset), text.rfind("\r", floor, offset)) + 1
-    return Span(max(start, content_start(text)), next(lines_from(text, offset)).end)
-
-
-def _literals(text: str) -> Iterator[Span]:
-    """Each string and comment, then a span past the end."""
-    for found in NOT_CODE.finditer(text):
-        yield Span(*found.span())
-    yield Span(len(text), len(text) + 1)
+def has_header_key(lines: str) -> bool:
+    return any(map(header_key_in, LINE_END.split(lines)))
 
 
 def _names_script(word: str) -> bool:
     return word == "script" or (bool(word) and "-" not in word and near_miss(word, ["script"]) is not None)
 
 
-def _block_in_string(text: str, line: Span) -> Fenced | None:
-    if line.of(text) != OPENER:
-        return None
-    span, closed = _extent(text, line)
-    return Fenced(span, closed=closed, in_string=True)
-
-
-def _block_at(text: str, line: Span, start: int, floor: int) -> Fenced | None:
-    """The header that a comment, which begins at `start`, is a fence of."""
-    fence = _FENCE.match(text, start, line.end)
-    assert fence
+def _is_mistyped_opener(fence: re.Match[str], block: str, closed: bool) -> bool:
     is_script = _names_script(fence["type"])
     if not is_script and fence["type"].lower() not in _MISTAKEN_TYPES:
-        return None
-    alone = re.fullmatch(GAP, text[line.start : start]) is not None
-    span, closed = _extent(text, line if alone else Span(start, line.end))
-    is_around_toml = closed and not trailing_words(fence[0]) and _has_toml(text, span)
-    is_mistyped_opener = alone and is_script and (is_around_toml or header_key_in(fence["rest"]))
-    if line.of(text) == OPENER or is_mistyped_opener or ((closed or is_script) and has_header_key(text, span)):
-        return Fenced(span, closed=closed)
-    return _block_without_opener(text, line, floor) if line.of(text) == CLOSER else None
-
-
-def _has_toml(text: str, span: Span) -> bool:
-    return any(map(_TOML_COMMENT.match, LINE_END.split(span.of(text))))
-
-
-def _block_without_opener(text: str, closer: Span, floor: int) -> Fenced | None:
-    start, first_key = closer.start, None
-    for line in reversed(list(re.finditer(r"[^\r\n\ufeff]*+(?:\r\n?|\n)", text[floor : closer.start]))):
-        if not line[0].startswith("#"):
-            break
-        start = floor + line.start()
-        first_key = start if _HEADER_KEY.match(line[0]) else first_key
-    # Comments that reach back to another fence are the body of a block of another type.
-    follows_fence = floor > 0 and start <= next_line_start(text, floor)
-    return None if first_key is None or follows_fence else Fenced(Span(first_key, closer.end), opened=False)
+        return False
+    has_toml = any(map(_TOML_COMMENT.match, LINE_END.split(block)))
+    if is_script and closed and has_toml and not trailing_words(fence[0]):
+        return True
+    return (closed or is_script) and has_header_key(block)
 
 
 def _extent(text: str, opener: Span) -> tuple[Span, bool]:

@@ -20,6 +20,7 @@ from gcontext_ls.formats.header.toml_outline import (
     string_value,
     tokens_of,
 )
+from gcontext_ls.formats.repairs import ParseError
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
 from gcontext_ls.text import Edit, Located, Span, apply_edits, line_at, lines_from
@@ -44,19 +45,13 @@ class Line(NamedTuple):
     margin: Span  # The `# ` that makes it a comment, or what stands in its place.
 
 
-class HeaderError(NamedTuple):
-    span: Span
-    problem: str  # A phrase in lower case. It quotes nothing of the file.
-    over_limit: bool = False
-
-
 @dataclass(frozen=True)
 class Header:
     span: Span | None = None  # From opener to closer; None when the file has no header.
     dependencies: tuple[Located, ...] = ()  # After an error, those that can still be made out.
     requires_python: Located | None = None
     table: dict[str, Any] = field(default_factory=dict)  # The whole TOML document; empty after an error.
-    error: HeaderError | None = None
+    error: ParseError | None = None
     opener: Span | None = None
     closer: Span | None = None
     lines: tuple[Line, ...] = ()
@@ -117,7 +112,7 @@ def length_if_fenced(block: Block) -> int:
 
 
 def _distance_from_real(text: str, block: Fenced) -> tuple[bool, bool]:
-    return not (block.opened and block.closed), not has_exact_opener(text, block.span)
+    return not block.closed, not has_exact_opener(text, block.span)
 
 
 def is_in_docstring(text: str, span: Span) -> bool:
@@ -131,7 +126,7 @@ def _read(written: str, block: Fenced) -> Header:
     if len(written) > MAX_HEADER_LENGTH:
         return _over_limit(written, block, f"it is longer than the limit of {MAX_HEADER_LENGTH >> 10} KiB")
     spans = list(lines_from(written, 0))
-    opener = spans.pop(0) if block.opened else None
+    opener = spans.pop(0)
     closer = spans.pop() if block.closed else None
     lines = [Line(span, _margin_of(written, span)) for span in spans]
     not_toml = [span for span in (opener, closer, *(line.margin for line in lines)) if span]
@@ -148,7 +143,7 @@ def _read(written: str, block: Fenced) -> Header:
         block.span,
         table=table if isinstance(table, dict) else {},
         error=_describe(table, toml, start) if isinstance(table, TomlError) else None,
-        opener=opener and opener.shifted(start),
+        opener=opener.shifted(start),
         closer=closer and closer.shifted(start),
         lines=tuple(Line(line.span.shifted(start), line.margin.shifted(start)) for line in lines),
         toml=toml,
@@ -164,7 +159,7 @@ def _read(written: str, block: Fenced) -> Header:
 
 
 def _over_limit(written: str, block: Fenced, problem: str) -> Header:
-    return Header(block.span, error=HeaderError(line_at(written, 0).shifted(block.span.start), problem, True))
+    return Header(block.span, error=ParseError(line_at(written, 0).shifted(block.span.start), problem, True))
 
 
 def _margin_of(written: str, line: Span) -> Span:
@@ -182,20 +177,20 @@ def _located(toml: str, start: int, span: Span | None) -> Located | None:
     return Located(value, Span(span.start + quotes, span.end - quotes))
 
 
-def _describe(error: TomlError, toml: str, start: int) -> HeaderError:
+def _describe(error: TomlError, toml: str, start: int) -> ParseError:
     """An error at the word that it is about, or at the last word before the place where more was expected."""
     line = line_at(toml, error.offset)
     words = [token.span for token in tokens_of(toml) if token.text != "\n" and token.text[0] != "#"]
     if error.problem.startswith("Cannot"):  # A key that is defined twice is noticed after its value.
         keys = [pair.key_spans for pair in outline(tokens_of(toml)) if pair.span.start < error.offset]
         span = Span(keys[-1][0].start, keys[-1][-1].end) if keys else line
-        return HeaderError(span.shifted(start), "this key is already defined")
+        return ParseError(span.shifted(start), "this key is already defined")
     before = [word for word in words if word.start <= error.offset]
     character = Span(error.offset, min(error.offset + 1, line.end))
     is_stray = not character.of(toml).isprintable() and not (before and before[-1].end > error.offset)
     span = before[-1] if before and not is_stray else character
     span = Span(span.start, min(span.end, line_at(toml, span.start).end))
     if re.match(r"(Illegal character|Found invalid character) '\\n'", error.problem):
-        return HeaderError(span.shifted(start), "this string is not closed")
+        return ParseError(span.shifted(start), "this string is not closed")
     problem = re.sub(r"(?<=inline table key).*", "", error.problem)  # The rest quotes the key.
-    return HeaderError(span.shifted(start), problem[:1].lower() + problem[1:])
+    return ParseError(span.shifted(start), problem[:1].lower() + problem[1:])

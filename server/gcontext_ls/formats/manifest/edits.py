@@ -8,22 +8,12 @@ from collections.abc import Sequence
 from gcontext_ls.formats.manifest.parser import Entry, Manifest, parse_manifest
 from gcontext_ls.formats.requirements import with_bracketed_marker
 from gcontext_ls.formats.yaml_nodes import Node, yaml_string
-from gcontext_ls.text import (
-    BOM,
-    LINE_END,
-    Edit,
-    Span,
-    apply_edits,
-    line_at,
-    newline_of,
-    next_line_start,
-)
+from gcontext_ls.text import BOM, LINE_END, Edit, Span, apply_edits, line_at, newline_of, next_line_start
 
 _COMMENT = re.compile(r"#[^\r\n]*")
 _COMMA = re.compile(r"\s*+, *+")
 # Only spaces and comments come before the `]`.
 _LIST_END = re.compile(r"(?:\s++|#[^\r\n]*+)*+\]")
-_DOCUMENT_END = re.compile(r"(?<=[\r\n])\.\.\.(?!\S)")
 _INDENT = "  "
 
 
@@ -134,13 +124,12 @@ def _new_list(manifest: Manifest, key: str, values: Sequence[str]) -> tuple[Edit
     lines = [f"{margin}{key}:", *(f"{margin}{_INDENT}- {spelt_item(value)}" for value in values)]
     if text == BOM:  # It would hide the key from the connector.
         return (Edit(Span(0, 1), "".join(f"{line}\n" for line in lines)),)
-    end_marker = _DOCUMENT_END.search(text, manifest.root.span.end if manifest.root else 0)
-    return _insert_lines(manifest, end_marker.start() if end_marker else len(text), lines)
+    return _insert_lines(manifest, len(text), lines)
 
 
 def _list_lines(text: str, entry: Entry, span: Span) -> list[str]:
     """Items and comments in order. A comment beside an item goes above it, and one after a whole list goes first."""
-    items = [f"- {_kept_spelling(text, item)}" for item in entry.items]
+    items = [f"- {spelt_item(item.value) if item.kind == 'string' else item.span.of(text)}" for item in entry.items]
     if entry.value.style == "*" or not LINE_END.search(text, *span):
         return [comment.of(text).rstrip() for comment in comments_between(text, span, [entry.key, entry.value])] + items
     ends = [item.span.end for item in entry.items]
@@ -150,14 +139,6 @@ def _list_lines(text: str, entry: Entry, span: Span) -> list[str]:
         is_beside_item = index > 0 and line_at(text, comment.start).start < ends[index - 1]
         above[index - 1 if is_beside_item else index].append(comment.of(text).rstrip())
     return [line for comments, item in zip(above, items, strict=False) for line in (*comments, item)] + above[-1]
-
-
-def _kept_spelling(text: str, item: Node) -> str:
-    """An item keeps its quotes where they do no harm."""
-    written, value = item.span.of(text), item.value
-    if item.kind != "string" or (written[1:-1] == value == with_bracketed_marker(value) and item.style in ("'", '"')):
-        return written
-    return spelt_item(value)
 
 
 def _list_margin(text: str, entry: Entry) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gcontext_ls.formats.yaml_nodes import Node, YamlError, parse_yaml
+from gcontext_ls.formats.repairs import ParseError
+from gcontext_ls.formats.yaml_nodes import Node, parse_yaml
 from gcontext_ls.text import Located, Span, line_at
 
 MANIFEST_KEYS: Mapping[str, str] = {
@@ -54,7 +55,7 @@ class Manifest:
     keys: tuple[Located, ...] = ()
     root: Node | None = field(default=None, repr=False)
     entries: Mapping[str, Entry] = field(default_factory=dict, repr=False)  # Of a repeated key, the last.
-    error: YamlError | None = None  # The other fields then hold what came before it.
+    error: ParseError | None = None  # The other fields then hold what came before it.
 
     def items(self, key: str) -> tuple[Node, ...]:
         return self.entries[key].items if key in self.entries else ()

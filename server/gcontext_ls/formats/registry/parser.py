@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gcontext_ls.formats.yaml_nodes import Node, YamlError, parse_yaml
+from gcontext_ls.formats.repairs import ParseError
+from gcontext_ls.formats.yaml_nodes import Node, parse_yaml
 from gcontext_ls.text import Located, Span
 
 # A line that is not YAML but still names a secret: `- NAME`, `NAME:text`, `export NAME=value`.
@@ -27,7 +28,7 @@ class Registry:
     text: str
     entries: tuple[RegistryEntry, ...] = ()
     root: Node | None = None
-    error: YamlError | None = None  # With one, `entries` is what could be made out line by line.
+    error: ParseError | None = None  # With one, `entries` is what could be made out line by line.
 
 
 def parse_registry(text: str) -> Registry:
@@ -35,7 +36,7 @@ def parse_registry(text: str) -> Registry:
         return Registry(text)
     root, error = parse_yaml(text)
     if root and not error and (root.kind != "mapping" or not all(key.is_scalar for key, _ in root.pairs)):
-        error = YamlError(Span(root.span.start, root.span.start + 1), "it is not a mapping of names to descriptions")
+        error = ParseError(Span(root.span.start, root.span.start + 1), "it is not a mapping of names to descriptions")
     if error:
         lines = () if error.over_limit else _LOOSE_LINE.finditer(text)
         return Registry(text, tuple(_loose_entry(line) for line in lines), root, error)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource
-from gcontext_ls.formats.command.edits import append_paragraph
-from gcontext_ls.formats.command.rendering import RELAY_CLAUSE, REPAIR_CLAUSE
+from gcontext_ls.formats.command.rendering import RELAY_CLAUSE, REPAIR_CLAUSE, append_paragraph
 from gcontext_ls.rules.command.family import command_rule, wording_of
 from gcontext_ls.rules.model import Fix, Problem, Severity
 

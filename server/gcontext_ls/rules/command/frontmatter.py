@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource
-from gcontext_ls.formats.command.edits import close_frontmatter, description_line
 from gcontext_ls.formats.command.frontmatter import Frontmatter
+from gcontext_ls.formats.command.rendering import close_frontmatter, description_line
 from gcontext_ls.formats.spelling import key_meant
 from gcontext_ls.rules.command.family import command_rule
 from gcontext_ls.rules.model import Fix, Problem, Severity

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.command.edits import append_paragraph
 from gcontext_ls.formats.command.parser import INPUT
-from gcontext_ls.formats.command.rendering import render_step, stem_of
+from gcontext_ls.formats.command.rendering import append_paragraph, render_step, stem_of
 from gcontext_ls.formats.snippets import new_script
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.command.family import EXAMPLE_SCRIPT, command_rule, wording_of

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.sources import CommandSource, MarkdownSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.command.edits import declare_input, respell_description
 from gcontext_ls.formats.command.frontmatter import flat_description
 from gcontext_ls.formats.command.parser import INPUT
-from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, stem_of
+from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, declare_input, respell_description, stem_of
 from gcontext_ls.rules.command.family import EXAMPLE_PATH, EXAMPLE_SCRIPT, GOOD_COMMAND, command_rule, is_readme
 from gcontext_ls.rules.command.placeholders import placeholders_of, use_input
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.formats import layout
-from gcontext_ls.formats.connector import header as connector
+from gcontext_ls.formats import connector, layout
 from gcontext_ls.formats.header.edits import header_edits, move_to_top_edits, portable_spelling, toml_string
 from gcontext_ls.formats.header.faults import stray_keys, wrong_types
-from gcontext_ls.formats.header.fence_repairs import is_read_by_uv
+from gcontext_ls.formats.header.repairs import is_read_by_uv
 from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.manifest.parser import parse_manifest
 from gcontext_ls.formats.requirement_faults import correct_python

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.connector.header import QUOTE_STRIPPED
-from gcontext_ls.formats.connector.manifest import is_misread, manifest_reading, plain_form_edits
+from gcontext_ls.formats.connector import QUOTE_STRIPPED, is_misread, manifest_reading, plain_form_edits
 from gcontext_ls.formats.manifest.edits import add_item, bom_edits, entry_span, is_block_list, root_margin
 from gcontext_ls.formats.manifest.faults import manifest_blockers
 from gcontext_ls.formats.manifest.parser import Entry, parse_manifest

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.formats.connector.header import allows_every_python
+from gcontext_ls.formats.connector import allows_every_python
 from gcontext_ls.formats.header import faults, repairs
 from gcontext_ls.formats.header.edits import entry_edits, with_quotes
-from gcontext_ls.formats.header.fence_repairs import may_hold_live_code
+from gcontext_ls.formats.header.repairs import may_hold_live_code
 from gcontext_ls.formats.requirement_faults import correct_python
 from gcontext_ls.formats.requirements import parse_versions
 from gcontext_ls.formats.spelling import near_miss

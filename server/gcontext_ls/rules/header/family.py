@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.formats.connector.header import allows_every_python
+from gcontext_ls.formats.connector import allows_every_python
 from gcontext_ls.formats.header.faults import stray_keys, wrong_types
 from gcontext_ls.rules.model import Check, Example, Severity, rule
 from gcontext_ls.semantic.dependencies import missing_dependencies
@@ -47,8 +47,7 @@ def is_safe_to_reveal(source: PythonSource) -> bool:
     """
     header = source.header
     python = header.requires_python.value if header.requires_python else ""
-    is_on_one_line = header.opener is not None and "=" in header.opener.of(source.text)
-    is_faulty = is_on_one_line or header.error or header.others or stray_keys(header) or any(wrong_types(header))
+    is_faulty = header.error or header.others or stray_keys(header) or any(wrong_types(header))
     asks_for_nothing = not (is_faulty or header.dependencies or header.uv_settings) and allows_every_python(python)
     # A header also cuts the script off from the packages of the project around it.
     return (asks_for_nothing or needs_packages(source)) and not missing_dependencies(source)

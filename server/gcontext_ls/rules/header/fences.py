@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.formats.header import fence_repairs as repairs
+from gcontext_ls.formats.header import repairs
 from gcontext_ls.formats.header.edits import move_to_top_edits
 from gcontext_ls.formats.header.faults import says_more
 from gcontext_ls.formats.header.fences import (
@@ -36,10 +36,10 @@ def ignored(source: PythonSource) -> Iterator[Problem]:
     indentation, a misspelt word, and a byte order mark before the line all hide it.
     """
     header = source.header
-    if header.span and header.toml and not repairs.opens_exactly(source.text, header):
-        cause, remedy = _opener_fault(source.text, header.opener)
-        span = header.opener or line_at(source.text, header.span.start)
-        yield Problem(span, f"{cause}, {_IGNORED}. {remedy}.", _fence_fix(source, remedy, is_safe_to_reveal(source)))
+    if header.opener and not repairs.opens_exactly(source.text, header):
+        cause, remedy = _opener_fault(source.text, header.opener.of(source.text))
+        fixes = _fence_fix(source, remedy, is_safe_to_reveal(source))
+        yield Problem(header.opener, f"{cause}, {_IGNORED}. {remedy}.", fixes)
 
 
 @header_rule("header-hidden", Severity.WARNING, _DOCSTRING + GOOD_HEADER, GOOD_HEADER + _DOCSTRING)
@@ -93,7 +93,7 @@ def unclosed(source: PythonSource) -> Iterator[Problem]:
     if closer is None:
         message = f"This header is never closed, so uv refuses the script. Add `{CLOSER}`."
         yield Problem(header.opener, message, _fence_fix(source, f"Add `{CLOSER}`", not header.error))
-    elif closer.of(source.text) != CLOSER or repairs.ends_in_bare_return(source.text, closer):
+    elif closer.of(source.text) != CLOSER:
         cause = "A space follows" if closer.of(source.text).rstrip() == CLOSER else "There is a slip in"
         remedy = f"Write exactly `{CLOSER}`"
         yield Problem(closer, f"{cause} the closing line, {_UNCLOSED}. {remedy}.", _fence_fix(source, remedy))
@@ -133,7 +133,7 @@ def extra_closer(source: PythonSource) -> Iterator[Problem]:
         return
     text = source.text
     between = Span(next_line_start(text, closer.end), last.start)
-    has_keys = has_header_key(text, between)
+    has_keys = has_header_key(between.of(text))
     if (has_keys or not between.of(text)) and (edits := repairs.close_later_edits(text, closer, last.end)):
         # A run from here reads the header up to its first closer, so it would then get more.
         fix = Fix("Remove the first closing line", edits, automatic=not has_keys or cannot_run(source))
@@ -186,9 +186,9 @@ def repeated(source: PythonSource) -> Iterator[Problem]:
         elif not other.in_string:
             matters = is_first or says_more(text, header, other)
             severity = Severity.ERROR if fails else Severity.WARNING if matters else Severity.INFO
-            end = next_line_start(text, other.span.end) if line.start == other.span.start else other.span.end
+            lines = Span(other.span.start, next_line_start(text, other.span.end))
             # Any other block may hold the only copy of something.
-            edits = (Edit(Span(other.span.start, end), ""),) if written in (header.span.of(text), OPENER) else ()
+            edits = (Edit(lines, ""),) if written in (header.span.of(text), OPENER) else ()
             fixes = offer("Remove this block", edits, automatic=fails or is_safe_to_reveal(source))
             effect = "refuses the script" if fails else "does not read both"
             message = f"A script has one header, so uv {effect}. Keep one block, with all the entries."
@@ -201,14 +201,10 @@ def _fence_fix(source: PythonSource, title: str, is_safe: bool = True) -> tuple[
     return offer(title, repairs.exact_fence_edits(text, header), automatic=is_safe)
 
 
-def _opener_fault(text: str, opener: Span | None) -> tuple[str, str]:
-    if opener is None:
-        return "The opening line is missing", f"Add `{OPENER}`"
-    written, exactly = opener.of(text), f"Write exactly `{OPENER}`"
-    if line_at(text, opener.start).start < opener.start:
-        return "The opening line follows code", "Put it on a line of its own"
-    if written == OPENER and repairs.ends_in_bare_return(text, opener):
-        return "Its lines end in a carriage return alone", "End them with line feeds"
+def _opener_fault(text: str, written: str) -> tuple[str, str]:
+    exactly = f"Write exactly `{OPENER}`"
+    if newline_of(text) == "\r":
+        return "Its lines end in a carriage return alone", "Save the file with line feeds"
     if written == OPENER:
         return "A byte order mark comes before the opening line", "Remove the byte order mark"
     if written.lstrip(" \t") == OPENER:

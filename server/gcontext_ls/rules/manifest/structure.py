@@ -4,14 +4,8 @@ import re
 from collections.abc import Iterator
 
 from gcontext_ls.db.sources import ManifestSource
-from gcontext_ls.formats.manifest import repairs
+from gcontext_ls.formats.manifest import faults
 from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
-from gcontext_ls.formats.manifest.faults import (
-    manifest_blockers,
-    manifest_key_meant,
-    repeated_keys,
-    without_unrelated_errors,
-)
 from gcontext_ls.formats.manifest.parser import LIST_KEYS, Entry, could_be_name, parse_manifest, secret_items
 from gcontext_ls.formats.yaml_nodes import yaml_string
 from gcontext_ls.rules.header.family import cannot_run
@@ -51,7 +45,7 @@ def invalid_yaml(source: ManifestSource) -> Iterator[Problem]:
         advice = next(advice for words, advice in _ADVICE.items() if words in error.problem)
         if re.search(r"(?m)^<{7} ", source.text):
             advice = "Resolve the merge conflict"
-        remedy, edits = repairs.yaml_remedy(source.text) or (advice, ())
+        remedy, edits = faults.yaml_remedy(source.text) or (advice, ())
         message = f"This is not valid YAML ({error.problem}), so the manifest cannot be read. {remedy}."
         yield Problem(error.span, message, offer(remedy, edits, automatic=_is_safe(source, edits)))
 
@@ -65,7 +59,7 @@ def not_a_mapping(source: ManifestSource) -> Iterator[Problem]:
     text, root = source.text, source.manifest.root
     if source.manifest.error or root is None or root.kind == "mapping":
         return
-    remedy, edits = repairs.yaml_remedy(text) or ("Write keys such as `dependencies:` and `secrets:`", ())
+    remedy, edits = faults.yaml_remedy(text) or ("Write keys such as `dependencies:` and `secrets:`", ())
     is_list = root.kind == "list" and not root.style and all(item.kind == "string" for item in root.children)
     if is_list:
         key = "secrets" if all(item.value.isupper() for item in root.children) else "dependencies"
@@ -86,10 +80,10 @@ def repeated_key(source: ManifestSource) -> Iterator[Problem]:
     YAML readers keep only the last value, or refuse the file.
     """
     manifest = source.manifest
-    for key, earlier, is_top_level in () if manifest.error else repeated_keys(manifest):
+    for key, earlier, is_top_level in () if manifest.error else faults.repeated_keys(manifest):
         is_last_list = is_top_level and key.value in LIST_KEYS and manifest.entries[key.value].key is key
         can_merge = is_last_list and _holds_no_value(earlier) and _holds_no_value(manifest.entries[key.value])
-        edits = repairs.merge_edits(manifest, earlier) if can_merge else ()
+        edits = faults.merge_edits(manifest, earlier) if can_merge else ()
         yield Problem(
             key.span,
             "This key is already set above, so the earlier value is lost. Merge the two.",
@@ -107,7 +101,7 @@ def misspelt_key(source: ManifestSource) -> Iterator[Problem]:
     manifest = source.manifest
     taken = set(manifest.entries)
     for name, entry in () if manifest.error else manifest.entries.items():
-        if not entry.merged and (meant := manifest_key_meant(name)):
+        if not entry.merged and (meant := faults.manifest_key_meant(name)):
             span = entry.key.located.span
             remedy = f"Merge it into `{meant}`" if meant in taken else f"Write `{meant}`"
             effect = "it has no effect" if meant in manifest.entries else _LOSSES[meant]
@@ -146,14 +140,14 @@ def _list_types(source: ManifestSource, key: str, entry: Entry) -> Iterator[Prob
     with_values = {item.span.start for item in secret_items(text, entry) if item.beside} if key == "secrets" else set()
     if value.kind not in ("list", "null") and not (value.pairs and with_values):
         message = f"`{key}` is a {value.kind} and not a list, so {_LOSSES[key]}. Write each item on a line, after `- `."
-        fixes = offer("Write it as a list", repairs.as_list_edits(manifest, key) if _holds_no_value(entry) else ())
+        fixes = offer("Write it as a list", faults.as_list_edits(manifest, key) if _holds_no_value(entry) else ())
         yield Problem(entry.key.span if value.pairs else _first_line(text, value.span), message, fixes)
     for item in entry.items if value.style != "*" else ():
         if item.kind == "null" and not item.value:
             fixes = offer("Remove the item", item_edits(manifest, key, item.span, ()))
             yield Problem(line_at(text, item.span.start), "This item is empty, so it names nothing. Remove it.", fixes)
         elif item.kind != "string" and with_values.isdisjoint(node.span.start for node in (item, *item.children)):
-            meant = repairs.pair_as_item(key, *item.children) if len(item.pairs) == 1 else None
+            meant = faults.pair_as_item(key, *item.children) if len(item.pairs) == 1 else None
             example = "httpx>=0.27" if key == "dependencies" else "STRIPE_API_KEY"
             yield Problem(
                 _first_line(text, item.span),
@@ -173,9 +167,9 @@ def _is_safe(source: ManifestSource, edits: tuple[Edit, ...]) -> bool:
         return False
     mended = parse_manifest(apply_edits(source.text, edits))
     declared = {name.value for name in mended.secrets} - {name.value for name in source.manifest.secrets}
-    before, after = without_unrelated_errors(source.manifest), without_unrelated_errors(mended)
+    before, after = faults.without_unrelated_errors(source.manifest), faults.without_unrelated_errors(mended)
     is_same = [each.value for each in before.dependencies] == [each.value for each in after.dependencies]
-    if any(manifest_blockers(before)) or (is_same and not any(manifest_blockers(after))):
+    if any(faults.manifest_blockers(before)) or (is_same and not any(faults.manifest_blockers(after))):
         return is_safe_to_declare(source, declared)
     return all(cannot_run(script) for script in module_scripts(source))
 
