@@ -44,6 +44,7 @@ READS = [
     ('from os import (\n    path,  # for joining\n    environ,\n)\nenviron["A_KEY"]', REQUIRED),
     ('getattr(os, "environ")["A_KEY"]', REQUIRED),
     ('table = {}\ntable[os.environ["A_KEY"]] = 1', REQUIRED),
+    ('client(os.environ["A_KEY"]).timeout = 1', REQUIRED),
     # Libraries.
     ('from decouple import config\nconfig("A_KEY")', REQUIRED),
     ('from decouple import config\nconfig("A_KEY", default="")', OPTIONAL),
@@ -93,6 +94,8 @@ READS = [
     (_GET + "try:\n    work()\nexcept OSError:\n    if not key:\n        sys.exit(1)", OPTIONAL),
     ('missing = [n for n in ("A_KEY", "OTHER") if not os.getenv(n)]\nif missing:\n    exit(1)', REQUIRED),
     ('def f():\n for n in ("OTHER", "A_KEY"):\n  if v := os.getenv(n):\n   return v\n raise OSError', OPTIONAL),
+    (_GET + "status = work()\nif not key:\n    sys.exit(status)", OPTIONAL),
+    (_GET + "def main():\n    if key:\n        return {}\n    retry()\n    raise TimeoutError", OPTIONAL),
     # Writes.
     ('env = dict(os.environ)\nfor name in ("A_KEY", "OTHER"):\n    env.pop(name, None)', NOT_READ),
     ('env = dict(os.environ)\nfor name in ("A_KEY", "OTHER"):\n    if name in env:\n        env[name] = "*"', NOT_READ),

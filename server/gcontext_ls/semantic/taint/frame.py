@@ -13,7 +13,7 @@ from gcontext_ls.semantic.taint.trace import BlockId, StepKind, TraceStep
 from gcontext_ls.semantic.taint.values import Const, Object, Table, Value
 from gcontext_ls.semantic.taint.variables import Layer, Namespace, Variables
 
-Node = ast.expr | ast.stmt
+Node = ast.expr | ast.stmt | ast.arg
 SPREAD = "*"  # In place of a keyword: any number of arguments, each of which may be this value.
 SPREAD_NAMED = "**"  # In place of a keyword: a mapping of further arguments, whose names are not known.
 _MAX_THROWN = 8

@@ -64,7 +64,7 @@ def shows(kind: SinkKind, *keywords: str) -> Behaviour:
 def exits(frame: Frame, call: Call) -> Value:
     """A sink that shows its arguments and ends the script."""
     reach_sink(frame, call.node, SinkKind.EXITED, call.arguments)
-    note_exit(frame, call.node, [argument.node for argument in call.arguments if argument.node])
+    note_exit(frame, call.node, call.get(0))
     return UNKNOWN
 
 

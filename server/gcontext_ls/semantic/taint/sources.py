@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from gcontext_ls.semantic.syntax import gives_up
 from gcontext_ls.semantic.taint.accessors import literal, options, parts_of, truth
@@ -119,13 +119,10 @@ def note_failure(frame: Frame, node: Node) -> None:
             frame.effects.add_access(EnvAccess(AccessKind.DEMAND, name, frame.block_id.site(node), is_placed=True))
 
 
-def note_exit(frame: Frame, node: Node, statuses: Sequence[ast.expr]) -> None:
+def note_exit(frame: Frame, node: Node, status: Value) -> None:
     """An exit with a message or a non-zero status is a failure. `sys.exit(main())` may not be one."""
-    match statuses:
-        case [ast.Constant(status), *_] if not status:
-            pass
-        case [ast.Constant() | ast.JoinedStr() | ast.BinOp() | ast.Name() | ast.Call(ast.Attribute(_, "format")), *_]:
-            note_failure(frame, node)
+    if truth(status) or (isinstance(status, Text) and any(isinstance(part, str) for part in status.parts)):
+        note_failure(frame, node)
 
 
 def literal_in(nodes: Iterable[ast.AST], name: str) -> ast.Constant | None:

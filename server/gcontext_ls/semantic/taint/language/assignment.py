@@ -24,6 +24,8 @@ def assign(frame: Frame, target: ast.expr, value: Value, local: bool = False) ->
         return
     if isinstance(target, ast.Subscript):
         _note_write(frame, target, value)
+    elif isinstance(target, ast.Attribute) and not _variable_of(target):
+        frame.evaluate(target.value)
     if value.taints:
         holder = target.value if isinstance(target, ast.Subscript) else target
         value = frame.traced(value, StepKind.STORED, target, dotted_name(holder) or "")

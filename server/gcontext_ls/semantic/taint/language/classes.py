@@ -30,8 +30,8 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     name = f"{outer.name}.{node.name}" if outer else node.name
     style = _decorated_style(frame, node.decorator_list) or _inherited_style(bases)
     kind = Class(name, tuple(dict.fromkeys(ancestors))[:_MAX_ANCESTORS], *style)
+    keywords = [(Const(keyword.arg), frame.evaluate(keyword.value)) for keyword in node.keywords]
     if kind.style is not ClassStyle.PLAIN:
-        keywords = [(Const(keyword.arg), frame.evaluate(keyword.value)) for keyword in node.keywords]
         frame.names.write_global(f"{name}.{CLASS_KEYWORDS}", table(keywords))
         frame.names.write_global(f"{name}.{FIELDS}", Table(()))
     frame.names.class_body = kind

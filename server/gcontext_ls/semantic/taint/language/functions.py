@@ -10,6 +10,7 @@ from gcontext_ls.semantic.taint.accessors import literal, parts_of
 from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.containers import item
+from gcontext_ls.semantic.taint.language.objects import with_loaded_fields
 from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, map_taints, opaque, sequence, without_traces
 from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks, mark_shown_arguments, masks_for
 from gcontext_ls.semantic.taint.sources import add_callee_access
@@ -235,7 +236,8 @@ def _bind_parameters(frame: Frame, node: Definition, call: Call) -> dict[str, in
         else:
             found = [v if kind == SPREAD else item(frame, v, Const(each.arg), node) for v, _, kind in spreads]
             value = join([*found, frame.evaluate(defaults[each])] if each in defaults else found)
-        values[each.arg] = _declared_value(frame, node, each) if value is UNKNOWN else value
+        value = _declared_value(frame, node, each) if value is UNKNOWN else value
+        values[each.arg] = with_loaded_fields(frame, value, each)
     if signature.vararg:
         extra = [call.arguments[index].value for index in unnamed[len(positional) :]]
         open_ended = [value for value, _, kind in spreads if kind == SPREAD]

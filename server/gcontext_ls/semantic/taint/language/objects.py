@@ -205,6 +205,15 @@ def with_message(error: Object, call: Call) -> Value:
     return Object(error.kind, tuple(field for field in error.fields if field[0] not in (SHOWN, "args")), error.typical)
 
 
+def with_loaded_fields(frame: Frame, value: Value, node: Node) -> Value:
+    """A typical instance of a class that loads its own fields holds those, whoever has made it."""
+    if not isinstance(value, Object) or not value.typical or value.fields or not isinstance(value.kind, Class):
+        return value
+    if f"{value.kind.library_base}.__init__" not in known_calls():
+        return value
+    return _fill_record(frame, value.kind, Call(node, [Argument(UNKNOWN, keyword=SPREAD_NAMED)]))
+
+
 def _fill_record(frame: Frame, kind: Class, call: Call) -> Value:
     """A library's base class may load some of the fields, as `BaseSettings` does."""
     load = known_calls().get(f"{kind.library_base}.__init__")

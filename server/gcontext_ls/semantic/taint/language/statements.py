@@ -20,7 +20,7 @@ from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, 
 from gcontext_ls.semantic.taint.lattice import sequence, without_taints
 from gcontext_ls.semantic.taint.model import known_calls
 from gcontext_ls.semantic.taint.sinks import reach_sink
-from gcontext_ls.semantic.taint.sources import note_exit, note_failure
+from gcontext_ls.semantic.taint.sources import note_failure
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
 from gcontext_ls.semantic.taint.values import Const, Function, Items, MethodKind, NameTest, Object, Value
 from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
@@ -117,8 +117,8 @@ def _raise(frame: Frame, node: ast.Raise) -> None:
     if node.exc and not is_library_error(handled) and (not node.cause or frame.evaluate(node.cause) is not NONE):
         reach_sink(frame, node, SinkKind.RAISED, [Argument(handled)])  # The traceback shows both.
     match node.exc:
-        case ast.Call(ast.Name("SystemExit"), statuses):
-            note_exit(frame, node, statuses)
+        case ast.Call(ast.Name("SystemExit"), [ast.Constant(0 | None) | ast.Name() | ast.Call(ast.Name())] | []):
+            pass  # It may be a success, as in `raise SystemExit(main())`.
         case _:
             note_failure(frame, node)
     frame.variables.top.reachable = False
@@ -137,6 +137,7 @@ def _assert(frame: Frame, node: ast.Assert) -> None:
 def _if(frame: Frame, node: ast.If) -> None:
     """A chain of `elif` is a loop, not a recursion: it may be very long."""
     variables, ends = frame.variables, []
+    was_conditional, returns = variables.top.unset, len(frame.results.returned)
     variables.fork()
     depth = variables.depth - 1
     while True:
@@ -154,6 +155,9 @@ def _if(frame: Frame, node: ast.If) -> None:
         node = node.orelse[0]
     frame.execute(node.orelse)
     variables.merge([*ends, variables.close()])
+    # What follows `if key: return key` is there for want of the key. What follows `if dry_run: return` is the work.
+    if not was_conditional and not any(value.variable for value in frame.results.returned[returns:]):
+        variables.top.unset = was_conditional
 
 
 def _note_name_test(frame: Frame, test: Value, body: list[ast.stmt]) -> None:
