@@ -45,7 +45,7 @@ class Scanner:
         Thread(target=self._read_requests, daemon=True).start()
         with self._watcher:
             if sys.platform != "win32":
-                os.nice(19)  # On Linux this spares the other two threads, so open files still follow the disk promptly.
+                os.nice(10)  # At 19, a busy machine would starve the scan, and the watcher that shares its interpreter.
             while self._has_work.wait():
                 self._has_work.clear()
                 folders = [Path(folder) for folder in self._request["folders"]]
