@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editor.vscode.sample import WORKSPACE
+from tests.editor.vscode.window import click
 from tests.support.scratch import write_files
 
 pytestmark = pytest.mark.timeout(600)
@@ -93,7 +94,7 @@ def test_with_neither_uv_nor_python_it_says_so_and_then_makes_do_with_python(own
         expect(log).to_contain_text("is Python 3.9.2, older than 3.11")
 
         (programs / "python").symlink_to(Path(sys.executable).resolve())
-        window.status.click()
+        click(window.status.locator("a"))
         expect(window.notification("Setting up gcontext")).to_be_visible()
         window.wait_for_server()
     assert "-m pip" in editor.log()

@@ -34,7 +34,7 @@ class Window:
         self.code = page.locator(".editor-group-container.active .editor-instance .view-lines[role=presentation]").last
         self.focused_code = page.locator(".editor-instance .monaco-editor.focused")
         self.tab = page.locator(".editor-group-container.active .tab.active")
-        self.status = page.locator('[id="gcontext.gcontext-ls.status"] a')
+        self.status = page.locator('[id="gcontext.gcontext-ls.status"]')
         self.stop_button = page.locator('[id="gcontext.gcontext-ls.stop"] a')
         self.output = page.locator(".terminal-wrapper.active .xterm-rows")
         self.prompt = page.locator(".quick-input-widget")
