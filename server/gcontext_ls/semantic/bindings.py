@@ -55,13 +55,11 @@ def assigned_values(block: Block) -> Mapping[ast.expr, ast.expr]:
 @query
 def bindings(block: Block) -> Mapping[str, Sequence[Binding]]:
     """The bindings of each name, in the order of the text."""
-    scopes = _scopes(block)
-    unordered = [*_assignments(block, scopes), *_parameters(scopes), *_declarations(block, scopes)]
     found: dict[str, list[Binding]] = {}
-    for binding in sorted(unordered, key=_position):
+    for binding in sorted([*_assignments(block), *_declarations(block)], key=_position):
         found.setdefault(binding.name, []).append(binding)
     for statement in block.nodes(ast.Global):
-        scope = _innermost(scopes, start_of(statement))
+        scope = scope_at(block, start_of(statement))
         for name in found.keys() & statement.names:
             found[name] = [each._replace(scope=None) if each.scope is scope else each for each in found[name]]
     return found
@@ -92,7 +90,12 @@ def binding_of(block: Block, name: ast.Name) -> Binding | None:
 
 
 def scope_at(block: Block, position: Position) -> LexicalScope | None:
-    return _innermost(_scopes(block), position)
+    scopes = _scopes(block)
+    index = bisect_right(scopes, position, key=_start)
+    scope = scopes[index - 1] if index else None
+    while scope and scope.end <= position:
+        scope = scope.parent
+    return scope
 
 
 def imported_names(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
@@ -106,14 +109,6 @@ def imported_names(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str
         else:
             package = alias.name.partition(".")[0]
             yield package, package
-
-
-def _innermost(scopes: Sequence[LexicalScope], position: Position) -> LexicalScope | None:
-    index = bisect_right(scopes, position, key=_start)
-    scope = scopes[index - 1] if index else None
-    while scope and scope.end <= position:
-        scope = scope.parent
-    return scope
 
 
 @query
@@ -143,40 +138,29 @@ def _scopes(block: Block) -> Sequence[LexicalScope]:
     return scopes
 
 
-def _assignments(block: Block, scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
+def _assignments(block: Block) -> Iterator[Binding]:
     values = assigned_values(block)
     annotations: dict[ast.expr, ast.expr] = {node.target: node.annotation for node in block.nodes(ast.AnnAssign)}
     walruses = {node.target for node in block.nodes(ast.NamedExpr)}
     targets: list[ast.expr] = [node for node in block.nodes(ast.Name) if type(node.ctx) is not ast.Load]
     targets += [node for node in values if isinstance(node, ast.Attribute)]
     for target in targets:
-        scope, value = _innermost(scopes, start_of(target)), values.get(target)
+        scope, value = scope_at(block, start_of(target)), values.get(target)
         while target in walruses and scope and isinstance(scope.node, _COMPREHENSIONS):
             scope = scope.parent
         if name := target.id if isinstance(target, ast.Name) else dotted_name(target):
             yield Binding(name, target, end_of(value or target), scope, value, annotations.get(target))
 
 
-def _parameters(scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
-    for scope in scopes:
-        if isinstance(scope.node, _FUNCTIONS):
-            signature = scope.node.args
-            for each in (
-                *signature.posonlyargs,
-                *signature.args,
-                *signature.kwonlyargs,
-                signature.vararg,
-                signature.kwarg,
-            ):
-                if each:
-                    yield Binding(each.arg, each, start_of(each), scope, annotation=each.annotation)
-
-
-def _declarations(block: Block, scopes: Sequence[LexicalScope]) -> Iterator[Binding]:
-    """Imports, definitions, `except ... as` and the captures of `match`."""
+def _declarations(block: Block) -> Iterator[Binding]:
+    """Parameters, imports, definitions, `except ... as` and the captures of `match`."""
+    for function in _scopes(block):
+        for each in ast.iter_child_nodes(function.node.args) if isinstance(function.node, _FUNCTIONS) else ():
+            if isinstance(each, ast.arg):
+                yield Binding(each.arg, each, start_of(each), function, annotation=each.annotation)
     imports: list[ast.Import | ast.ImportFrom] = [*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)]
     for statement in imports:
-        scope = _innermost(scopes, start_of(statement))
+        scope = scope_at(block, start_of(statement))
         for name, target in imported_names(statement):
             yield Binding(name, statement, end_of(statement), scope, imported=target)
     kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar
@@ -184,4 +168,4 @@ def _declarations(block: Block, scopes: Sequence[LexicalScope]) -> Iterator[Bind
     named += [(node.rest, node) for node in block.nodes(ast.MatchMapping)]
     for name, node in named:
         if name:
-            yield Binding(name, node, start_of(node), _innermost(scopes, start_of(node)))
+            yield Binding(name, node, start_of(node), scope_at(block, start_of(node)))

@@ -16,11 +16,6 @@ class Missing(NamedTuple):
     is_sure: bool  # Otherwise a package that we do not know may bring it in.
 
 
-def inferred_dependencies(source: PythonSource) -> list[str]:
-    """The well-known distributions behind the script's imports, in the order of their first use."""
-    return list(dict.fromkeys(found for name in _needed(source) if (found := packages.distribution_of(name))))
-
-
 def missing_dependencies(source: PythonSource) -> list[str]:
     """The well-known distributions that the script surely needs, and that nothing declares."""
     missing = unprovided_imports(source).values()

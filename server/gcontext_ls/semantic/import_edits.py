@@ -1,13 +1,13 @@
-"""Edits that add an import for a fix, or remove a statement and the import that served it."""
+"""Edits that add an import for a fix."""
 
 import ast
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.bindings import Binding, bindings, imported_names
+from gcontext_ls.semantic.bindings import Binding, bindings
 from gcontext_ls.semantic.syntax import function_of
-from gcontext_ls.text import Edit, Span, content_start, line_at, newline_of, next_line_start
+from gcontext_ls.text import Edit, Span, content_start, newline_of
 
 
 def import_edits(source: PythonSource, module: str, offset: int) -> tuple[Edit, ...] | None:
@@ -18,16 +18,18 @@ def import_edits(source: PythonSource, module: str, offset: int) -> tuple[Edit, 
     index = source.index_at(offset)
     if index < 0 or source.blocks[index].statements is None:
         return None
-    block, offset_in_block = source.blocks[index], offset - source.starts[index]
-    local = [each for each in bindings(block).get(module, ()) if _is_local_at(block, each, offset_in_block)]
+    block, place = source.blocks[index], offset - source.starts[index]
+    function = function_of(block)
+    local = [each for each in bindings(block).get(module, ()) if each.scope and _holds(block, each.scope.node, place)]
     if local:
         # A function that binds the name anywhere hides the global in all of its body.
-        imported = {each.scope for each in local if _has_run_by(block, each, offset_in_block)}
-        return () if all(each.imported == module and each.scope in imported for each in local) else None
-    is_taken, imported_in = _top_level_use(source, module)
-    if is_taken:
+        above = [each for each in function.body if block.span(each).end <= place] if function else []
+        return () if local[0].node in above and all(each.imported == module for each in local) else None
+    everywhere = _top_level_bindings(source, module)
+    if any(each.imported != module for _, each in everywhere):
         return None
-    if imported_in is not None and imported_in < index:
+    earlier = [(source.blocks[at], each.node) for at, each in everywhere if at < index]
+    if any(not other.owner and statement in (other.statements or ()) for other, statement in earlier):
         return ()
     start = code_start(source)
     if start > offset:
@@ -35,37 +37,6 @@ def import_edits(source: PythonSource, module: str, offset: int) -> tuple[Edit, 
     newline = newline_of(source.text)
     is_beside_imports = source.text.startswith(("import ", "from "), start)
     return (Edit.insert(start, f"import {module}{newline}" + ("" if is_beside_imports else newline)),)
-
-
-def unused_import_removal(source: PythonSource, module: str, last_use: Span) -> tuple[Edit, ...]:
-    """Removes the first top-level import of a module, if nothing outside `last_use` needs it."""
-    for index, block in enumerate(source.blocks):
-        match block.statements if module in block.text and not block.owner else None:
-            case [ast.Import([ast.alias(name)]) | ast.ImportFrom(name) as statement] if name == module:
-                bound = {each for each, _ in imported_names(statement)}
-                uses = (
-                    source.locate(place, other.span(node))
-                    for place, other in enumerate(source.blocks)
-                    for node in other.nodes(ast.Name)
-                    if node.id in bound
-                )
-                is_unused = "*" not in bound and all(use.touches(last_use) for use in uses)
-                return (statement_removal(source, index, statement),) if is_unused else ()
-    return ()
-
-
-def statement_removal(source: PythonSource, index: int, statement: ast.stmt) -> Edit:
-    """It keeps a comment, and leaves `pass` where a suite could be left empty."""
-    block, text = source.blocks[index], source.text
-    span, function = source.locate(index, block.span(statement)), function_of(block)
-    first, last = line_at(text, span.start), line_at(text, span.end)
-    before, after = text[first.start : span.start], text[span.end : last.end].lstrip()
-    has_neighbour = function and statement in function.body and len(function.body) > 1
-    if before.strip() or after.startswith(";") or (before and not has_neighbour):
-        return Edit(span, "pass")
-    if after:
-        return Edit(Span(span.start, last.end - len(after)), "")
-    return Edit(Span(first.start, next_line_start(text, last.end)), "")
 
 
 def code_start(source: PythonSource) -> int:
@@ -81,26 +52,11 @@ def code_start(source: PythonSource) -> int:
 
 
 @query
-def _top_level_use(source: PythonSource, module: str) -> tuple[bool, int | None]:
-    """Whether a global or a class variable has the module's name, and the first block that surely imports it."""
-    first = None
-    for index, block in enumerate(source.blocks):
-        for binding in bindings(block).get(module, ()) if module in block.text else ():
-            if binding.scope is None and binding.imported != module:
-                return True, None
-            if first is None and not block.owner and binding.node in (block.statements or ()):
-                first = index
-    return False, first
+def _top_level_bindings(source: PythonSource, name: str) -> list[tuple[int, Binding]]:
+    """With the index of each one's block."""
+    blocks = ((index, block) for index, block in enumerate(source.blocks) if name in block.text)
+    return [(index, each) for index, block in blocks for each in bindings(block).get(name, ()) if not each.scope]
 
 
-def _is_local_at(block: Block, binding: Binding, offset: int) -> bool:
-    span = block.span(binding.scope.node) if binding.scope else None
-    return span is not None and span.start <= offset < span.end
-
-
-def _has_run_by(block: Block, binding: Binding, offset: int) -> bool:
-    """Whether it is an import that is above the offset, and in no branch of its function."""
-    statement, function = binding.node, binding.scope and binding.scope.node
-    if not isinstance(statement, ast.Import) or not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
-        return False
-    return statement in function.body and block.span(statement).end <= offset
+def _holds(block: Block, node: ast.expr | ast.stmt, offset: int) -> bool:
+    return block.span(node).touches(Span(offset, offset))

@@ -4,18 +4,18 @@ import ast
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource, source_of
-from gcontext_ls.formats.layout import MANIFEST_NAME
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.bindings import imported_names, scope_at
 from gcontext_ls.semantic.declared import declared_packages
-from gcontext_ls.semantic.syntax import SortedNodes, catches, gives_up, start_of, suppressed_suites
+from gcontext_ls.semantic.syntax import gives_up, guarded_nodes, handlers_of, nodes_in, start_of
 from gcontext_ls.text import Span
 
 # The script may run on another Python than ours, so modules that came or went since 3.11 count too.
@@ -27,6 +27,7 @@ _STANDARD = sys.stdlib_module_names | {
 _NAMESPACES = ("google", "google.cloud", "azure")
 # An import under an `if` that tests one of these is not needed everywhere.
 _CONDITIONS = ("TYPE_CHECKING", "version_info", "platform", "os.name", "find_spec")
+_IMPORT_ERRORS = "ImportError", "ModuleNotFoundError"
 _MODULE_NAME = re.compile(r"(?:from\b[\s\\]*+)?([\w.]*)")
 
 
@@ -60,10 +61,10 @@ def local_imports(source: PythonSource) -> list[Import]:
 def required_imports(source: PythonSource, names: Collection[str]) -> list[Import]:
     """Where some of the `nonstandard_names` are imported, other than optionally."""
     return [
-        Import(name, source.locate(index, span), optional, in_function)
+        each._replace(span=source.locate(index, each.span))
         for index, found in (source.collect(_imports_in) if names else ())
-        for name, span, optional, in_function in found
-        if name in names and not optional
+        for each in found
+        if each.name in names and not each.optional
     ]
 
 
@@ -121,36 +122,33 @@ def _is_local(source: PythonSource, name: str) -> bool:
 
 def _may_be_on_path(source: PythonSource, name: str) -> bool:
     """Whether a change to `sys.path` could find it in the project."""
-    top_level, _, rest = name.partition(".")
-    files = source.project.files
-    places = _importable(source.project).get(top_level, set()) - {source.path}
-    # A module's folder is often named after its package, so it counts only when a file in it is imported.
-    members = {f"{place}/{rest.partition('.')[0]}.py" for place in places} - {source.path}
-    if not members.isdisjoint(files):
-        return True
-    return any(f"{place}/{MANIFEST_NAME}" not in files for place in places) and not packages.distribution_of(name)
+    parts = name.split(".")
+    # A script is often named after the package that it uses, so a well-known name is not enough by itself.
+    names = [".".join(parts[:2])] if "." in name else []
+    if not packages.distribution_of(name):
+        names.append(parts[0])
+    return any(_importable(source.project).get(each, set()) - {source.path} for each in names)
 
 
 @query
 def _importable(project: Project) -> dict[str, set[str]]:
-    """Each name that could be imported from somewhere, and the files and folders that have it."""
+    """The files that each name could import: `a/b/c.py` is `c` from its own folder, and `b.c` from the one above."""
     found: dict[str, set[str]] = {}
     for path in project.files:
         if path.endswith(".py"):
-            found.setdefault(posixpath.basename(path).removesuffix(".py"), set()).add(path)
-            while path := posixpath.dirname(path):
-                found.setdefault(posixpath.basename(path), set()).add(path)
+            parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+            for name in (parts[-1], *map(".".join, pairwise(parts))):
+                found.setdefault(name, set()).add(path)
     return found
 
 
 def _imports_in(block: Block) -> list[Import]:
     if "import" not in block.text:
         return []
-    statements: SortedNodes[ast.Import | ast.ImportFrom]
-    statements = SortedNodes([*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)])
-    optional = {each for suite in _optional_suites(block) for each in statements.within(suite)}
+    statements: list[ast.Import | ast.ImportFrom] = [*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)]
+    optional = _optional_code(block) if statements else set()
     found = []
-    for statement in statements.nodes:
+    for statement in sorted(statements, key=start_of):
         if isinstance(statement, ast.Import):
             names = [(alias.name, block.span(alias)) for alias in statement.names]
         else:
@@ -163,13 +161,14 @@ def _imports_in(block: Block) -> list[Import]:
     return found
 
 
-def _optional_suites(block: Block) -> Iterator[list[ast.stmt]]:
+def _optional_code(block: Block) -> set[ast.AST]:
+    found = guarded_nodes(block, *_IMPORT_ERRORS)
     for attempt in block.nodes(ast.Try):
-        fallbacks = [each.body for each in attempt.handlers if catches(each, "ImportError", "ModuleNotFoundError")]
-        if not all(gives_up(each) for each in fallbacks):
-            yield from (attempt.body, attempt.orelse, *fallbacks)
+        fallbacks = handlers_of(attempt, *_IMPORT_ERRORS)
+        if not all(map(gives_up, fallbacks)):
+            found |= nodes_in(attempt.orelse, *fallbacks)
     for branch in block.nodes(ast.If):
         test = block.span(branch.test).of(block.text)
         if any(condition in test for condition in _CONDITIONS) or test.lower().startswith(("has_", "have_")):
-            yield from (branch.body, branch.orelse)
-    yield from suppressed_suites(block)
+            found |= nodes_in([branch])
+    return found

@@ -174,5 +174,7 @@ def _name_bound_by(block: Block, binding: Binding, steps: int) -> str | None:
         return f"{name}()"
     if block.owner and binding.name == "self":
         return f"{block.owner}()"
+    if binding.name == "session" and isinstance(binding.node, ast.arg):
+        return binding.name  # By custom it is the file's one session.
     is_definition = isinstance(binding.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     return binding.name if is_definition and binding.scope is None else None

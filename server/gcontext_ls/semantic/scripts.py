@@ -8,8 +8,7 @@ from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.command.rendering import stem_of
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.imports import imported_modules
-from gcontext_ls.semantic.names import global_bindings
-from gcontext_ls.semantic.syntax import SortedNodes, catches, dotted_name, gives_up
+from gcontext_ls.semantic.syntax import dotted_name, gives_up, guarded_nodes
 from gcontext_ls.text import Span, content_start, line_at
 
 _NOT_SCRIPTS = re.compile(r"_.*|test_.*|.*_test|conftest|setup|noxfile")
@@ -57,24 +56,17 @@ def docstring_of(source: PythonSource) -> str:
 
 def file_variable_uses(source: PythonSource) -> list[Span]:
     """Where the script takes it for granted that Python has set `__file__`."""
-    uses = [source.locate(index, span) for index, spans in source.collect(_file_variable_uses) for span in spans]
-    return uses if uses and "__file__" not in global_bindings(source) else []
+    return [source.locate(index, span) for index, spans in source.collect(_file_variable_uses) for span in spans]
 
 
 def _file_variable_uses(block: Block) -> list[Span]:
     if "__file__" not in block.text:
         return []
-    uses = SortedNodes(name for name in block.nodes(ast.Name) if name.id == "__file__")
-    guarded = set()
-    for attempt in block.nodes(ast.Try):
-        if any(catches(handler, "NameError") and not gives_up(handler.body) for handler in attempt.handlers):
-            guarded.update(uses.within(attempt.body))
-    branches: list[ast.If | ast.IfExp] = [*block.nodes(ast.If), *block.nodes(ast.IfExp)]
-    for branch in branches:
-        match branch.test:
-            case ast.Compare(ast.Constant("__file__")):
-                guarded.update(uses.within([branch]))
-    return [block.span(name) for name in uses.nodes if name not in guarded]
+    # As in `if "__file__" in globals()`.
+    if any(getattr(test.left, "value", "") == "__file__" for test in block.nodes(ast.Compare)):
+        return []
+    guarded = guarded_nodes(block, "NameError")
+    return [block.span(name) for name in block.nodes(ast.Name) if name.id == "__file__" and name not in guarded]
 
 
 def _does_work(block: Block) -> bool:

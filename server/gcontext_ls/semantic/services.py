@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from gcontext_ls.semantic.imports import imported_modules
 from gcontext_ls.semantic.libraries import clients
 from gcontext_ls.semantic.libraries.clients import ServiceKind
 from gcontext_ls.semantic.names import ModuleNames, callees, module_names, resolve, root_of
-from gcontext_ls.semantic.syntax import SortedNodes, function_of, gives_up
+from gcontext_ls.semantic.syntax import function_of, gives_up, nodes_in
 
 _HTTP_CLIENTS = {f"{client}()" for library in clients.HTTP_LIBRARIES for client in library.clients}
 _HTTP_SENDERS = _HTTP_CLIENTS | {library.module for library in clients.HTTP_LIBRARIES if library.module}
@@ -34,24 +34,23 @@ class ExternalCall(NamedTuple):
     node: ast.Call
     name: str  # The qualified name of what it calls.
     kind: ServiceKind | None  # None for one of the script's own helpers.
+    may_fail: bool  # Its failure reaches the caller, which could go on after it.
 
     @property
     def method(self) -> str:
         return self.name.rpartition(".")[2]
 
 
-def uses_services(source: PythonSource) -> bool:
-    return not _KINDS.keys().isdisjoint(imported_modules(source))
-
-
 @query
-def services(source: PythonSource) -> Services:
-    """Pass it as `given` for a fact that asks for `external_calls`."""
+def services(source: PythonSource) -> Services | None:
+    """Pass it as `given` for a fact that asks for `external_calls`. None if no service's library is imported."""
+    if _KINDS.keys().isdisjoint(imported_modules(source)):
+        return None
     graph = [calls for _, calls in source.collect(_calls_in, _client_names)]
-    called = frozenset[str]().union(*(each.callees for each in graph))
+    called = {name for each in graph for name in each.callees}
     graph = [each for each in graph if each.function in called]
-    helpers = _reaching_a_service({each.function: each.callees for each in graph})
-    failing = _reaching_a_service({each.function: each.unhandled for each in graph})
+    helpers = _callers_of(request_kind, {each.function: each.callees for each in graph})
+    failing = _callers_of(_may_fail, {each.function: each.unhandled for each in graph})
     return Services(_client_names(source), helpers, failing)
 
 
@@ -60,16 +59,8 @@ def external_calls(block: Block, known: Services) -> list[ExternalCall]:
     for call, callee in callees(block).items():
         name = resolve(callee, known.names)
         if (kind := request_kind(name)) or name in known.helpers:
-            found.append(ExternalCall(call, name, kind))
+            found.append(ExternalCall(call, name, kind, _may_fail(name) or name in known.failing_helpers))
     return found
-
-
-def failing_calls(block: Block, known: Services) -> list[ast.Call]:
-    """The calls whose failure reaches the block, and after which it could go on."""
-    calls = external_calls(block, known)
-    return [
-        each.node for each in calls if each.name in known.failing_helpers or each.kind not in (None, ServiceKind.SQL)
-    ]
 
 
 @lru_cache(maxsize=4096)
@@ -85,6 +76,11 @@ def request_kind(name: str) -> ServiceKind | None:
     if kind in clients.SENDING_METHODS:
         return kind if method in clients.SENDING_METHODS[kind] else None
     return kind if _is_sdk_request(name.split(".")) else None
+
+
+def _may_fail(name: str) -> bool:
+    """After a failed SQL statement the whole transaction is lost, so there is no going on."""
+    return request_kind(name) not in (None, ServiceKind.SQL)
 
 
 def _is_sdk_request(steps: list[str]) -> bool:
@@ -112,11 +108,14 @@ def _gives_client(library: str, function: str) -> bool:
 @query
 def _client_names(source: PythonSource) -> ModuleNames:
     """Few of the module's names, so that an edit seldom changes them: a change makes every block be looked at again."""
-    return {
+    names = {
         name: target
         for name, target in module_names(source).items()
         if target[:1].isupper() or (root_of(target) in _KINDS and not _is_reply(target))
     }
+    if imported_modules(source) & {"requests", "sqlalchemy", "boto3"} == {"requests"}:  # The others have sessions too.
+        names.setdefault("session", "requests.Session()")
+    return names
 
 
 def _is_reply(name: str) -> bool:
@@ -135,29 +134,24 @@ def _calls_in(block: Block, names: ModuleNames) -> _Calls | None:
     calls = {call: name for call, name in resolved.items() if _may_be_own(name) or request_kind(name)}
     if not calls:
         return None
-    function = function_of(block)
-    if not function:
-        return _Calls("", frozenset(calls.values()), frozenset())
-    ordered = SortedNodes(calls)
     attempts = [each for each in block.nodes(ast.Try) if not all(gives_up(handler.body) for handler in each.handlers)]
-    handled = {call for attempt in attempts for call in ordered.within(attempt.body)}
-    # After a failed statement the whole transaction is lost, so there is no going on.
-    handled |= {call for call, name in calls.items() if request_kind(name) is ServiceKind.SQL}
+    handled = nodes_in(*(attempt.body for attempt in attempts))
     unhandled = (name for call, name in calls.items() if call not in handled)
-    name = f"{block.owner}().{function.name}" if block.owner else function.name
-    return _Calls(name, frozenset(calls.values()), frozenset(unhandled))
+    owner, function = f"{block.owner}()." if block.owner else "", function_of(block)
+    return _Calls(owner + function.name if function else "", frozenset(calls.values()), frozenset(unhandled))
 
 
 def _may_be_own(name: str) -> bool:
     return name.isidentifier() or name[0].isupper()
 
 
-def _reaching_a_service(graph: Mapping[str, frozenset[str]]) -> frozenset[str]:
+def _callers_of(is_wanted: Callable[[str], object], graph: Mapping[str, frozenset[str]]) -> frozenset[str]:
+    """The functions that make a wanted call, themselves or through others."""
     callers: dict[str, list[str]] = {}
     for function, called in graph.items():
         for name in called:
             callers.setdefault(name, []).append(function)
-    pending = [name for name in callers if request_kind(name)]
+    pending = [name for name in callers if is_wanted(name)]
     for name in pending:
         pending += callers.pop(name, ())
     return frozenset(graph.keys() & pending)

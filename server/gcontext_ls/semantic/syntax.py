@@ -1,13 +1,10 @@
 """Small questions that the syntax tree answers by itself."""
 
 import ast
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
 
 from gcontext_ls.python.block import Block
 
-Node = TypeVar("Node", bound=ast.expr | ast.stmt)
 Position = tuple[int, int]  # A line and a column, as `ast` counts them.
 
 EXITS = frozenset({"sys.exit", "exit", "quit", "os._exit"})
@@ -21,26 +18,9 @@ def end_of(node: ast.expr | ast.stmt) -> Position:
     return node.end_lineno or 0, node.end_col_offset or 0
 
 
-def is_inside(node: ast.expr | ast.stmt, suite: Sequence[ast.expr | ast.stmt]) -> bool:
-    return start_of(suite[0]) <= start_of(node) < end_of(suite[-1])
-
-
-class SortedNodes(Generic[Node]):
-    """Nodes in the order of the text, so that those inside another node are found without a walk."""
-
-    def __init__(self, nodes: Iterable[Node]) -> None:
-        self.nodes = sorted(nodes, key=start_of)
-
-    def within(self, suite: Sequence[ast.expr | ast.stmt]) -> list[Node]:
-        if not suite:
-            return []
-        first = bisect_left(self.nodes, start_of(suite[0]), key=start_of)
-        return self.nodes[first : bisect_left(self.nodes, end_of(suite[-1]), lo=first, key=start_of)]
-
-    def around(self, inner: ast.expr) -> Node | None:
-        """The one that holds an expression, where none holds another."""
-        index = bisect_right(self.nodes, start_of(inner), key=start_of) - 1
-        return self.nodes[index] if index >= 0 and is_inside(inner, [self.nodes[index]]) else None
+def nodes_in(*suites: Iterable[ast.AST]) -> set[ast.AST]:
+    """Each statement or expression of some suites, with all of its parts."""
+    return {part for suite in suites for node in suite for part in ast.walk(node)}
 
 
 def dotted_name(node: ast.expr) -> str | None:
@@ -67,23 +47,20 @@ def gives_up(suite: Sequence[ast.stmt]) -> bool:
             return isinstance(last, ast.Raise)
 
 
-def catches(handler: ast.ExceptHandler, *errors: str) -> bool:
-    """Whether it names one of these exceptions, or takes any."""
-    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(kind is None or dotted_name(kind) in (*errors, "Exception", "BaseException") for kind in kinds)
-
-
-def suites_catching(block: Block, *errors: str) -> list[list[ast.stmt]]:
-    """The body of each `try` that handles one of these exceptions, and of each `with suppress(...)`."""
-    attempts: list[ast.Try | ast.TryStar] = [*block.nodes(ast.Try), *block.nodes(ast.TryStar)]
-    handled = [each.body for each in attempts if any(catches(handler, *errors) for handler in each.handlers)]
-    return handled + suppressed_suites(block)
-
-
-def suppressed_suites(block: Block) -> list[list[ast.stmt]]:
-    """The body of each `with suppress(...)`."""
+def handlers_of(attempt: ast.Try, *errors: str) -> list[list[ast.stmt]]:
+    """The body of each handler that names one of these exceptions, or takes any."""
+    wanted = {*errors, "Exception", "BaseException"}
     return [
-        statement.body
-        for statement in block.nodes(ast.With)
-        if any("suppress(" in block.span(item.context_expr).of(block.text) for item in statement.items)
+        handler.body
+        for handler in attempt.handlers
+        if not handler.type or any(getattr(each, "id", "") in wanted for each in ast.walk(handler.type))
     ]
+
+
+def guarded_nodes(block: Block, *errors: str) -> set[ast.AST]:
+    """All under a `with suppress(...)`, and under a `try` that goes on after one of these exceptions."""
+    suites = [each.body for each in block.nodes(ast.Try) if not all(map(gives_up, handlers_of(each, *errors)))]
+    for statement in block.nodes(ast.With):
+        if "suppress(" in block.span(statement.items[0].context_expr).of(block.text):
+            suites.append(statement.body)
+    return nodes_in(*suites)

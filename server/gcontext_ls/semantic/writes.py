@@ -11,7 +11,7 @@ from gcontext_ls.semantic.data import word_list
 from gcontext_ls.semantic.libraries import clients
 from gcontext_ls.semantic.libraries.clients import ServiceKind
 from gcontext_ls.semantic.names import value_of
-from gcontext_ls.semantic.services import ExternalCall, Services, external_calls, services, uses_services
+from gcontext_ls.semantic.services import ExternalCall, Services, external_calls, services
 from gcontext_ls.semantic.syntax import function_of
 from gcontext_ls.text import Span
 
@@ -30,7 +30,7 @@ _PLACEHOLDER = re.compile(r"\{[^{}]*+\}")
 
 
 def first_write(source: PythonSource) -> Span | None:
-    found = source.collect(_possible_writes, services) if uses_services(source) else []
+    found = source.collect(_possible_writes, services) if services(source) else []
     calls = ((index, block, call) for index, in_block in found for block, call in in_block)
     for index, block, call in islice(calls, _MAX_CALLS):
         if _is_write(source, block, call):

@@ -98,7 +98,7 @@ def promote(
 
 
 def _script_text(source: PythonSource) -> str:
-    text = with_header(source, merged_requirements(source), add_missing=True)
+    text = with_header(source, merged_requirements(source))
     if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
         raise UserError(
             f"{source.path} is 128 KiB or larger, so the connector could not run it. Make it smaller first."

@@ -19,7 +19,7 @@ from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.semantic import packages
-from gcontext_ls.semantic.dependencies import inferred_dependencies, missing_dependencies
+from gcontext_ls.semantic.dependencies import missing_dependencies
 from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.store import Store
 from gcontext_ls.text import BOM, apply_edits, newline_of
@@ -56,7 +56,7 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
     # The connector reads extras in the manifest of the script's module, and never in a header.
     inherited = {each.requirement for each in source.project.dependencies_of(source.path, parse_header(""))}
     wanted = [each for each in requirements if not (each in inherited and packages.has_extras(each))]
-    text = with_header(source, [*wanted, *_missing_from(requirements, source)])
+    text = with_header(source, wanted)
     refuse_secrets("the new script, with its dependencies,", relative, text, redactor)
     with authoring_lock():
         if os.path.lexists(target):
@@ -101,11 +101,8 @@ def merged_requirements(source: PythonSource, modules: Iterable[str] = ()) -> li
     return [each.requirement for each in merged]
 
 
-def with_header(source: PythonSource, requirements: Sequence[str], *, add_missing: bool = False) -> str:
-    """The script's text with a header that lists these, and that uv and the connector both read.
-
-    `add_missing` also lists the packages that its imports surely need.
-    """
+def with_header(source: PythonSource, requirements: Sequence[str]) -> str:
+    """The script's text with a header that uv and the connector both read: of these, and of what its imports need."""
     others = frozenset(name for name in all_rules() if not name.startswith("header-"))
 
     def header_faults(text: str) -> list[Finding]:
@@ -117,8 +114,10 @@ def with_header(source: PythonSource, requirements: Sequence[str], *, add_missin
     listed = {each.value for each in source.header.dependencies}
     own = [each.value for each in mended.header.dependencies]
     wanted = [*(each for each in requirements if each not in listed or each in own), *own]
-    if add_missing:
-        wanted += missing_dependencies(mended)
+    available = packages.with_all_they_bring(name for each in wanted if (name := requirement_name(each)))
+    in_manifests = [each.value for manifest in source.project.manifests.values() for each in manifest.dependencies]
+    pinned = {requirement_name(each): each for each in reversed(in_manifests)}
+    wanted += [pinned.get(name, name) for name in missing_dependencies(mended) if name not in available]
     plain = [each for requirement in wanted for each in packages.without_extras(requirement)]
     edits = header_edits(mended.text, mended.header, plain)
     if not edits:
@@ -147,12 +146,3 @@ def _standing_alone(code: str) -> str:
         # The lines of a string stay as they are, or its value would change.
         code = re.sub(rf"(?ms)({NOT_CODE.pattern})|^{margin}", lambda found: found[1] or "", code)
     return code.rstrip() + newline
-
-
-def _missing_from(requirements: list[str], source: PythonSource) -> list[str]:
-    """The well-known distributions that the imports call for, as the workspace pins them if it does."""
-    available = packages.with_all_they_bring(name for each in requirements if (name := requirement_name(each)))
-    missing = [name for name in inferred_dependencies(source) if name not in available]
-    listed = [each.value for manifest in source.project.manifests.values() for each in manifest.dependencies]
-    pinned = {requirement_name(each): each for each in reversed(listed)}
-    return [pinned.get(name, name) for name in missing]

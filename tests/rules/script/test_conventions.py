@@ -22,7 +22,7 @@ def underlined(code, only, path=PATH, files=None):
     [
         ("import os\nfrom dotenv import load_dotenv\nload_dotenv()\n", "import os\n"),
         ("import dotenv\ndotenv.load_dotenv('.env')  # keys\n", "# keys\n"),
-        ("from dotenv import find_dotenv, load_dotenv as load\nload(find_dotenv())\nx = 1\n", "x = 1\n"),
+        ("from dotenv import find_dotenv, load_dotenv\nload_dotenv(find_dotenv())\nx = 1\n", "x = 1\n"),
         ("from dotenv import load_dotenv\ndef f():\n    load_dotenv()\n", "def f():\n    pass\n"),
         ("from dotenv import load_dotenv\ndef f():\n    load_dotenv()\n    g()\n", "def f():\n    g()\n"),
         ("from dotenv import dotenv_values\nkeys = dotenv_values()\n", None),
@@ -132,6 +132,9 @@ def test_usage_is_fine(code):
         ("try:\n    x = int(sys.argv[1])\nexcept ValueError:\n    x = 1", "sys.argv[1]"),
         ("if len(sys.argv) > 1:\n    x = sys.argv[1]\nelse:\n    print('Usage: a X')", "len(sys.argv) > 1"),
         ("def main():\n    if not sys.argv[1:]:\n        return\n    x = sys.argv[1]", "not sys.argv[1:]"),
+        (GUARD.format("sys.exit('usage')") + "\ny = sys.argv[2]", "len(sys.argv) < 2"),
+        ("def main(argv):\n    x = argv[1]\nmain(sys.argv)", "argv[1]"),
+        ("def main(args):\n    x = args[0]\nsys.exit(main(sys.argv[1:]))", "args[0]"),
         (GUARD.format("sys.exit(1)"), "len(sys.argv) < 2"),
         (GUARD.format("print('Usage: a X'); sys.exit()"), "len(sys.argv) < 2"),
         (GUARD.format("print('Give an email'); sys.exit(0)"), "len(sys.argv) < 2"),
@@ -206,6 +209,11 @@ def test_loop_is_fine(code):
 )
 def test_loop_is_unguarded(code, span):
     assert underlined(LIBRARIES + code, "script-unguarded-loop") == [span]
+
+
+def test_a_parameter_named_session_is_one():
+    code = "import requests\ndef f(session):\n    for x in xs:\n        session.get(x)"
+    assert underlined(code, "script-unguarded-loop") == ["session.get"]
 
 
 def test_loop_fix_keeps_comments():
@@ -358,7 +366,6 @@ def test_hint_to_promote(code, path, is_hinted):
         ("print(json.__file__, '__file__')  # __file__", 0),
         ("try:\n    p = __file__\nexcept NameError:\n    p = '.'", 0),
         ("p = __file__ if '__file__' in globals() else '.'", 0),
-        ("__file__ = 'a'\nprint(__file__)", 0),
     ],
 )
 def test_file_variable(code, count):

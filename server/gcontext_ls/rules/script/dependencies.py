@@ -18,7 +18,7 @@ from gcontext_ls.rules.offers import offer
 from gcontext_ls.rules.script.store_access import fetches_secrets
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.declared import declared_requirements
-from gcontext_ls.semantic.dependencies import Missing, inferred_dependencies, unprovided_imports, unused_packages
+from gcontext_ls.semantic.dependencies import Missing, missing_dependencies, unprovided_imports, unused_packages
 from gcontext_ls.semantic.imports import (
     Import,
     is_imported,
@@ -74,12 +74,11 @@ def unused_dependency(source: PythonSource) -> Iterator[Problem]:
     entries = source.header.dependencies
     if not entries or source.header.error:
         return
-    unused = unused_packages(source)
-    unused = unused and unused - _copied_names(source.project, source.path)
+    unused = unused_packages(source) - _copied_names(source.project, source.path)
     idle = [(entry, name) for entry in entries if (name := requirement_name(entry.value)) and name in unused]
     # Each fix rewrites the whole array, so the findings are few at a time.
-    for entry, name in idle[:_MAX_UNUSED] if idle and _parses(source) else ():
-        if not _is_mentioned(source, name):
+    for entry, name in idle[:_MAX_UNUSED]:
+        if not source.collect(_hides_import) and not _is_mentioned(source, name):
             rest = [each.value for each in source.header.dependencies if requirement_name(each.value) != name]
             yield Problem(
                 entry.span,
@@ -121,7 +120,7 @@ def script_without_header(source: PythonSource) -> Iterator[Problem]:
     header then says that this is no oversight. `--fix` adds it only where the standard library is all that is imported.
     """
     if _lacks_required_header(source):
-        edits = header_edits(source.text, source.header, inferred_dependencies(source))
+        edits = header_edits(source.text, source.header, missing_dependencies(source))
         yield Problem(
             first_line(source),
             "This script has no header, and `_commands/` has no manifest, so nothing can install what it imports. "
@@ -179,6 +178,7 @@ def _misnamed(source: PythonSource, found: Import, written: str, distribution: s
     )
 
 
+@query
 def _are_declarations_readable(source: PythonSource) -> bool:
     """Otherwise another rule has the cause, and what is meant to be declared is not known."""
     manifests = source.project.manifests_of(source.path).values()
@@ -214,10 +214,6 @@ def _is_mentioned(source: PythonSource, distribution: str) -> bool:
     return any(source.text.find(quote + name, after_header) >= 0 for name in names for quote in "\"'")
 
 
-def _parses(source: PythonSource) -> bool:
-    """An import may hide in a block that is half typed."""
-    return not any(source.facts(_hides_import))
-
-
 def _hides_import(block: Block) -> bool:
+    """An import may hide in a block that is half typed."""
     return "import" in block.text and block.statements is None

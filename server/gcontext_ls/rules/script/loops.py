@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gcontext_ls.db.sources import PythonSource
@@ -10,8 +10,8 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.semantic.bindings import binding_of, scope_at
-from gcontext_ls.semantic.services import Services, failing_calls, services, uses_services
-from gcontext_ls.semantic.syntax import SortedNodes, gives_up, is_inside, start_of
+from gcontext_ls.semantic.services import Services, external_calls, services
+from gcontext_ls.semantic.syntax import gives_up, nodes_in, start_of
 from gcontext_ls.text import LINE_END, Edit, Span, line_at, newline_of
 
 # The variable of a loop that tries again, and of one that turns pages.
@@ -32,13 +32,7 @@ _CAUSES = "", _SILENT, _STOPS, _UNGUARDED  # Of several `try`s around a call, th
 class _Loop(NamedTuple):
     target: ast.expr
     source: ast.expr
-    body: Sequence[ast.stmt | ast.expr]
-
-
-class _Fault(NamedTuple):
-    span: Span
-    cause: str
-    edit: Edit | None
+    body: tuple[ast.stmt | ast.expr, ...]
 
 
 @rule(
@@ -53,7 +47,7 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
     One bad account or page then ends the run, and the agent spends a round of repairs on it. Calls are followed into
     the script's own functions. Loops that retry or turn pages are left alone, and so are `while` loops and SQL.
     """
-    for index, faults in source.collect(_faults, services) if uses_services(source) else ():
+    for index, faults in source.collect(_faults, services) if services(source) else ():
         for span, cause, edit in faults:
             edits = (Edit(source.locate(index, edit.span), edit.text),) if edit else ()
             yield Problem(
@@ -63,44 +57,43 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
             )
 
 
-def _faults(block: Block, known: Services) -> list[_Fault]:
-    """The first call in each loop that no `try` inside a loop deals with."""
-    calls = SortedNodes(failing_calls(block, known) if "for" in block.text else ())
-    if not calls.nodes:
-        return []
-    loops = list(_loops(block))
-    attempts = SortedNodes(each for each in block.nodes(ast.Try) if each.handlers)
-    causes = dict.fromkeys(calls.nodes, _UNGUARDED)
-    for attempt in {each for loop in loops for each in attempts.within(loop.body)}:
-        for call in calls.within(attempt.body):
+def _faults(block: Block, known: Services) -> list[tuple[Span, str, Edit | None]]:
+    """The first call in each loop that no `try` inside a loop deals with: its place, its fault and a fix."""
+    calls = [each.node for each in external_calls(block, known) if each.may_fail] if "for" in block.text else []
+    loops = {loop: nodes_in(loop.body) for loop in _loops(block)} if calls else {}
+    causes: dict[ast.AST, str] = dict.fromkeys(calls, _UNGUARDED)
+    for attempt in {each for body in loops.values() for each in body if isinstance(each, ast.Try) and each.handlers}:
+        for call in causes.keys() & nodes_in(attempt.body):
             causes[call] = min(causes[call], _fault_of(attempt), key=_CAUSES.index)
     faults = {}
-    for loop in loops:  # Outer ones come first, so the fix is for a call's innermost loop.
-        failing = [call for call in calls.within(loop.body) if causes[call] and _is_for_each_item(block, call, loop)]
-        if failing and not _retries_or_turns_pages(loop):
-            cause = causes[failing[0]]
-            edit = _guarded(block, loop) if cause == _UNGUARDED else None
-            faults[failing[0]] = _Fault(block.span(failing[0].func), cause, edit)
+    for loop, body in loops.items():  # Outer ones come first, so the fix is for a call's innermost loop.
+        failing = [call for call in body if isinstance(call, ast.Call) and causes.get(call)]
+        first = min(
+            (call for call in failing if _is_for_each_item(block, call, loop, body)), key=start_of, default=None
+        )
+        if first and not _retries_or_turns_pages(loop):
+            edit = _guarded(block, loop) if causes[first] == _UNGUARDED else None
+            faults[first] = block.span(first.func), causes[first], edit
     return list(faults.values())
 
 
 def _loops(block: Block) -> Iterator[_Loop]:
     statements: list[ast.For | ast.AsyncFor] = [*block.nodes(ast.For), *block.nodes(ast.AsyncFor)]
-    yield from (_Loop(each.target, each.iter, each.body) for each in statements)
+    yield from (_Loop(each.target, each.iter, tuple(each.body)) for each in statements)
     # Tasks that are gathered like this hand each failure back by itself.
     if "return_exceptions" not in block.text and "as_completed" not in block.text:
         for kind in (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp):
             for each in block.nodes_by_type.get(kind, ()):
                 last = each.generators[-1]
-                yield _Loop(last.target, last.iter, [each.value if kind is ast.DictComp else each.elt])
+                yield _Loop(last.target, last.iter, (each.value if kind is ast.DictComp else each.elt,))
 
 
-def _is_for_each_item(block: Block, call: ast.Call, loop: _Loop) -> bool:
+def _is_for_each_item(block: Block, call: ast.Call, loop: _Loop, body: set[ast.AST]) -> bool:
     """Whether the loop itself makes the call, with something that differs from one item to the next."""
     if scope_at(block, start_of(call)) is not scope_at(block, start_of(loop.target)):
         return False
     bound = (binding_of(block, name) for name in ast.walk(call) if isinstance(name, ast.Name))
-    set_in_loop = any(each and each.value and is_inside(each.value, loop.body) for each in bound)
+    set_in_loop = any(each and each.value in body for each in bound)
     return set_in_loop or bool(_names_in(call) & _names_in(loop.target))
 
 
@@ -116,7 +109,7 @@ def _retries_or_turns_pages(loop: _Loop) -> bool:
 
 
 def _names_in(*nodes: ast.AST) -> set[str]:
-    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+    return {each.id for each in nodes_in(nodes) if isinstance(each, ast.Name)}
 
 
 def _fault_of(attempt: ast.Try) -> str:

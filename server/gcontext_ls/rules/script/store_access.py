@@ -4,20 +4,19 @@ import ast
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
-from gcontext_ls.semantic.import_edits import statement_removal, unused_import_removal
-from gcontext_ls.semantic.names import ModuleNames, callees, module_names, resolve, root_of
-from gcontext_ls.semantic.syntax import SortedNodes
-from gcontext_ls.text import Edit, Span
+from gcontext_ls.semantic.names import callees
+from gcontext_ls.semantic.syntax import function_of, nodes_in, start_of
+from gcontext_ls.text import Edit, Span, line_at
 
 _GOOD = 'import os\n\nkey = os.environ["STRIPE_API_KEY"]\n'
-_LOADERS = ("dotenv.load_dotenv", "dotenv.dotenv_values", "dotenv.main.load_dotenv", "load_dotenv")
+_LOADERS = ("load_dotenv", "dotenv_values")
 _STORE_FILE = re.compile(r"\S*\.gcontext[/\\]+\.env|MCP_MINIMAL_ENV_FILE")
 _STORE_FOLDER = re.compile(r"(?:\S*[/\\])?\.gcontext[/\\]?")
+_BLANK_REST = re.compile(r"[ \t]*(?:(\r\n?|\n|\Z)|(?=#))")  # Of a line: to its end, or to a comment.
 _KEYCHAIN_READS = ("get_password", "get_credential")
 _MESSAGES = ("print", "exit", "Exit", "Error")
 
@@ -35,14 +34,11 @@ def load_dotenv(source: PythonSource) -> Iterator[Problem]:
     shown if it is printed, and it is missing on every other machine. `--fix` leaves the call, because the file may
     be what supplies a value.
     """
-    loads = source.collect(_loads, _dotenv_names)
-    for index, found in loads:
+    for index, found in source.collect(_loads):
         for block, call in found:
             span = source.locate(index, block.span(call))
             statement = next((each for each in block.nodes(ast.Expr) if each.value is call), None)
-            edits: tuple[Edit, ...] = (statement_removal(source, index, statement),) if statement else ()
-            if edits and len(loads) == len(found) == 1:
-                edits += unused_import_removal(source, "dotenv", last_use=span)
+            edits = (_removal(source, index, statement), *_import_removal(source, span)) if statement else ()
             yield Problem(
                 span,
                 "Secrets are already in the environment, and one from a `.env` file is not there on another machine. "
@@ -62,7 +58,7 @@ def reads_store(source: PythonSource) -> Iterator[Problem]:
 
     The store may be a file or the keychain, and the file may be elsewhere. `os.environ` works in every case.
     """
-    for index, spans in source.collect(_store_uses, _dotenv_names):
+    for index, spans in source.collect(_store_uses):
         for span in spans:
             yield Problem(
                 source.locate(index, span),
@@ -72,20 +68,35 @@ def reads_store(source: PythonSource) -> Iterator[Problem]:
 
 
 def fetches_secrets(source: PythonSource) -> bool:
-    return bool(source.collect(_loads, _dotenv_names) or source.collect(_store_uses, _dotenv_names))
+    return bool(source.collect(_loads) or source.collect(_store_uses))
 
 
-@query
-def _dotenv_names(source: PythonSource) -> ModuleNames:
-    names = module_names(source).items()
-    return {name: target for name, target in names if root_of(target) == "dotenv" or name == "load_dotenv"}
+def _import_removal(source: PythonSource, call: Span) -> Iterator[Edit]:
+    """Of the import of `dotenv`, if all that mentions it is that and the call."""
+    blocks = [
+        (index, block) for index, block in enumerate(source.blocks) if "dotenv" in block.text and block.statements
+    ]
+    match blocks:
+        case [(index, Block(statements=[ast.Import([_]) | ast.ImportFrom("dotenv") as statement])), (_, user)]:
+            if user.text.count("dotenv") == call.of(source.text).count("dotenv"):
+                yield _removal(source, index, statement)
 
 
-def _loads(block: Block, names: ModuleNames) -> list[tuple[Block, ast.Call]]:
-    if not any(word in block.text for word in ("dotenv", '".env"', "'.env'", *names)):
+def _removal(source: PythonSource, index: int, statement: ast.stmt) -> Edit:
+    """It keeps a comment, and leaves `pass` where a suite could be left empty."""
+    block, text = source.blocks[index], source.text
+    span, function = source.locate(index, block.span(statement)), function_of(block)
+    before, rest = text[line_at(text, span.start).start : span.start], _BLANK_REST.match(text, span.end)
+    has_neighbour = function and statement in function.body and len(function.body) > 1
+    if not rest or before.strip() or (before and not has_neighbour):
+        return Edit(span, "pass")
+    return Edit(Span(span.start if rest[1] is None else span.start - len(before), rest.end()), "")
+
+
+def _loads(block: Block) -> list[tuple[Block, ast.Call]]:
+    if not any(word in block.text for word in ("dotenv", '".env"', "'.env'")):
         return []
-    calls = callees(block).items()
-    return [(block, call) for call, name in calls if resolve(name, names) in _LOADERS or _reads_env_file(call)]
+    return [(block, call) for call, name in callees(block).items() if name.endswith(_LOADERS) or _reads_env_file(call)]
 
 
 def _reads_env_file(call: ast.Call) -> bool:
@@ -98,23 +109,22 @@ def _reads_env_file(call: ast.Call) -> bool:
     return False
 
 
-def _store_uses(block: Block, names: ModuleNames) -> list[Span]:
+def _store_uses(block: Block) -> list[Span]:
     """One for each line."""
     if "gcontext" not in block.text and "MCP_MINIMAL_ENV_FILE" not in block.text:
         return []
     found: list[ast.expr] = []
-    strings = SortedNodes(node for node in block.nodes(ast.Constant) if isinstance(node.value, str)).nodes
+    strings = sorted((node for node in block.nodes(ast.Constant) if isinstance(node.value, str)), key=start_of)
     for node, following in zip(strings, [*strings[1:], None], strict=False):
         is_joined = _STORE_FOLDER.fullmatch(str(node.value)) and following and following.value == ".env"
         if is_joined or _STORE_FILE.fullmatch(str(node.value)):
             found.append(node)
     # A loader has its own finding, and a message may tell the user where the store is.
-    excused = [call for _, call in _loads(block, names)]
+    excused = [call for _, call in _loads(block)]
     for call, name in callees(block).items():
         if name.endswith(_KEYCHAIN_READS) and call.args and getattr(call.args[0], "value", "") == "gcontext":
             found.append(call)
         elif name.endswith(_MESSAGES) and not re.search(r"\bopen\(|\.read_", block.span(call).of(block.text)):
             excused.append(call)
-    ordered = SortedNodes(found)
-    left_out = {node for call in excused for node in ordered.within([call])}
-    return [block.span(node) for node in {node.lineno: node for node in ordered.nodes if node not in left_out}.values()]
+    left_out = nodes_in(excused)
+    return list({node.lineno: block.span(node) for node in found if node not in left_out}.values())

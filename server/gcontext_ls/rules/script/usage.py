@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.semantic.arguments import ArgvRead, ArgvUse, argv_uses, has_parser, needed_together
+from gcontext_ls.semantic.arguments import ArgvUse, argv_uses, has_parser, needed_together
 from gcontext_ls.semantic.import_edits import import_edits
 from gcontext_ls.semantic.imports import is_imported
 from gcontext_ls.semantic.scripts import is_script
-from gcontext_ls.semantic.syntax import EXITS, dotted_name, function_of, is_inside, suites_catching
+from gcontext_ls.semantic.syntax import EXITS, dotted_name, function_of, gives_up, guarded_nodes, handlers_of, nodes_in
 from gcontext_ls.text import Edit, line_at, newline_of
 
 _MAX_ARGUMENTS = 20
@@ -34,55 +34,63 @@ def no_usage(source: PythonSource) -> Iterator[Problem]:
     reports success. argparse, click and typer do the right thing by themselves. An optional argument needs neither.
     """
     uses = [] if has_parser(source) else argv_uses(source)
-    reads = [(index, read) for index, use in uses for read in use.reads]
-    if not reads or _may_be_caught(source, *reads[0]):
+    index, use = next(((index, use) for index, use in uses if use.reads), (0, None))
+    if not use:
         return
-    index, first = reads[0]
-    checks = [(place, use, node) for place, use in uses for node in use.others]
-    if all(_is_too_late(index, first, *check) for check in checks):
+    first = use.block.span(use.reads[0].node)
+    checks = [(place, each, node) for place, each in uses for node in each.others]
+    # A check further down comes too late, unless functions make the order unknown.
+    are_too_late = (
+        needed_together(source)
+        and (place, each.block.span(node)) > (index, first)
+        and (place == index or not (function_of(use.block) or function_of(each.block)))
+        for place, each, node in checks
+    )
+    if all(are_too_late) and not _may_be_caught(source, use):
         yield Problem(
-            source.locate(index, first.span),
+            source.locate(index, first),
             "Without this argument the script ends in a traceback, which an agent takes for a bug. "
             "Check for it first: print a usage line and exit 1.",
-            _add_guard(source, index, first),
+            _add_guard(source, index, use.block),
         )
     elif len(checks) == 1:
-        place, use, _ = checks[0]
-        for test, branch in _branches_for_missing(use):
-            if fault := _fault(use.block, branch):
+        place, check, _ = checks[0]
+        for test, branch, asked in _branches_for_missing(check):
+            # Reads that are indented further may be for some runs only.
+            needed = [read for read, each in needed_together(source).items() if each.col_offset == test.col_offset]
+            fault = _fault(check.block, branch)
+            if not fault and branch and gives_up(branch) and any(read.position > asked for read in needed):
+                fault = "ends in a traceback, as it checks for fewer arguments than it reads"
+            if fault and not _may_be_caught(source, use):
                 message = f"Without its argument this script {fault}. Print a usage line, then call `sys.exit(1)`."
-                yield Problem(source.locate(place, use.block.span(test)), message)
+                yield Problem(source.locate(place, check.block.span(test.test)), message)
 
 
-def _is_too_late(index: int, read: ArgvRead, place: int, use: ArgvUse, node: ast.expr) -> bool:
-    """Whether another use of `sys.argv` surely runs after a read, and so cannot protect it."""
-    if not read.statement or (place, use.block.span(node).start) < (index, read.statement.end):
-        return False
-    return place == index or not (read.in_function or function_of(use.block))
+def _may_be_caught(source: PythonSource, use: ArgvUse) -> bool:
+    """By a `try` around the first read, or, for one in a function, by a `try` anywhere else in the file."""
+    block, read = use.block, use.reads[0].node
+    is_indexed = isinstance(getattr(read, "slice", None), ast.Constant)
+    errors = ("IndexError", "LookupError") if is_indexed else ("ValueError",)
+    around = [each for each in block.nodes(ast.Try) if read in nodes_in(each.body)]
+    callers = [each for each in source.blocks if each is not block] if function_of(block) else []
+    attempts = around + [attempt for each in callers for attempt in each.nodes(ast.Try)]
+    return read in guarded_nodes(block) or any(handlers_of(each, *errors) for each in attempts)
 
 
-def _may_be_caught(source: PythonSource, index: int, read: ArgvRead) -> bool:
-    """By a `try` around the read, or, for one in a function, by a `try` anywhere else in the file."""
-    block = source.blocks[index]
-    errors = (
-        ("IndexError", "LookupError") if isinstance(getattr(read.node, "slice", 0), ast.Constant) else ("ValueError",)
-    )
-    if any(is_inside(read.node, suite) for suite in suites_catching(block, *errors)):
-        return True
-    callers = (each for each in source.blocks if each is not block or not function_of(block))
-    return read.in_function and any(suites_catching(each, *errors) for each in callers)
-
-
-def _branches_for_missing(use: ArgvUse) -> Iterator[tuple[ast.expr, list[ast.stmt]]]:
-    """Each plain test of how many arguments there are, and the branch that is taken with too few."""
+def _branches_for_missing(use: ArgvUse) -> Iterator[tuple[ast.If, list[ast.stmt], int]]:
+    """Each plain test of how many arguments there are, the branch that is taken with too few, and how many pass."""
     for statement in use.block.nodes(ast.If):
         match statement.test:
             case ast.UnaryOp(ast.Not(), counted) if counted in use.others:
-                yield statement.test, statement.body
-            case ast.Compare(ast.Call(ast.Name("len"), [counted]), [op], [ast.Constant(n)]) if counted in use.others:
-                has_none = isinstance(op, ast.Eq) and n == 1 - use.others[counted]
+                yield statement, statement.body, use.others[counted]
+            case ast.Compare(ast.Call(ast.Name("len"), [counted]), [op], [ast.Constant(int(n))]) if (
+                counted in use.others
+            ):
+                count = n + use.others[counted] - 1  # Of arguments, as it is compared.
+                has_none = isinstance(op, ast.Eq) and count == 0
                 too_few = has_none or isinstance(op, ast.Lt | ast.LtE | ast.NotEq)
-                yield statement.test, statement.body if too_few else statement.orelse
+                is_strict = has_none or isinstance(op, ast.LtE | ast.Gt)
+                yield statement, statement.body if too_few else statement.orelse, count + 1 if is_strict else count
 
 
 def _fault(block: Block, branch: list[ast.stmt]) -> str:
@@ -111,12 +119,13 @@ def _callee(node: ast.expr) -> str | None:
     return dotted_name(node.func) if isinstance(node, ast.Call) else None
 
 
-def _add_guard(source: PythonSource, index: int, first: ArgvRead) -> tuple[Fix, ...]:
-    if not first.statement:
+def _add_guard(source: PythonSource, index: int, block: Block) -> tuple[Fix, ...]:
+    needed = needed_together(source)
+    if not needed:
         return ()
-    start = source.locate(index, first.statement).start
+    start = source.locate(index, block.span(next(iter(needed.values())))).start
     margin = source.text[line_at(source.text, start).start : start]
-    names = {read.position: read.variable.lower() for read in needed_together(source)}
+    names = {read.position: read.variable.lower() for read in needed}
     if margin.strip() or max(names) > _MAX_ARGUMENTS or import_edits(source, "sys", start) != ():
         return ()
     blanks = [f"<{names.get(position) or 'argument'}>" for position in range(1, max(names) + 1)]
@@ -125,5 +134,5 @@ def _add_guard(source: PythonSource, index: int, first: ArgvRead) -> tuple[Fix, 
     lines = f"if len(sys.argv) < {max(names) + 1}:", f"{step}print({usage})", f"{step}sys.exit(1)", ""
     edit = Edit.insert(start, (newline_of(source.text) + margin).join(lines))
     # A file that imports this one may catch the IndexError, and would not catch an exit.
-    is_helper = is_imported(source) or (first.in_function and not is_script(source))
+    is_helper = is_imported(source) or (function_of(block) and not is_script(source))
     return (Fix("Add a usage line", (edit,), automatic=not is_helper),)
