@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gcontext_ls.semantic.hardcoded import detector
-from gcontext_ls.semantic.hardcoded.detector import credentials_in_file, credentials_in_output
+from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
 from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill
 from tests.support.rules import findings
@@ -19,24 +19,12 @@ def spans(credentials):
     return [each.span for each in credentials]
 
 
-def is_covered(span, found):
-    return any(each.start <= span.start and span.end <= each.end for each in spans(found))
-
-
-def test_a_file_and_its_output_give_what_the_editor_flags():
+def test_a_file_gives_what_the_editor_flags():
     for case in CASES:
         text = fill(case["text"])
         flagged = spans(findings(text, only="hardcoded-secret"))
         if "gcontext: ignore" not in text:
             assert spans(credentials_in_file("script.py", text)) == flagged, case["id"]
-        assert all(is_covered(span, credentials_in_output(text)) for span in flagged), case["id"]
-
-
-@pytest.mark.parametrize("prefix", ["", "12:", "src/a.py:", "src/a.py:12:    ", "     3\t", "+    ", "-"])
-def test_code_is_read_behind_the_prefix_of_a_tool(prefix):
-    value = fill("<<an:40>>")
-    text = f'$ show it\n\n{prefix}signed = jwt.encode(claims, "{value}")\n'
-    assert [span.of(text) for span in spans(credentials_in_output(text))] == [value]
 
 
 @pytest.mark.parametrize("path", ["deploy.sh", "notes.md", "config", "a.py"])

@@ -25,8 +25,6 @@ _STARTS_AN_EXAMPLE = r"""(?x)
     | >>> | :: | ``                                                 # A doctest, or a literal block
     | \n\n[ \t]*+(?:Authorization:[ ]|[a-z_]++=) | (?:Body|Header):[ ]  # A paragraph that is a header or a parameter
 """
-# What `grep`, `cat -n` or a diff puts before a line of code, and the code's own indentation.
-_LINE_PREFIX = r"(?m)^(?:(?:[^\s:]{1,300}\.py[:-])?\d+[:-]|[^\s:]{1,300}\.py:| *+\d++\t|[+-](?![+-]))[ \t]*+"
 
 
 def credentials_in(source: Source) -> list[Credential]:
@@ -38,13 +36,6 @@ def credentials_in_file(path: str, text: str) -> list[Credential]:
     """Like `credentials_in`, for a file of any kind, even one that no rule reads."""
     source = parse_source(path, text, MemoryProject())
     return credentials_in(source) if source else find_credentials(text)
-
-
-def credentials_in_output(text: str) -> list[Credential]:
-    """For a command's output, which may be any text, a Python file, or lines of one as `grep -n` shows them."""
-    # Line ends in the place of a prefix make the line a statement of its own, and move nothing.
-    as_python = re.sub(_LINE_PREFIX, lambda prefix: "\n" * len(prefix[0]), text)
-    return without_overlaps([*credentials_in_file("output.py", as_python), *find_credentials(text)])
 
 
 @query
