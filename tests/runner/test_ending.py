@@ -131,7 +131,7 @@ async def test_a_nul_in_a_command_is_refused(tmp_path, store):
 
 
 async def test_systems_that_adopt_no_orphans_find_them_by_group_and_mark(tmp_path, monkeypatch):
-    as_on_macos = Path(supervisor.__file__).read_text().replace('sys.platform != "linux"', "True")
+    as_on_macos = Path(supervisor.__file__).read_text().replace('sys.platform == "linux"', "False")
     monkeypatch.setattr(supervisor, "__file__", str(write_files(tmp_path, {"s.py": as_on_macos}) / "s.py"))
     monkeypatch.setattr(posix, "_idle", deque())
     source = """\

@@ -117,9 +117,9 @@ def _redacted(kept: Excerpt, limit: int, redactor: Redactor) -> str:
     if cut:
         # Half of a token is not recognised. It would show where masks have made the margin shorter.
         whole_head, whole_tail = head.rstrip(_TOKEN_BYTES) or head, tail.lstrip(_TOKEN_BYTES) or tail
-        shown.add(redactor.stream().close(whole_head))
+        shown.add(redactor.redact(redactor.stream().close(whole_head).decode(errors="replace")).encode())
         shown.skip(cut + len(head) - len(whole_head) + len(tail) - len(whole_tail))
-        shown.add(redactor.stream().close(whole_tail))
+        shown.add(redactor.redact(redactor.stream().close(whole_tail).decode(errors="replace")).encode())
     else:
-        shown.add(redactor.stream().close(head + tail))
+        shown.add(redactor.redact(redactor.stream().close(head + tail).decode(errors="replace")).encode())
     return shown.text()

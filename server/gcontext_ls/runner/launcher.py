@@ -26,11 +26,6 @@ def receive() -> "tuple[str | bytes, str, list[str]]":
     return message
 
 
-def add_to_path(folder: str) -> None:
-    """A command is named for what it does, and /calendar must not hide that module from every command."""
-    sys.path.insert(len(sys.path) if os.path.basename(folder) == "_commands" else 0, folder)
-
-
 def cache_bytecode_of_libraries() -> None:
     """Libraries start quickly, and no `__pycache__` appears beside the user's files."""
     libraries = (sys.prefix + os.sep, os.path.dirname(os.__file__) + os.sep)
@@ -111,7 +106,9 @@ def main() -> None:
     if not getattr(sys.flags, "safe_path", False):
         del sys.path[0]
     standard_path = sys.path[:]
-    add_to_path(os.path.dirname(os.path.realpath(path)) if path else "")
+    folder = os.path.dirname(os.path.realpath(path)) if path else ""
+    # A command is named for what it does, and /calendar must not hide that module from every command.
+    sys.path.insert(len(sys.path) if os.path.basename(folder) == "_commands" else 0, folder)
     cache_bytecode_of_libraries()
     try:
         exec(compiled(source, name), vars(script))

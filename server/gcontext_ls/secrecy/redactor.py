@@ -5,16 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
-from gcontext_ls.secrecy.unknown import (
-    UNKNOWN_PREFIX,
-    UnknownCredentialFilter,
-    find_unknown,
-    random_words,
-    url_credentials,
-)
+from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX, find_unknown, random_words, url_credentials
 from gcontext_ls.text import Edit, Span, apply_edits
 
 if TYPE_CHECKING:
@@ -52,14 +46,6 @@ class Redaction(NamedTuple):
         return mask_of(self.name)
 
 
-class OutputFilter(Protocol):
-    """Redacts one stream of bytes. What comes out does not depend on how the stream was cut."""
-
-    def feed(self, data: bytes) -> bytes: ...
-
-    def close(self, data: bytes = b"") -> bytes: ...
-
-
 class Redactor:
     """Cheap to make: nothing is compiled until there is a text to search."""
 
@@ -88,9 +74,9 @@ class Redactor:
         """For text that is the user's: a file, or output."""
         return with_masks(text, self.find(text))
 
-    def stream(self) -> OutputFilter:
-        known = ScrubStream(_matcher(self.values, with_encodings=True))
-        return UnknownCredentialFilter(known) if self.audience is Audience.AGENT else known
+    def stream(self) -> ScrubStream:
+        """For output as it arrives. It hides the known values only, whatever the audience."""
+        return ScrubStream(_matcher(self.values, with_encodings=True))
 
     def redact_message(self, text: str) -> str:
         """For our own sentences, which may quote a file. Nobody needs to read a credential there, known or not."""

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.randomness import looks_random, surprise
-from gcontext_ls.secrecy.scrubber.stream import ScrubStream, mask_of
 from gcontext_ls.text import Span
 
 # Starts the name in a mask, as in «hidden: a Stripe key», so that it is not taken for the name of a variable.
 UNKNOWN_PREFIX = "hidden: "
 # No credential, with its label, is longer than this.
 LONGEST_CREDENTIAL = 32 * 1024
-_BLOCK_LENGTH = 256 * 1024
 
 _KEY_ARMOUR = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 # A whole line of a key, or what is left of one where the output starts or ends.
@@ -82,44 +80,3 @@ def _key_lines(text: str, start: int, end: int) -> list[Span]:
         else:
             runs.append(Span(*line.span()))
     return [run for run in runs if looks_random(re.sub(r"\s", "", run.of(text))[-200:])]
-
-
-class UnknownCredentialFilter:
-    """Hides them in a stream, after the known values.
-
-    An agent reads output when the run has ended, so this works in large blocks. Each is searched together with the
-    text around it, and blocks do not depend on how the stream was cut.
-    """
-
-    def __init__(self, known: ScrubStream) -> None:
-        self._known = known
-        self._pending = b""  # Some output that has been passed on, then all that has not.
-        self._passed = 0
-
-    def feed(self, data: bytes) -> bytes:
-        self._pending += self._known.feed(data)
-        return self._whole_blocks()
-
-    def close(self, data: bytes = b"") -> bytes:
-        self._pending += self._known.close(data)
-        return self._whole_blocks() + self._pass_on(len(self._pending))
-
-    def _whole_blocks(self) -> bytes:
-        shown = b""
-        while len(self._pending) >= self._passed + _BLOCK_LENGTH + LONGEST_CREDENTIAL:
-            shown += self._pass_on(self._passed + _BLOCK_LENGTH)
-        return shown
-
-    def _pass_on(self, limit: int) -> bytes:
-        # Latin-1 gives one character for each byte, so spans are offsets. It also reads « and » right, after a stray Â.
-        text = self._pending[: limit + LONGEST_CREDENTIAL].decode("latin-1").replace("Â«", "««")
-        shown = []
-        for (start, end), name in sorted(find_unknown(text), key=lambda each: (each[0].start, -each[0].end)):
-            if start < limit and end > self._passed:
-                shown += [self._pending[self._passed : start], mask_of(name).encode()]
-                self._passed = end
-        shown.append(self._pending[self._passed : limit])
-        passed = max(self._passed, limit)
-        dropped = max(passed - LONGEST_CREDENTIAL, 0)
-        self._pending, self._passed = self._pending[dropped:], passed - dropped
-        return b"".join(shown)

@@ -13,7 +13,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process.model import TIMED_OUT, Console, ExitStatus, Launch
 
 if TYPE_CHECKING:  # The supervisor is started before anything slow is imported.
-    from gcontext_ls.secrecy.redactor import OutputFilter
+    from gcontext_ls.secrecy.scrubber.stream import ScrubStream
 
 if sys.platform == "win32":
     from gcontext_ls.runner.process.windows import Tree, output_pipe, prepare
@@ -33,7 +33,7 @@ _DELIVERY_SECONDS = 1.0
 class _Pump(Thread):
     """Carries one stream from its pipe, through the scrubber, to the console."""
 
-    def __init__(self, stream: str, descriptor: int, tree: Tree, scrubber: "OutputFilter", console: Console) -> None:
+    def __init__(self, stream: str, descriptor: int, tree: Tree, scrubber: "ScrubStream", console: Console) -> None:
         super().__init__(name=stream, daemon=True)
         self._descriptor, self._tree, self._scrubber, self._console = descriptor, tree, scrubber, console
         self.failure: BaseException | None = None
@@ -59,7 +59,7 @@ class _Pump(Thread):
 
 
 def run_child(
-    launch: Launch, console: Console, new_scrubber: Callable[[], "OutputFilter"], timeout: float
+    launch: Launch, console: Console, new_scrubber: Callable[[], "ScrubStream"], timeout: float
 ) -> ExitStatus:
     """Returns only when no process of the command's tree is left."""
     if any("\0" in text for text in (*launch.command, *launch.variables.values())):

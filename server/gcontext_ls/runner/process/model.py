@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 TIME_LIMIT = 300.0
 TIMED_OUT = 124
-# Tells the child the descriptor, or on Windows the handle, that its feed arrives on.
-FEED_VARIABLE = "GCONTEXT_FEED"
 
 # Takes "stdout" or "stderr" and scrubbed bytes, on a thread of that stream. The child waits while it blocks.
 Sink = Callable[[str, bytes], None]

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process import supervisor
-from gcontext_ls.runner.process.model import FEED_VARIABLE, Launch
+from gcontext_ls.runner.process.model import Launch
 
 PIPE_BYTES = 1 << 20
 
@@ -92,7 +92,7 @@ class Tree:
             "command": list(launch.command),
             "variables": dict(launch.variables),
             "cwd": str(launch.cwd.absolute()),
-            "feed_variable": [FEED_VARIABLE] if launch.feed and not launch.feeds_stdin else [],
+            "has_feed": bool(launch.feed) and not launch.feeds_stdin,
             # Only the terminal's own process group may read it, and gets its Ctrl-C and Ctrl-Z.
             "group": os.getpgrp() if attached and _has_terminal() else None,
         }

@@ -26,6 +26,7 @@ KILL_PATIENCE = 5.0
 
 INTERRUPT = b"!"
 MARK_VARIABLE = "GCONTEXT_RUN"
+FEED_VARIABLE = "GCONTEXT_FEED"  # Tells the child the descriptor, or on Windows the handle, that its feed arrives on.
 _PR_SET_CHILD_SUBREAPER = 36
 _LENGTH_BYTES = 4
 
@@ -90,14 +91,17 @@ class Family:
         self._adopts = adopts
         self._mark = os.urandom(8).hex()
         self.shares_terminal = request["group"] is not None
+        variables = request["variables"] | {MARK_VARIABLE: self._mark}
+        if request["has_feed"]:
+            variables[FEED_VARIABLE] = str(feed)
         self.leader = subprocess.Popen(
             request["command"],
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            pass_fds=[feed] if request["feed_variable"] else [],
+            pass_fds=[feed] if request["has_feed"] else [],
             cwd=request["cwd"],
-            env=request["variables"] | {MARK_VARIABLE: self._mark} | dict.fromkeys(request["feed_variable"], str(feed)),
+            env=variables,
             process_group=request["group"],
             start_new_session=not self.shares_terminal,
         )
@@ -112,18 +116,16 @@ class Family:
         return False
 
     def end(self, grace: float) -> None:
-        if self._ends_within(grace):
-            return
-        self._signal(signal.SIGTERM)
-        if self._ends_within(TERMINATE_GRACE):
+        if self._ends_within(grace) or self._ends_within(TERMINATE_GRACE, signal.SIGTERM):
             return
         deadline = time.monotonic() + KILL_PATIENCE
-        while time.monotonic() < deadline:  # Again and again, as a process may fork just before it dies.
-            self._signal(signal.SIGKILL)
-            if self._ends_within(0.02):
-                return
+        while not self._ends_within(0.02, signal.SIGKILL) and time.monotonic() < deadline:
+            pass  # Again and again, as a process may fork just before it dies.
 
-    def _ends_within(self, seconds: float) -> bool:
+    def _ends_within(self, seconds: float, signal_number: int = 0) -> bool:
+        for pid in self._members() if signal_number else ():
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal_number)
         deadline = time.monotonic() + seconds
         while self.reap() or (not self._adopts and self._members()):
             if time.monotonic() >= deadline:
@@ -133,11 +135,6 @@ class Family:
 
     def _members(self) -> list[int]:
         return adopted_descendants() if self._adopts else marked_descendants(self.leader.pid, self._mark)
-
-    def _signal(self, number: int) -> None:
-        for pid in self._members():
-            with contextlib.suppress(OSError):
-                os.kill(pid, number)
 
 
 def _watch(family: Family, owner: socket.socket, wakeups: int) -> float:
@@ -173,14 +170,6 @@ def _serve_one(owner: socket.socket, wakeups: int, adopts: bool) -> None:
     send(owner, -signal.SIGKILL.value if family.leader.returncode is None else family.leader.returncode)
 
 
-def _adopt_orphans() -> bool:
-    if sys.platform != "linux":
-        return False
-    import ctypes
-
-    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0)
-
-
 def main() -> None:
     wakeups, notifier = os.pipe()
     os.set_blocking(notifier, False)
@@ -189,7 +178,11 @@ def main() -> None:
     for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, it should be.
             signal.signal(number, lambda *_: None)
-    owner, adopts = socket.socket(fileno=0), _adopt_orphans()
+    owner, adopts = socket.socket(fileno=0), False
+    if sys.platform == "linux":
+        import ctypes
+
+        adopts = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             _serve_one(owner, wakeups, adopts)

@@ -16,8 +16,8 @@ import pywintypes
 import win32job
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.process.model import FEED_VARIABLE, Launch
-from gcontext_ls.runner.process.supervisor import INTERRUPT_GRACE
+from gcontext_ls.runner.process.model import Launch
+from gcontext_ls.runner.process.supervisor import FEED_VARIABLE, INTERRUPT_GRACE
 
 _CREATE_SUSPENDED = 0x4
 _STATUS_CONTROL_C_EXIT = 0xC000013A
