@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from gcontext_ls.rules.model import Action, Severity
 from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
+from tests.support.fix_audit import audit_fixes
 from tests.support.rules import findings, fixed, marked
+from tests.support.runs import packages, shared_packages  # noqa: F401 - fixtures
 
 REGISTRY = "_secret-names.yaml"
 FILES = {
@@ -193,3 +195,12 @@ def test_a_required_setting_of_an_account_is_only_info():
     text = 'import os\nuser = os.environ["JIRA_EMAIL"], os.getenv("JIRA_PROJECT_ID")\n'
     found = findings(text, "jira/a.py", {}, only="secret-")
     assert [(each.span.of(text), each.severity) for each in found] == [("JIRA_EMAIL", "info")]
+
+
+@pytest.mark.usefixtures("packages")
+def test_automatic_fixes_leave_a_working_script_as_it_is(tmp_path):
+    script = 'import os\nprint(len(os.environ["acme_token"]), len(os.getenv("ACME_TOKN", "")))\n'
+    files = {"m/s.py": script, REGISTRY: "ACME_TOKEN: Scope: read\nACME_TOKEN:\n"}
+    audit = audit_fixes(tmp_path, files, env={"acme_token": "abc"}, stored={"ACME_TOKEN": "another"})
+    assert set(audit.after.values()) == {(0, "3 0\n")}
+    assert audit.files[REGISTRY] == 'ACME_TOKEN: "Scope: read"\n'

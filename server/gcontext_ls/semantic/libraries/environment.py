@@ -1,6 +1,7 @@
 """The environment, and the libraries that read settings from it."""
 
 import ast
+import re
 
 from gcontext_ls.semantic.taint.accessors import field_of, literal, parts_of
 from gcontext_ls.semantic.taint.constants import EMPTY, UNKNOWN
@@ -73,7 +74,7 @@ MODEL = LibraryModel(
     sources={
         "os.{environ,environb} posix.environ": TaintSource(environment, is_attribute=True, takes_name=True),
         "os.{getenv,getenvb}": TaintSource(reads_variable("key"), takes_name=True),
-        "os.path.expandvars": TaintSource(_expand_variables),
+        "os.path.expandvars": TaintSource(_expand_variables, only_with=re.compile(r"\$")),
         "dotenv.dotenv_values dotenv.main.dotenv_values": TaintSource(_dotenv_values),
         "dotenv.get_key": TaintSource(lambda frame, call: variable_value(frame, call.get(1, "key_to_get"), call.node)),
         "decouple.config <config> <config>.get": TaintSource(reads_variable("option", raises="UndefinedValueError")),
