@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gcontext_ls.cloud.form import save_form
-from gcontext_ls.store.form.messages import Answer
+from gcontext_ls.store.form.page import Answer
 from gcontext_ls.workspace.folder import Workspace
 from tests.support.cloud import Reply
 from tests.support.scratch import write_files

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 import pytest
 
-from gcontext_ls.cloud import callback, signin, sync
+from gcontext_ls.cloud import signin, sync
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import cloud_names, current_account, current_origin
 from tests.support.cloud import recording_cloud
@@ -102,7 +102,7 @@ def test_the_browser_must_return_the_state(cloud):
 
 
 def test_the_browser_is_not_awaited_for_ever(monkeypatch):
-    monkeypatch.setattr(callback, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(signin, "WAIT_SECONDS", 0.01)
     with pytest.raises(UserError, match="did not finish"):
         signin.login_in_browser(lambda url: None)
 

@@ -7,9 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from gcontext_ls.store.form.messages import FormState
-from gcontext_ls.store.form.page import render_page
-from gcontext_ls.store.status import SecretStatus
+from gcontext_ls.store.form.page import FormState, SecretStatus, render_page
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, write_files
 

@@ -6,7 +6,7 @@ from keyring.backends import fail, null
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store import backend
-from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.store import Backend
 from tests.support.values import AWKWARD_VALUES
 
 pytestmark = pytest.mark.usefixtures("keychain")

@@ -4,7 +4,7 @@ import pytest
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.backend import change_backend
-from gcontext_ls.store.choice import Backend
+from gcontext_ls.store.store import Backend
 from tests.support.fakes import fill
 
 pytestmark = pytest.mark.usefixtures("keychain")

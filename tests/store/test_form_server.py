@@ -1,9 +1,8 @@
 import httpx
 import pytest
 
-from gcontext_ls.store.form.messages import Answer, FormState
+from gcontext_ls.store.form.page import Answer, FormState, SecretStatus
 from gcontext_ls.store.form.server import FormServer
-from gcontext_ls.store.status import SecretStatus
 
 STATE = FormState([SecretStatus("A_TOKEN", "Read-only", (), False)])
 
@@ -58,7 +57,7 @@ def test_a_wrong_token_host_or_origin_is_refused(form, saved, method):
 
 def test_a_refused_save_can_be_tried_again_and_a_good_one_ends_it(form, saved):
     assert send(form, content="bad").json().items() >= {"ok": False, "message": "Refused."}.items()
-    assert send(form, content=iter([])).status_code == 413
+    assert send(form, content=iter([])).json()["message"].startswith("The form is too large")
     assert send(form).json()["ok"]
     assert form.wait()
     assert (form.socket.fileno(), saved) == (-1, ["payload"])

@@ -2,18 +2,16 @@
 
 import argparse
 import sys
-import threading
 import time
 from pathlib import Path
 
-from gcontext_ls.cli.prompt import read_piped, read_value
+from gcontext_ls.cli.prompt import confirm, open_browser, read_value
 from gcontext_ls.cloud import signin, sync
 from gcontext_ls.cloud.comparison import OnProgress
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.store import Store
 
 NEEDS_ATTENTION = 1
-_MAX_TOKEN_BYTES = 65536
 _SECONDS_BETWEEN_LINES = 1.0
 
 
@@ -32,8 +30,8 @@ def login(options: argparse.Namespace) -> int:
             "A token is never taken from the command line, where other users and your shell's history can see it. "
             "Run `gcontext-ls login --token` and paste it, or pipe it to standard input."
         )
-    token = _given_token(options.token)
-    print(signin.login_with_token(token) if token or options.token else signin.login_in_browser(_open_browser))
+    token = read_value("Token (hidden): ") if options.token or not sys.stdin.isatty() else ""
+    print(signin.login_with_token(token) if token or options.token else signin.login_in_browser(_open_sign_in))
     return 0
 
 
@@ -62,11 +60,8 @@ def declare_pull(parser: argparse.ArgumentParser) -> None:
 
 
 def pull(options: argparse.Namespace) -> int:
-    return _report(
-        sync.pull(
-            options.folder, Store.default(), delete=options.delete, restore=options.restore, progress=_meter("Pulling")
-        )
-    )
+    store, meter = Store.default(), _meter("Pulling")
+    return _report(sync.pull(options.folder, store, delete=options.delete, restore=options.restore, progress=meter))
 
 
 def declare_push(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +76,7 @@ def push(options: argparse.Namespace) -> int:
     print(plan.summary, flush=True)
     if options.dry_run:
         return 0
-    if plan.to_send and not options.yes and not _is_confirmed():
+    if plan.to_send and not options.yes and not confirm("\nPush?"):
         print("Nothing was pushed.")
         return NEEDS_ATTENTION
     result = sync.push(plan, _meter("Pushing"))
@@ -91,26 +86,9 @@ def push(options: argparse.Namespace) -> int:
     return NEEDS_ATTENTION if result.conflicts else 0
 
 
-def _given_token(prompt: bool) -> str:
-    if not (sys.stdin and sys.stdin.isatty()):
-        return read_piped(_MAX_TOKEN_BYTES)
-    return read_value("Token (hidden): ") if prompt else ""
-
-
-def _open_browser(url: str) -> None:
-    import webbrowser
-
+def _open_sign_in(url: str) -> None:
     print(f"Sign in at {url}\nWaiting for the browser. With none on this machine, use `login --token`.", flush=True)
-    # Some browsers do not return until they are closed.
-    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-
-
-def _is_confirmed() -> bool:
-    try:
-        return input("\nPush? [y/N] ").strip().lower() in ("y", "yes")
-    except (EOFError, UnicodeError):
-        print()
-        raise UserError("There was no answer, so nothing was pushed. Pass --yes to push without asking.") from None
+    open_browser(url)
 
 
 def _report(result: sync.SyncResult) -> int:

@@ -3,9 +3,11 @@
 import getpass
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES
 from gcontext_ls.text import BOM
 
@@ -70,3 +72,18 @@ def _edited(keystrokes: str) -> str:
         else:
             kept.append(key)
     return "".join(kept)
+
+
+def confirm(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, UnicodeError):
+        print()
+        raise UserError("There was no answer, so nothing was done. Pass --yes to go on without being asked.") from None
+
+
+def open_browser(url: str) -> None:
+    import webbrowser
+
+    # A browser in the terminal returns only when it is closed.
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

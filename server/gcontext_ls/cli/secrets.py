@@ -8,17 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gcontext_ls.cli.prompt import read_piped, read_value
+from gcontext_ls.cli.prompt import open_browser, read_piped, read_value
 from gcontext_ls.cloud import names as cloud
 from gcontext_ls.cloud.form import open_form, save_form
 from gcontext_ls.errors import UserError
 from gcontext_ls.semantic.dotenv.faults import find_faults
 from gcontext_ls.store.backend import change_backend, settle_at_start
-from gcontext_ls.store.choice import Backend
-from gcontext_ls.store.form.messages import MAX_PAYLOAD_BYTES
-from gcontext_ls.store.status import SecretStatus
-from gcontext_ls.store.store import Store
-from gcontext_ls.store.validation import check_name
+from gcontext_ls.store.form.page import MAX_PAYLOAD_BYTES, SecretStatus
+from gcontext_ls.store.store import Backend, Store, check_name
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace
@@ -106,9 +103,6 @@ def _unset(options: argparse.Namespace, store: Store) -> None:
 
 
 def _setup(options: argparse.Namespace, store: Store) -> None:
-    import threading
-    import webbrowser
-
     from gcontext_ls.store.form.server import TIMEOUT_SECONDS
 
     workspace = _workspace()
@@ -118,8 +112,7 @@ def _setup(options: argparse.Namespace, store: Store) -> None:
         print(form.url, flush=True)
         _note(f"Open that address on this machine. It is good for one save, within {TIMEOUT_SECONDS / 60:.0f} minutes.")
         if not options.no_browser:
-            # A browser in the terminal returns only when it is closed.
-            threading.Thread(target=webbrowser.open, args=(form.url,), daemon=True).start()
+            open_browser(form.url)
         answer = form.wait()
     finally:
         form.close()

@@ -4,8 +4,7 @@ import json
 import re
 import ssl
 import time
-from collections.abc import Callable, Iterable, Sequence
-from types import TracebackType
+from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar
 
 import httpx
@@ -34,7 +33,9 @@ class Refused(UserError):
 class Interrupted(UserError):
     """A passing fault. The request may or may not have taken effect."""
 
-    pause: float | None = None
+    def __init__(self, message: str, pause: int | None = None) -> None:
+        super().__init__(message)
+        self.pause = pause  # The seconds that the server asks us to wait.
 
 
 class Throttled(Interrupted):
@@ -62,33 +63,33 @@ class Cloud:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._http.close()
 
     def stamps(self) -> dict[str, str]:
         """Every file, with a text that changes whenever the file does."""
-        overview = self._repeatable("overview")
+        overview = self.call("overview")
         if not isinstance(overview, dict) or not isinstance(overview.get("mtimes"), dict):
             raise self._not_understood()
         return {path: str(stamp) for path, stamp in overview["mtimes"].items()}
 
     def read(self, paths: Sequence[str]) -> dict[str, str]:
         """The files that exist, of at most `BATCH_SIZE`. Unlike `read_file`, it marks no folder as recently used."""
-        contents: dict[str, str] = self._repeatable("read_many", paths=list(paths))
+        contents: dict[str, str] = self.call("read_many", paths=list(paths))
         if not is_text_table(contents):
             raise self._not_understood()
         return contents
 
     def write(self, path: str, content: str) -> None:
-        self._call("write_file", path=path, content=content)
+        self._call_once("write_file", path=path, content=content)
 
     def delete(self, path: str) -> None:
         """For a file that was just read. Given a folder, the cloud also empties others with a similar name."""
-        self._call("delete", path=path)
+        self._call_once("delete", path=path)
 
     def secret_names(self) -> dict[str, str]:
         """Each registered name with its description."""
-        entries = self._repeatable("secret_names")
+        entries = self.call("secret_names")
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise self._not_understood()
         return {
@@ -96,15 +97,6 @@ class Cloud:
             for entry in entries
             if isinstance(entry.get("name"), str) and _SECRET_NAME.fullmatch(entry["name"])
         }
-
-    def register(self, name: str, description: str) -> None:
-        self._repeatable("register_secret", name=name, description=description)
-
-    def unregister(self, name: str) -> None:
-        self._repeatable("unregister_secret", name=name)
-
-    def report_presence(self, names: Iterable[str]) -> None:
-        self._repeatable("report_presence", present=sorted(names))
 
     def retrying(self, attempt: Callable[[], Result], after: type[Interrupted]) -> Result:
         for pause in self._pauses:
@@ -116,10 +108,11 @@ class Cloud:
                 time.sleep(pause if error.pause is None else error.pause)
         return attempt()
 
-    def _repeatable(self, function: str, **arguments: object) -> Any:
-        return self.retrying(lambda: self._call(function, **arguments), after=Interrupted)
+    def call(self, function: str, **arguments: object) -> Any:
+        """For a function that does no harm if it runs twice."""
+        return self.retrying(lambda: self._call_once(function, **arguments), after=Interrupted)
 
-    def _call(self, function: str, **arguments: object) -> Any:
+    def _call_once(self, function: str, **arguments: object) -> Any:
         response, body = self._post(json.dumps({"fn": function, "args": arguments}).encode())
         try:
             reply = json.loads(body)
@@ -169,9 +162,7 @@ class Cloud:
             asked = response.headers.get("Retry-After", "")
             pause = int(asked) if re.fullmatch(r"[0-9]{1,6}", asked) else None
             when = f"in {pause} seconds" if pause else "later"
-            error = Throttled(f"{origin} is getting too many requests (429). Try again {when}.")
-            error.pause = pause
-            return error
+            return Throttled(f"{origin} is getting too many requests (429). Try again {when}.", pause)
         if status in (502, 503, 504):
             return Interrupted(f"{origin} is not available ({status}). Try again later.")
         if 300 <= status < 400:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gcontext_ls.cloud.names import register_name, report_presence
+from gcontext_ls.cloud.names import check_shareable, register_name, report_presence
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.names import is_well_spelt
-from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import cloud_names, current_account
-from gcontext_ls.store.form.messages import Answer, FormState, Submission, parse_submission
+from gcontext_ls.store.form.page import Answer, FormState, Submission, parse_submission
 from gcontext_ls.store.store import NameTaken, Store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
@@ -65,12 +64,7 @@ def _new_names(workspace: Workspace | None, store: Store, form: Submission) -> d
     declared = {*cloud_names(), *(each.name for each in (workspace.project.declarations if workspace else ()))}
     new: dict[str, str | None] = {name: None for name in form.values if name not in declared and is_well_spelt(name)}
     new |= {name: description.strip() or None for name, description in form.add.items()}
-    stored = [(name, value) for name, value in store.peek().items() if value]
-    redactor = Redactor([*form.values.items(), *stored])
-    for name, description in new.items():
-        if redactor.quotes_value(f"{name} {description or ''}"):
-            raise UserError("A new name or its description holds a value, so nothing was saved. Take the value out.")
-        registry.check_registration(name, description, store)
+    check_shareable(new, store.peek() | form.values, workspace)
     return new
 
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import Account, current_account, save_cloud_names
-from gcontext_ls.store.store import Store
-from gcontext_ls.store.validation import check_name
+from gcontext_ls.store.store import Store, check_name
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 
@@ -22,14 +21,22 @@ _overdue: dict[Account, threading.Thread] = {}
 
 def register_name(workspace: Workspace | None, name: str, description: str | None, store: Store) -> str:
     """Without a description, an existing one is kept."""
-    registry.check_registration(name, description, store)
-    _refuse_secrets(name, description or "", store.peek(), workspace)
+    check_shareable({name: description}, store.peek(), workspace)
     local = ""
     if workspace:
         registry.register(workspace, name, description, store)
         local = next((each.description for each in workspace.project.declarations if each.name == name), "")
-    where = _in_cloud(workspace, lambda cloud: _register(cloud, name, description, local, store, workspace))
-    return f"Registered {name}{where}"
+
+    def register(cloud: "Cloud") -> None:
+        known = cloud.secret_names()
+        # The cloud erases a description that is left out, so a name that needs no change is not sent at all.
+        wanted = description or known.get(name) or local
+        if known.get(name) != wanted:
+            check_shareable({name: wanted}, store.values(), workspace)
+            cloud.call("register_secret", name=name, description=wanted)
+        _report_presence(cloud, store)
+
+    return f"Registered {name}{_in_cloud(workspace, register)}"
 
 
 def unregister_name(workspace: Workspace | None, name: str) -> str:
@@ -39,7 +46,7 @@ def unregister_name(workspace: Workspace | None, name: str) -> str:
     def unregister(cloud: "Cloud") -> None:
         nonlocal was_registered
         if name in fetch_names(cloud):
-            cloud.unregister(name)
+            cloud.call("unregister_secret", name=name)
             was_registered = True
             fetch_names(cloud)
 
@@ -62,50 +69,35 @@ def report_presence(store: Store) -> None:
 def fetch_names(cloud: "Cloud") -> dict[str, str]:
     """The cloud's names now. They are cached for checks, which never ask the network."""
     names = cloud.secret_names()
-    with suppress(UserError):  # A read-only home costs only the cache.
-        save_cloud_names(cloud.account, names)
+    save_cloud_names(cloud.account, names)
     return names
 
 
-def _register(
-    cloud: "Cloud",
-    name: str,
-    description: str | None,
-    local_description: str,
-    store: Store,
-    workspace: Workspace | None,
+def check_shareable(
+    names: Mapping[str, str | None], stored: Mapping[str, str | None], workspace: Workspace | None
 ) -> None:
-    known = cloud.secret_names()
-    # The cloud erases a description that is left out, so a name that needs no change is not sent at all.
-    wanted = description or known.get(name) or local_description
-    if known.get(name) != wanted:
-        registry.check_registration(name, wanted, store)
-        _refuse_secrets(name, wanted, store.values(), workspace)
-        cloud.register(name, wanted)
-    _report_presence(cloud, store)
-
-
-def _refuse_secrets(name: str, description: str, stored: Mapping[str, str | None], workspace: Workspace | None) -> None:
+    """Refuse a name, or its description, that is badly formed or holds a secret."""
     from gcontext_ls.workspace.known_values import redactor_for
     from gcontext_ls.workspace.leak_check import secret_in_text
 
     redactor = redactor_for(stored, workspace.root if workspace else None)
-    for part, text in (("name", name), ("description", description)):
-        if secret := secret_in_text(text, redactor):
-            raise UserError(f"The {part} holds {secret}, and names and descriptions are shared. Take it out.")
+    for name, description in names.items():
+        for part, text in (("name", name), ("description", description or "")):
+            if secret := secret_in_text(text, redactor):
+                raise UserError(f"The {part} holds {secret}, and names and descriptions are shared. Take it out.")
+        registry.check_registration(name, description, stored.get(name))
 
 
 def _report_presence(cloud: "Cloud", store: Store) -> None:
     # The report replaces the whole set, so it goes by the cloud's list and not by any workspace's.
     # A store that cannot be read must stop it, or every value would be reported missing.
-    cloud.report_presence(fetch_names(cloud).keys() & store.values().keys())
+    cloud.call("report_presence", present=sorted(fetch_names(cloud).keys() & store.values().keys()))
 
 
 def _in_cloud(workspace: Workspace | None, change: Callable[["Cloud"], None]) -> str:
     """Repeat a change in the cloud, if signed in, and give the end of the sentence that reports it."""
     try:
-        account = current_account()
-        if account:
+        if account := current_account():
             _connected(account, change)
     except UserError as error:
         if workspace is None:
@@ -123,20 +115,19 @@ def _in_cloud(workspace: Workspace | None, change: Callable[["Cloud"], None]) ->
 
 def _quietly(work: Callable[["Cloud"], object]) -> None:
     """A thread bounds what a timeout cannot: a stalled name look-up, or a reply that trickles in."""
+
+    def attempt(account: Account) -> None:
+        with suppress(UserError):
+            _connected(account, work)
+
     with suppress(UserError):
         account = current_account()
-        if account is None or (account in _overdue and _overdue[account].is_alive()):
-            return
-        thread = threading.Thread(target=_attempt, args=[account, work], daemon=True)
-        thread.start()
-        thread.join(QUIET_SECONDS)
-        if thread.is_alive():
-            _overdue[account] = thread
-
-
-def _attempt(account: Account, work: Callable[["Cloud"], object]) -> None:
-    with suppress(UserError):
-        _connected(account, work)
+        if account and not (account in _overdue and _overdue[account].is_alive()):
+            thread = threading.Thread(target=attempt, args=[account], daemon=True)
+            thread.start()
+            thread.join(QUIET_SECONDS)
+            if thread.is_alive():
+                _overdue[account] = thread
 
 
 def _connected(account: Account, work: Callable[["Cloud"], object]) -> None:

@@ -1,14 +1,21 @@
 """Signing in and out."""
 
+import queue
+import secrets
 from collections.abc import Callable
-from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import parse_qsl
 
-from gcontext_ls.cloud.callback import token_from_browser
 from gcontext_ls.cloud.client import Cloud
 from gcontext_ls.errors import UserError
 from gcontext_ls.store import account
 from gcontext_ls.store.account import ORIGIN_VARIABLE, TOKEN_VARIABLE, Account
+from gcontext_ls.store.loopback import LoopbackHandler, LoopbackServer
 from gcontext_ls.text import BOM
+
+WAIT_SECONDS = 300.0
+# The script takes the token out of the address bar and the tab's history.
+_PAGE = "<!doctype html><title>gcontext-ls</title><script>history.replaceState(null,'','/')</script><p>"
 
 
 def login_with_token(token: str) -> str:
@@ -22,14 +29,36 @@ def login_with_token(token: str) -> str:
     account.save_token(signed_in)
     if account.current_account() != signed_in:
         return f"Signed in to {signed_in.origin}. {TOKEN_VARIABLE} is set, and is used in place of this sign-in."
-    with suppress(UserError):
-        account.save_cloud_names(signed_in, names)
+    account.save_cloud_names(signed_in, names)
     return f"Signed in to {signed_in.origin}."
 
 
 def login_in_browser(open_url: Callable[[str], None]) -> str:
+    """Only a request that returns our random `state` counts, so another page cannot sign us in to its own account."""
     account.saved_tokens()  # If the sign-in cannot be saved, say so before a token is made for it.
-    return login_with_token(token_from_browser(account.current_origin(), open_url))
+    state = secrets.token_urlsafe(24)
+    tokens: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    class Callback(LoopbackHandler):
+        def do_GET(self) -> None:
+            query = dict(parse_qsl(self.path.partition("?")[2]))
+            if "token" in query and secrets.compare_digest(query.get("state", "").encode(), state.encode()):
+                tokens.put(query["token"])
+                self.reply(HTTPStatus.OK, f"{_PAGE}gcontext-ls has your sign-in. You can close this tab.", "text/html")
+            else:
+                self.reply(HTTPStatus.BAD_REQUEST, f"{_PAGE}gcontext-ls is not waiting for this sign-in.", "text/html")
+
+    listener = LoopbackServer(Callback)
+    try:
+        open_url(f"{account.current_origin()}/?cli_port={listener.port}&state={state}")
+        return login_with_token(tokens.get(timeout=WAIT_SECONDS))
+    except queue.Empty:
+        raise UserError(
+            f"The browser did not finish signing in within {WAIT_SECONDS:g} seconds. "
+            "Try again, or paste a token with `gcontext-ls login --token`."
+        ) from None
+    finally:
+        listener.stop()
 
 
 def logout() -> str:

@@ -10,8 +10,8 @@ from gcontext_ls.cloud.names import register_name, report_presence, unregister_n
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.mcp.tool import ADDS, REPLACES_IN_CLOUD, Tool
+from gcontext_ls.store.form.page import SecretStatus
 from gcontext_ls.store.form.server import FormServer
-from gcontext_ls.store.status import SecretStatus
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.registry import as_listing, current_statuses
 

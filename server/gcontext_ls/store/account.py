@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.home import home_folder, write_private
@@ -16,9 +15,13 @@ DEFAULT_ORIGIN = "https://app.gcontext.ai"
 ORIGIN_VARIABLE = "GCONTEXT_API_URL"
 TOKEN_VARIABLE = "GCONTEXT_TOKEN"
 _FORMAT = 1
-_DEFAULT_PORTS = {"https": 443, "http": 80}
-# A scheme, a host, and any port and path. No login, query or fragment: messages show the origin, so it holds no key.
-_ORIGIN = re.compile(r"(?ai)https?://(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?")
+_DEFAULT_PORTS = {"https": "443", "http": "80"}
+_HIGHEST_PORT = 65535
+# No login, query or fragment: messages show the origin, so it holds no key.
+_ORIGIN = re.compile(
+    r"(?ai)(?P<scheme>https?)://(?P<host>\[[\da-f:.]{3,}\]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?P<path>|/[\w.~/-]*)"
+)
+_LOOPBACK = re.compile(r"localhost|\[::1\]|127(?:\.(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3}")
 _SIGN_IN_AGAIN = "Delete it and run `gcontext-ls login`."
 
 
@@ -37,34 +40,21 @@ class Account:
 
 def current_origin() -> str:
     """The cloud's address, normalised. Only the environment sets it, so no workspace can redirect a token."""
-    written = os.environ.get(ORIGIN_VARIABLE, DEFAULT_ORIGIN).strip()
-    if not _ORIGIN.fullmatch(written):
-        raise _not_an_origin()
-    try:
-        url = urlsplit(written)
-        port = url.port
-    except ValueError:
-        raise _not_an_origin() from None
-    host = url.netloc.lower()
-    if port == _DEFAULT_PORTS[url.scheme]:
-        host = host.rpartition(":")[0]
-    origin = f"{url.scheme}://{host}{url.path.rstrip('/')}"
-    if url.scheme == "http" and not is_loopback(origin):
+    url = _ORIGIN.fullmatch(os.environ.get(ORIGIN_VARIABLE, DEFAULT_ORIGIN).strip())
+    if not url or int(url["port"] or 0) > _HIGHEST_PORT:
+        raise UserError(
+            f"{ORIGIN_VARIABLE} is not the address of a server, so the cloud cannot be reached. "
+            f"Write it as https://HOST or https://HOST:PORT, or unset it to use {DEFAULT_ORIGIN}."
+        )
+    scheme, host = url["scheme"].lower(), url["host"].lower()
+    port = "" if url["port"] in (None, _DEFAULT_PORTS[scheme]) else f":{url['port']}"
+    origin = f"{scheme}://{host}{port}{url['path'].rstrip('/')}"
+    if scheme == "http" and not _LOOPBACK.fullmatch(host):
         raise UserError(
             f"{ORIGIN_VARIABLE} is {origin}, where your token would travel unencrypted. "
             "Use https://. Plain HTTP is allowed on loopback only."
         )
     return origin
-
-
-def is_loopback(origin: str) -> bool:
-    import ipaddress
-
-    host = urlsplit(origin).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def current_account() -> Account | None:
@@ -120,7 +110,8 @@ def cloud_names() -> Mapping[str, str]:
 
 def save_cloud_names(account: Account, names: Mapping[str, str]) -> None:
     if names != cloud_names():  # A write makes the editor check every file again.
-        write_private(_names_path(), _FORMAT, {"account": account.fingerprint, "names": names})
+        with suppress(UserError):  # A read-only home costs only the cache.
+            write_private(_names_path(), _FORMAT, {"account": account.fingerprint, "names": names})
 
 
 def account_files() -> list[Path]:
@@ -134,10 +125,3 @@ def _sign_in_path() -> Path:
 
 def _names_path() -> Path:
     return home_folder() / "cloud-names.json"
-
-
-def _not_an_origin() -> UserError:
-    return UserError(
-        f"{ORIGIN_VARIABLE} is not the address of a server, so the cloud cannot be reached. "
-        f"Write it as https://HOST or https://HOST:PORT, or unset it to use {DEFAULT_ORIGIN}."
-    )

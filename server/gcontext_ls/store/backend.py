@@ -1,22 +1,21 @@
 """Moving values between the file and the keychain. A move writes, reads back, and only then deletes."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import Dotenv
 from gcontext_ls.store import keychain
-from gcontext_ls.store.choice import BACKEND_VARIABLE, Backend, forced_backend, load_settings, update_settings
-from gcontext_ls.store.store import Store, indexed_names
-from gcontext_ls.store.validation import check_values
+from gcontext_ls.store.store import BACKEND_VARIABLE, Backend, Store, check_values, indexed_names
 
 
 def change_backend(store: Store, target: Backend) -> str:
     """Keep values in this backend from now on, and move them there. Returns what to tell the user."""
-    forced = forced_backend(store.environment)
-    if forced not in (None, target):
+    forced = store.forced_backend()
+    if forced not in ("", target):
         raise UserError(f"{BACKEND_VARIABLE} selects {forced}, and it wins over this choice. Unset it first.")
     with store.file.locked() as dotenv:
-        return _move(store, dotenv, target, remember=True)
+        return _move(store, dotenv, target)
 
 
 def settle_at_start(store: Store) -> str | None:
@@ -24,36 +23,29 @@ def settle_at_start(store: Store) -> str | None:
 
     It never fails, and opens the keychain only when the file has a blank line that was not looked up before.
     """
-    try:
-        return _settle(store)
-    except UserError:
-        return None  # It is tried again at the next start, and `secrets backend env` gives the reason.
+    with suppress(UserError):  # It is tried again at the next start, and `secrets backend env` gives the reason.
+        backend, settings = store.chosen_backend(), store.settings()
+        if backend == Backend.KEYCHAIN or (backend is None and settings.get("asked")):
+            return None
+        blank = _blank_names(store)
+        if all(name in settings.get("searched", ()) for name in blank):
+            return None
+        if backend is None and (indexed_names(store.file.read()) or _leftovers(blank)):
+            return (
+                f"Some secrets in {store.path} seem to have their values in the keychain, where gcontext-ls "
+                "does not look by default. Move them into that file? The gcontext connector may be using them."
+            )
+        with store.file.locked() as dotenv:
+            if backend == Backend.ENV:
+                _move(store, dotenv, Backend.ENV, remember=False)
+            store.update_settings(searched=_blank_names(store))
+    return None
 
 
 def leave_in_keychain(store: Store) -> None:
     """Remember that the answer to that question was no."""
     with store.file.locked():
-        update_settings(store.settings_path, asked=True)
-
-
-def _settle(store: Store) -> str | None:
-    backend, settings = store.chosen_backend(), load_settings(store.settings_path)
-    if backend is Backend.KEYCHAIN or (backend is None and settings.asked):
-        return None
-    dotenv = store.file.read()
-    blank = _blank_names(store)
-    if set(blank) <= set(settings.searched):
-        return None
-    if backend is None and (indexed_names(dotenv) or _leftovers(blank)):
-        return (
-            f"Some secrets in {store.path} seem to have their values in the keychain, where gcontext-ls "
-            "does not look by default. Move them into that file? The gcontext connector may be using them."
-        )
-    with store.file.locked() as dotenv:
-        if backend is Backend.ENV:
-            _move(store, dotenv, backend, remember=False)
-        update_settings(store.settings_path, searched=_blank_names(store))
-    return None
+        store.update_settings(asked=True)
 
 
 def _blank_names(store: Store) -> list[str]:
@@ -67,12 +59,12 @@ def _leftovers(names: list[str]) -> dict[str, str]:
         return {}
 
 
-def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool) -> str:
+def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool = True) -> str:
     names = list(dotenv.values({}))
     needs_keychain = target is Backend.KEYCHAIN or (store.uses_keychain() and indexed_names(dotenv))
     in_keychain = keychain.read(names) if needs_keychain else _leftovers(names)
-    lines = dotenv.values(store.environment, in_keychain if store.uses_keychain() else {})
-    in_file = {name: value for name, value in lines.items() if value}
+    written = dotenv.values(store.environment, in_keychain if store.uses_keychain() else {})
+    in_file = {name: value for name, value in written.items() if value}
     in_use, unused = (in_keychain, in_file) if store.uses_keychain() else (in_file, in_keychain)
     renamed = _renamed_conflicts(in_use, unused)
     values = unused | in_use | renamed
@@ -80,7 +72,7 @@ def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool) -> s
     moving = {name: value for name, value in values.items() if already_there.get(name) != value}
 
     new_lines = dict.fromkeys(values, "") if target is Backend.KEYCHAIN else moving
-    for name, sentence in store.file.broken_lines(dotenv, store.environment).items():
+    for name, sentence in store.file.broken_lines(dotenv).items():
         if name in new_lines:
             raise UserError(f"Nothing was moved, because part of a value would be erased unread. {sentence}")
     if target is Backend.ENV:
@@ -94,12 +86,17 @@ def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool) -> s
         if not moving.items() <= store.file.read().values({}).items():
             raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
     if remember:
-        update_settings(store.settings_path, backend=target, searched=())
+        store.update_settings(backend=target, searched=())
     if target is Backend.KEYCHAIN:
         store.file.write(dotenv, text)
     elif in_keychain:
         keychain.delete(in_keychain)
-    return _summary(store, len(moving), list(renamed))
+    lines = [f"Values are kept in {store.location()}. Moved {len(moving)} value{'' if len(moving) == 1 else 's'}."]
+    if renamed:
+        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(renamed)}.")
+    if target is Backend.KEYCHAIN:
+        lines.append(f"The gcontext connector finds them only if it runs with {BACKEND_VARIABLE}=keychain.")
+    return "\n".join(lines)
 
 
 def _renamed_conflicts(in_use: Mapping[str, str], unused: Mapping[str, str]) -> dict[str, str]:
@@ -111,12 +108,3 @@ def _renamed_conflicts(in_use: Mapping[str, str], unused: Mapping[str, str]) -> 
                 name += "_REPLACED"
             renamed[name] = value
     return renamed
-
-
-def _summary(store: Store, moved: int, renamed: list[str]) -> str:
-    lines = [f"Values are kept in {store.location()}. Moved {moved} {'value' if moved == 1 else 'values'}."]
-    if renamed:
-        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(renamed)}.")
-    if store.uses_keychain():
-        lines.append(f"The gcontext connector finds them only if it runs with {BACKEND_VARIABLE}=keychain.")
-    return "\n".join(lines)

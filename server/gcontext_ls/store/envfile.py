@@ -46,14 +46,14 @@ class EnvFile:
             disk.remove_drafts(target)
             yield self.read()
 
-    def broken_lines(self, dotenv: Dotenv, environment: Mapping[str, str]) -> dict[str, str]:
+    def broken_lines(self, dotenv: Dotenv) -> dict[str, str]:
         """The names whose value a line plainly loses, each with a sentence that points at that line."""
         from gcontext_ls.semantic.dotenv.faults import lost_values  # Checks never need it.
 
         lines = LineIndex(dotenv.text)
         return {
             name: f"{self.path}:{lines.position(fault.span.start)[0] + 1}: {fault.message}"
-            for name, fault in lost_values(dotenv, environment).items()
+            for name, fault in lost_values(dotenv, os.environ).items()
         }
 
     def repairs_at(self, line: int) -> dict[str, list[Edit]]:

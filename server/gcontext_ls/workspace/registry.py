@@ -13,11 +13,9 @@ from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names
-from gcontext_ls.store.form.messages import FormState
+from gcontext_ls.store.form.page import FormState, SecretStatus
 from gcontext_ls.store.home import home_folder, lock_on
-from gcontext_ls.store.status import SecretStatus
-from gcontext_ls.store.store import Store
-from gcontext_ls.store.validation import check_name, is_storable_name
+from gcontext_ls.store.store import Store, check_name, is_storable_name
 from gcontext_ls.text import Edit, LineIndex, apply_edits
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
@@ -82,11 +80,11 @@ def _is_showable(project: Project, name: str) -> bool:
     return is_storable_name(name) and not project.redactor.quotes_value(name)
 
 
-def check_registration(name: str, description: str | None, store: Store) -> None:
+def check_registration(name: str, description: str | None, value: str | None) -> None:
     check_name(name)
     if not is_well_spelt(name):
         raise UserError("A secret's name is written in UPPER_SNAKE_CASE, as in STRIPE_API_KEY. Nothing was registered.")
-    if description and holds_value(name, description, store.peek().get(name)):
+    if description and holds_value(name, description, value):
         raise UserError(
             f"The description of {name} looks like a secret value, and descriptions are shared, so it was not "
             f"registered. Say what the secret is for, and store its value with `gcontext-ls secrets set {name}`."
@@ -95,7 +93,7 @@ def check_registration(name: str, description: str | None, store: Store) -> None
 
 def register(workspace: Workspace, name: str, description: str | None, store: Store) -> None:
     """With no description, one that is already there is kept."""
-    check_registration(name, description, store)
+    check_registration(name, description, store.peek().get(name))
     _change_registry(workspace, lambda registry: declaration_edits(registry, name, description))
 
 

@@ -28,7 +28,8 @@ _NAME = re.compile(r"(?:export[^\S\r\n]++)?+(?:'([^']++)'|(?!')([^=#\s]++))[^\S\
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
 _UNQUOTED = re.compile(r"(?:\S++|[^\S\r\n]++(?=[^\s#]))*+")  # Up to the end of the line, or ` #`.
 _TAIL = re.compile(r"[^\S\r\n]*+(#[^\r\n]*+)?(?:\r\n|\n|\r|\Z)")  # Any comment (group 1), and the line's end.
-_REFERENCE_NAME_END = re.compile(r"[}:]")
+# `${name}` or `${name:-default}`. The brace is optional so that an unclosed one is passed over once, in linear time.
+_REFERENCE = re.compile(r"\$\{(?P<name>[^}:]*+)(?::-(?P<default>[^}]*+))?(?P<closed>\})?")
 
 
 class EnvEntry(NamedTuple):
@@ -54,14 +55,6 @@ class DroppedLine(NamedTuple):
     cause: DropCause
     span: Span
     name: str = ""
-
-
-class Reference(NamedTuple):
-    """`${name}` or `${name:-default}`."""
-
-    name: str
-    default: str | None
-    span: Span
 
 
 class Dotenv(NamedTuple):
@@ -92,14 +85,14 @@ class Dotenv(NamedTuple):
 
 def parse_dotenv(text: str) -> Dotenv:
     entries, dropped = [], []
-    position = _skip_blanks(text, content_start(text))
+    position = _end_of(_BLANK_OR_COMMENT, text, content_start(text))
     while position < len(text):
         statement = _statement(text, position)
         if isinstance(statement, EnvEntry):
             entries.append(statement)
         else:
             dropped.append(statement)
-        position = _skip_blanks(text, statement.span.end)
+        position = _end_of(_BLANK_OR_COMMENT, text, statement.span.end)
     return Dotenv(text, tuple(entries), tuple(dropped))
 
 
@@ -107,30 +100,17 @@ def is_too_long(value: str) -> bool:
     return len(value.encode(errors="replace")) > MAX_VALUE_BYTES
 
 
-def references(value: str) -> Iterator[Reference]:
-    position = 0
-    while (start := value.find("${", position)) >= 0 and (stop := _REFERENCE_NAME_END.search(value, start + 2)):
-        position = stop.start()
-        name, default = value[start + 2 : position], None
-        if value.startswith(":-", position):
-            if (position := value.find("}", position)) < 0:
-                return
-            default = value[stop.end() + 1 : position]
-        if value[position] == "}":
-            yield Reference(name, default, Span(start, position + 1))
+def references(value: str) -> list[re.Match[str]]:
+    return [found for found in _REFERENCE.finditer(value) if found["closed"]]
 
 
 def _expanded(value: str, known: Mapping[str, str]) -> Iterator[str]:
     position = 0
     for reference in references(value):
-        yield value[position : reference.span.start]
-        yield known.get(reference.name, reference.default or "")
-        position = reference.span.end
+        yield value[position : reference.start()]
+        yield known.get(reference["name"], reference["default"] or "")
+        position = reference.end()
     yield value[position:]
-
-
-def _skip_blanks(text: str, position: int) -> int:
-    return _end_of(_BLANK_OR_COMMENT, text, position)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -19,8 +19,7 @@ from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
 from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
-from gcontext_ls.store.choice import Backend
-from gcontext_ls.store.store import NameTaken
+from gcontext_ls.store.store import Backend, NameTaken
 from gcontext_ls.workspace import registry
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."

@@ -1,11 +1,11 @@
 """Faults in the structure of a `.env` file: quotes that do not pair up, and lines that are not `NAME=value`."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gcontext_ls.formats.dotenv.edits import commenting_out, doubling_backslashes, quoting
 from gcontext_ls.formats.dotenv.parser import Dotenv, DropCause, DroppedLine, EnvEntry
-from gcontext_ls.semantic.dotenv.model import FaultKind, LineFault
 from gcontext_ls.text import Edit, LineIndex, Span, line_at
 
 _PLAUSIBLE_NAME = re.compile(r"[\w.-]+")
@@ -23,6 +23,18 @@ _STRAY_BYTE = re.compile("[\ud800-\udfff]")
 _OR_SET_IT = "or set it with `gcontext-ls secrets set NAME`"
 
 
+class LineFault(NamedTuple):
+    """The message and the repairs quote nothing from the file: in a broken one, even a name may be part of a value."""
+
+    rule: str
+    span: Span
+    message: str
+    loses: tuple[str, ...] = ()  # The names whose value it plainly loses. Empty where the line may be meant as it is.
+    repairs: Mapping[str, list[Edit]] = {}  # By title.
+    is_minor: bool = False
+    overridden_at: Span | None = None  # A later line for the same name.
+
+
 class Statement(NamedTuple):
     """An entry or a dropped line, with the fragments below it that were meant as more lines of its value."""
 
@@ -35,7 +47,7 @@ def split_faults(dotenv: Dotenv) -> tuple[list[LineFault], list[EnvEntry]]:
     faults, well_formed = [], []
     if stray := _STRAY_BYTE.search(dotenv.text):
         message = "This byte is not UTF-8, so the connector reads no value from this file. Save the file as UTF-8."
-        faults.append(LineFault(FaultKind.INVALID_LINE, Span(*stray.span()), message))
+        faults.append(LineFault("env-invalid-line", Span(*stray.span()), message))
     lines = LineIndex(dotenv.text)
     for statement in _statements(dotenv):
         if fault := _fault_in(dotenv.text, statement, lines):
@@ -95,14 +107,14 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
         message = f"This value's quote is not closed. {effect} Close the quote, {_OR_SET_IT}."
         loses = (first.name, *(assignment[1] for assignment in swallowed))
         repairs = {"Close the quote": _closing(text, _value_span(text, line.start, end))}
-        return LineFault(FaultKind.UNCLOSED_QUOTE, line, message, loses, repairs)
+        return LineFault("env-unclosed-quote", line, message, loses, repairs)
     if cause is DropCause.TEXT_AFTER_QUOTE:
         message = (
             "There is text after this value's closing quote, so the value is dropped. "
             f"Remove that text, put a backslash before each quote inside the value, {_OR_SET_IT}."
         )
         repairs = _quote_repairs(text, _value_span(text, line.start, statement.end))
-        return LineFault(FaultKind.INVALID_LINE, line, message, (first.name,), repairs)
+        return LineFault("env-invalid-line", line, message, (first.name,), repairs)
     if isinstance(first, DroppedLine) or not _is_assignment(first):
         return _not_an_assignment(text, line, statement.end)
     if _continues(first):
@@ -111,7 +123,7 @@ def _fault_in(text: str, statement: Statement, lines: LineIndex) -> LineFault | 
         )
         value = Span(first.value_span.start, statement.end)
         repairs = {"Put all its lines in single quotes": quoting(text, value)} if value.end > line.end else {}
-        return LineFault(FaultKind.UNQUOTED_LINES, line, message, (first.name,), repairs)
+        return LineFault("env-unquoted-lines", line, message, (first.name,), repairs)
     return None
 
 
@@ -133,12 +145,10 @@ def _not_an_assignment(text: str, line: Span, end: int) -> LineFault:
     comment = {"Make it a comment": commenting_out(text, Span(line.start, end))}
     foreign = _FOREIGN_ASSIGNMENT.match(text, *line)
     if not foreign:
-        return LineFault(FaultKind.INVALID_LINE, line, message, (), comment)
+        return LineFault("env-invalid-line", line, message, (), comment)
     start, name_end = foreign.span("name")
     edits = [Edit(Span(line.start, start), ""), Edit(Span(name_end, foreign.end()), "=")]
-    return LineFault(
-        FaultKind.INVALID_LINE, line, message, (foreign["name"],), {"Write it as NAME=value": edits} | comment
-    )
+    return LineFault("env-invalid-line", line, message, (foreign["name"],), {"Write it as NAME=value": edits} | comment)
 
 
 def _value_span(text: str, statement_start: int, end: int) -> Span:

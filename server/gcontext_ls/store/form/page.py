@@ -1,27 +1,90 @@
-"""Puts the form's HTML, CSS and JavaScript together as one page that loads nothing else."""
+"""The form's page, which loads nothing else, and what it and the server tell each other."""
 
 import json
-import secrets
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import Any, NamedTuple
 
-from gcontext_ls.store.form.messages import FormState
+from gcontext_ls.errors import UserError
+from gcontext_ls.text import BOM
+
+MAX_PAYLOAD_BYTES = 4 * 1024 * 1024
+_FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list}
+
+
+class SecretStatus(NamedTuple):
+    """All that may be said of a secret without giving its value."""
+
+    name: str
+    description: str
+    modules: tuple[str, ...]  # Those whose manifest lists it.
+    present: bool
+
+
+class FormState(NamedTuple):
+    """What the page shows. It holds no value."""
+
+    secrets: Sequence[SecretStatus]
+    stored: Sequence[str] = ()  # Every name that has a value, listed or not, so that the page can ask before replacing.
+    focus: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"secrets": [status._asdict() for status in self.secrets]}
+
+
+@dataclass(frozen=True)
+class Submission:
+    values: dict[str, str] = field(repr=False)
+    remove: list[str]
+    add: dict[str, str] = field(repr=False)  # New names, with their descriptions.
+    replace: list[str]  # The names whose stored value the person agreed to replace.
+
+
+class Answer(NamedTuple):
+    ok: bool
+    message: str
+    warning: bool = False  # The values were saved, but something else failed.
+    taken: Sequence[str] = ()  # Names that have a value and were not in `replace`.
+
+
+def parse_submission(payload: str) -> Submission:
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        raise UserError(f"The form holds over {MAX_PAYLOAD_BYTES >> 20} MiB, so nothing was saved. Save less at once.")
+    try:
+        sent = json.loads(payload)
+    except (ValueError, RecursionError):
+        sent = None
+    if not (isinstance(sent, dict) and all(_is_field(key, content) for key, content in sent.items())):
+        raise UserError("This is not what the secrets form sends, so nothing was saved. Open the form again.")
+    pasted = {name: _without_paste_marks(value) for name, value in sent.get("values", {}).items()}
+    values = {name: value for name, value in pasted.items() if value.strip()}
+    add = sent.get("add", {})
+    replace = sent.get("replace", [name for name in values if name not in add])
+    return Submission(values, sent.get("remove", []), add, replace)
+
+
+def _is_field(key: str, content: Any) -> bool:
+    if type(content) is not _FIELDS.get(key):
+        return False
+    texts = content.values() if isinstance(content, dict) else content
+    return all(isinstance(text, str) for text in texts)
+
+
+def _without_paste_marks(value: str) -> str:
+    """A key is often copied with a BOM or its line end, which a masked input does not show."""
+    value = value.lstrip(BOM)
+    line = value.strip("\r\n")
+    return value if "\n" in line else line
 
 
 def render_page(state: FormState, *, webview: bool) -> str:
     data = {"state": state.as_json(), "webview": webview}
-    nonce = secrets.token_urlsafe(18)
-    policy = [
-        "default-src 'none'",
-        f"style-src 'nonce-{nonce}'",
-        f"script-src 'nonce-{nonce}'",
-        "form-action 'none'",
-        "base-uri 'none'",
-    ]
-    if not webview:
-        policy.append("connect-src 'self'")
+    nonce = os.urandom(18).hex()
     return Template(_asset("form.html")).substitute(
-        policy="; ".join(policy),
+        connect="'none'" if webview else "'self'",
         nonce=nonce,
         style=_asset("form.css"),
         script=_asset("row.js") + _asset("form.js"),
