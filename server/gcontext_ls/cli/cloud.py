@@ -5,10 +5,12 @@ import sys
 import time
 from pathlib import Path
 
-from gcontext_ls.cli.prompt import confirm, open_browser, read_value
+from gcontext_ls.cli.prompt import confirm, open_browser, read_piped, read_value
 from gcontext_ls.cloud import signin, sync
 from gcontext_ls.cloud.comparison import OnProgress
+from gcontext_ls.cloud.transfer import Transfer
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES
 from gcontext_ls.store.store import Store
 
 NEEDS_ATTENTION = 1
@@ -30,7 +32,9 @@ def login(options: argparse.Namespace) -> int:
             "A token is never taken from the command line, where other users and your shell's history can see it. "
             "Run `gcontext-ls login --token` and paste it, or pipe it to standard input."
         )
-    token = read_value("Token (hidden): ") if options.token or not sys.stdin.isatty() else ""
+    token = "" if sys.stdin.isatty() else read_piped(MAX_VALUE_BYTES)
+    if options.token and sys.stdin.isatty():
+        token = read_value("Token (hidden): ")
     print(signin.login_with_token(token) if token or options.token else signin.login_in_browser(_open_sign_in))
     return 0
 
@@ -91,7 +95,7 @@ def _open_sign_in(url: str) -> None:
     open_browser(url)
 
 
-def _report(result: sync.SyncResult) -> int:
+def _report(result: Transfer) -> int:
     print(result.summary)
     return NEEDS_ATTENTION if result.conflicts or result.failed else 0
 

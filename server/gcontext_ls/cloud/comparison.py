@@ -14,6 +14,10 @@ from gcontext_ls.text import BOM, LINE_END
 OnProgress = Callable[[int, int], None]  # Takes the number done and the total.
 
 
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
 class SyncState(Enum):
     SAME = auto()
     INCOMING = auto()  # Only the cloud's side changed.
@@ -46,14 +50,15 @@ class Comparison:
         self.record = SyncRecord(root, cloud.account)
         self.stamps = cloud.stamps()
         self.local = LocalFiles(root, store_file)
-        self.skipped: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}  # Each path's reason.
+        self.failed: dict[str, str] = {}
         self.interrupted_writes = [path for path, entry in self.record.entries.items() if entry.receiving]
         self.starts_over = not self.record.describes(self.stamps)
         for path in list(self.record.entries):
             if self.starts_over or path_fault(path):
                 self.agree(path, None)
 
-    def changes(self, cloud: Cloud, progress: OnProgress) -> Iterator[SyncChange]:
+    def changes(self, cloud: Cloud, progress: OnProgress = no_progress) -> Iterator[SyncChange]:
         """Each path that differs. A local file is read just before its change is given, so acting on it is safe."""
         paths = self._syncable_paths()
         stale = [path for path in paths if path in self.stamps and self.stamps[path] != self.record.get(path).stamp]

@@ -52,14 +52,12 @@ class SyncRecord:
         self._path = _own_file(record_path(root))
         self._journal_path = _own_file(root / FOLDER_NAME / "journal.jsonl")
         self._journal: BinaryIO | None = None
-        self._account = account
+        self.account = account
         self._fields, self._journal_lines = self._read()
         files = self._fields.get("files", {})
-        if not isinstance(files, dict):
+        if not isinstance(files, dict) or not all(is_text_table(fields) for fields in files.values()):
             raise DamagedFile(self._path, _START_OVER)
         files = files | self._journaled_files()
-        if not all(is_text_table(fields) for fields in files.values()):
-            raise DamagedFile(self._path, _START_OVER)
         self.entries = {
             path: SyncEntry(*(fields.get(name) for name in SyncEntry._fields))
             for path, fields in files.items()
@@ -85,7 +83,7 @@ class SyncRecord:
 
     def describes(self, stamps: Mapping[str, str]) -> bool:
         """Whether the record is of this cloud workspace. A new token may open the same one, or someone else's."""
-        if not self.entries or self._fields.get("account") == self._account.fingerprint:
+        if not self.entries or self._fields.get("account") == self.account.fingerprint:
             return True
         return any(entry.stamp and entry.stamp == stamps.get(path) for path, entry in self.entries.items())
 
@@ -107,7 +105,7 @@ class SyncRecord:
 
     def _save(self) -> None:
         files = {path: entry.fields() for path, entry in sorted(self.entries.items())}
-        fields = {"origin": self._account.origin, "account": self._account.fingerprint, "files": files}
+        fields = {"origin": self.account.origin, "account": self.account.fingerprint, "files": files}
         if not fields.items() <= self._fields.items():
             write_versioned(self._path, FORMAT, fields)
             self._fields = {"version": FORMAT, **fields}
@@ -131,7 +129,7 @@ class SyncRecord:
             for line in self._journal_lines[1:]:
                 try:
                     files.update(json.loads(line))
-                except (ValueError, TypeError, RecursionError):
+                except ValueError:
                     break  # A crash cut the line short.
         return files
 
@@ -155,10 +153,6 @@ def _line(value: object) -> bytes:
 
 def _own_file(path: Path) -> Path:
     """A folder that came from someone else may have links here, to make us write somewhere else."""
-    try:
-        is_link = path.parent.is_symlink() or path.is_symlink()
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    if is_link:
+    if path.parent.is_symlink() or path.is_symlink():
         raise UserError(f"{path} is behind a link, so it was not used. Delete {path.parent} and pull again.")
     return path

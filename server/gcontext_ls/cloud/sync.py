@@ -1,27 +1,33 @@
 """Status, pull and push. A sync may stop at any point: the next one finds what was done, and carries on."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gcontext_ls.cloud.client import Cloud
-from gcontext_ls.cloud.comparison import Comparison, OnProgress, SyncChange, SyncState
+from gcontext_ls.cloud.client import Cloud, printable
+from gcontext_ls.cloud.comparison import Comparison, OnProgress, SyncChange, SyncState, no_progress
 from gcontext_ls.cloud.names import fetch_names
+from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
 from gcontext_ls.cloud.record import FOLDER_NAME, sync_lock
-from gcontext_ls.cloud.report import LONGEST_LIST, SyncReport, counted, shown_path
 from gcontext_ls.cloud.signin import describe_sign_in, require_account
-from gcontext_ls.cloud.transfer import SyncResult, Transfer
+from gcontext_ls.cloud.transfer import Transfer
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.redactor import Redactor
-from gcontext_ls.store.account import Account, current_account
+from gcontext_ls.store.account import current_account
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.known_values import redactor_for
 from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
 from gcontext_ls.workspace.roots import absolute, find_root, named_root, require_reach
 
-__all__ = ["PushPlan", "SyncResult", "plan_push", "pull", "push", "status", "sync_root"]
+_LONGEST_LIST = 50
+_CONFLICTS = (
+    f"Conflicts, changed on both sides. A sync saves the cloud's version as NAME{CONFLICT_SUFFIX}. "
+    "Merge it into your file, delete it, and push. "
+    "If the cloud's file changes again meanwhile, that version is saved once you have deleted the copy:"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,16 +35,11 @@ class PushPlan:
     """What was shown and checked is what is sent, even if a file changes while the user decides."""
 
     summary: str
-    account: Account
     store: Store
     redactor: Redactor  # The one that the files were checked with.
     comparison: Comparison
     to_send: list[SyncChange]
     conflicts: list[SyncChange]
-
-
-def _silent(done: int, total: int) -> None:
-    pass
 
 
 def sync_root(folder: Path) -> Path | None:
@@ -65,24 +66,19 @@ def status(folder: Path | None, store: Store) -> str:
             fetch_names(cloud)  # Shows that the token still works.
             return f"{describe_sign_in()}\n\nThis folder is not a workspace. Pull into an empty folder to start one."
         comparison = Comparison(root, cloud, store.path)
-        changes = list(comparison.changes(cloud, _silent))
+        changes = list(comparison.changes(cloud))
     title = describe_sign_in() if changes else f"{describe_sign_in()} {root} is up to date."
-    report = SyncReport(title, redactor_for(store.peek(), root))
-    report.changes("To pull, from the cloud:", _in_state(changes, SyncState.INCOMING))
-    report.changes("To push, from here:", _in_state(changes, SyncState.OUTGOING))
-    report.conflicts(each.path for each in _in_state(changes, SyncState.CONFLICT))
-    report.remarks(comparison)
-    return str(report)
+    sections = {
+        "To pull, from the cloud:": _in_state(changes, SyncState.INCOMING),
+        "To push, from here:": _in_state(changes, SyncState.OUTGOING),
+        _CONFLICTS: _in_state(changes, SyncState.CONFLICT),
+    }
+    return _report(title, sections, comparison, redactor_for(store.peek(), root))
 
 
 def pull(
-    folder: Path,
-    store: Store,
-    *,
-    delete: bool = False,
-    restore: bool = False,
-    progress: OnProgress = _silent,
-) -> SyncResult:
+    folder: Path, store: Store, *, delete: bool = False, restore: bool = False, progress: OnProgress = no_progress
+) -> Transfer:
     """`restore` brings back the files that were deleted here."""
     account, root = require_account(), sync_root(folder) or _empty_folder(named_root(folder))
     kept = []
@@ -101,16 +97,15 @@ def pull(
                         kept.append(change)
                     elif change.state is not SyncState.OUTGOING:
                         transfer.receive(change)
-    result = transfer.result
-    title = f"Pulled {counted(len(result.done), 'change')} into {root}." if result.done else "Nothing to pull."
-    report = SyncReport(title, redactor_for(store.peek(), root))
-    report.changes("From the cloud:", result.done)
-    report.problems(result, root)
-    report.changes("Deleted in the cloud, and kept. `pull --delete` deletes them:", _in_state(kept, SyncState.INCOMING))
-    report.changes("Deleted here. `pull --restore` brings them back:", _in_state(kept, SyncState.OUTGOING))
-    report.remarks(comparison)
-    result.summary = str(report)
-    return result
+    title = f"Pulled {_counted(transfer.done)} into {root}." if transfer.done else "Nothing to pull."
+    sections = {
+        "From the cloud:": transfer.done,
+        _CONFLICTS: transfer.in_conflict,
+        "Deleted in the cloud, and kept. `pull --delete` deletes them:": _in_state(kept, SyncState.INCOMING),
+        "Deleted here. `pull --restore` brings them back:": _in_state(kept, SyncState.OUTGOING),
+    }
+    transfer.summary = _report(title, sections, comparison, redactor_for(store.peek(), root))
+    return transfer
 
 
 def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
@@ -122,33 +117,33 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
         )
     with Cloud(account) as cloud:
         comparison = Comparison(root, cloud, store.path)
-        changes = list(comparison.changes(cloud, _silent))
+        changes = list(comparison.changes(cloud))
     outgoing = _in_state(changes, SyncState.OUTGOING)
     outgoing.sort(key=lambda change: (change.here is None, change.path))  # Deletions last.
     to_send = [change for change in outgoing if delete or change.here]
     conflicts = _in_state(changes, SyncState.CONFLICT)
-    redactor = _push_redactor(to_send, root, store)
+    redactor = redactor_for(store.values() if to_send else store.peek(), root)  # Spares the keychain if it can.
     _refuse_secrets(to_send, redactor)
-    title = f"Push {counted(len(to_send), 'change')} to {account.origin}" if to_send else "Nothing to push."
-    report = SyncReport(title, redactor, limit=None)
-    report.changes(f"From {root}:", to_send)
-    report.changes("Deleted here, and kept in the cloud. `push --delete` deletes them:", outgoing[len(to_send) :])
-    report.conflicts(change.path for change in conflicts)
-    report.remarks(comparison)
-    return PushPlan(str(report), account, store, redactor, comparison, to_send, conflicts)
+    title = f"Push {_counted(to_send)} to {account.origin}" if to_send else "Nothing to push."
+    sections = {
+        f"From {root}:": to_send,
+        "Deleted here, and kept in the cloud. `push --delete` deletes them:": outgoing[len(to_send) :],
+        _CONFLICTS: conflicts,
+    }
+    summary = _report(title, sections, comparison, redactor, limit=None)
+    return PushPlan(summary, store, redactor, comparison, to_send, conflicts)
 
 
-def push(plan: PushPlan, progress: OnProgress = _silent) -> SyncResult:
+def push(plan: PushPlan, progress: OnProgress = no_progress) -> Transfer:
     """With nothing to send, it still saves the conflicts and the record."""
-    root = plan.comparison.local.root
-    redactor = _push_redactor(plan.to_send, root, plan.store)
+    comparison, root = plan.comparison, plan.comparison.local.root
+    redactor = redactor_for(plan.store.values(), root) if plan.to_send else plan.redactor
     if redactor.values != plan.redactor.values:  # A value was stored while the user decided.
         _refuse_secrets(plan.to_send, redactor)
-    with sync_lock(root), Cloud(plan.account) as cloud:
-        if not plan.comparison.record.is_current():
+    with sync_lock(root), Cloud(comparison.record.account) as cloud:
+        if not comparison.record.is_current():
             raise UserError("Another sync ran after this plan was made, so nothing was sent. Push again.")
-        transfer = Transfer(plan.comparison, cloud)
-        result = transfer.result
+        transfer = Transfer(comparison, cloud)
         try:
             with transfer.recording():
                 for change in plan.conflicts:
@@ -159,18 +154,47 @@ def push(plan: PushPlan, progress: OnProgress = _silent) -> SyncResult:
                 progress(len(plan.to_send), len(plan.to_send))
                 transfer.learn_stamps()
         except UserError as error:
-            sent = f"{len(result.done):,} of {counted(len(plan.to_send), 'change')}"
+            sent = f"{len(transfer.done):,} of {_counted(plan.to_send)}"
             raise UserError(f"{error} The push stopped after {sent}, and the next one carries on from there.") from None
-    title = f"Pushed {counted(len(result.done), 'change')}." if result.done else "Nothing was pushed."
-    report = SyncReport(title, redactor)
-    report.problems(result, root)
-    result.summary = str(report) if plan.to_send or result.failed else plan.summary
-    return result
+    comparison.skipped.clear()  # The plan has shown them.
+    title = f"Pushed {_counted(transfer.done)}." if transfer.done else "Nothing was pushed."
+    report = _report(title, {_CONFLICTS: transfer.in_conflict}, comparison, redactor)
+    transfer.summary = report if plan.to_send or comparison.failed else plan.summary
+    return transfer
 
 
-def _push_redactor(to_send: list[SyncChange], root: Path, store: Store) -> Redactor:
-    """The keychain is opened only if there is something to check."""
-    return redactor_for(store.values() if to_send else store.peek(), root)
+def _report(
+    title: str,
+    sections: Mapping[str, list[SyncChange]],
+    comparison: Comparison,
+    redactor: Redactor,
+    limit: int | None = _LONGEST_LIST,
+) -> str:
+    """Its first line stands alone as a title."""
+    lists = {
+        heading: [f"{each.kind:<8} {_shown(each.path, redactor)}" for each in sorted(changes)]
+        for heading, changes in sections.items()
+    }
+    lists[_CONFLICTS] = [_shown(each.path, redactor) for each in sorted(sections[_CONFLICTS])]  # They have no kind.
+    for heading, reasons in (("Failed:", comparison.failed), ("Skipped:", comparison.skipped)):
+        lists[heading] = [f"{_shown(path, redactor)}: {reason}" for path, reason in sorted(reasons.items())]
+    lists["Not looked at:"] = [printable(str(error)) for error in comparison.local.unlisted]
+    paragraphs = [title]
+    for heading, items in lists.items():
+        more = [f"and {len(items) - limit:,} more"] if limit and len(items) > limit else []
+        if items:
+            paragraphs.append("\n  ".join([heading, *items[:limit], *more]))
+    if comparison.starts_over:
+        paragraphs.append("This folder last synced with another account, so files that differ are conflicts.")
+    return "\n\n".join(paragraphs)
+
+
+def _counted(changes: list[SyncChange]) -> str:
+    return f"{len(changes):,} change{'' if len(changes) == 1 else 's'}"
+
+
+def _shown(path: str, redactor: Redactor) -> str:
+    return printable(redactor.redact_message(redactor.redact(path.removeprefix("/"))))
 
 
 def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:
@@ -180,13 +204,13 @@ def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:
             continue
         path = change.path.removeprefix("/")
         if secret := secret_in_text(path, redactor):
-            reports.append(f"{shown_path(path, redactor)}: its path holds {secret}")
+            reports.append(f"{_shown(path, redactor)}: its path holds {secret}")
         for line, secret in secrets_by_line(path, change.local_content, redactor).items():
-            reports.append(f"{shown_path(path, redactor)}:{line}: {secret}")
+            reports.append(f"{_shown(path, redactor)}:{line}: {secret}")
     if reports:
         raise UserError(
             "Nothing was pushed, because secrets would leave this machine:\n"
-            + "".join(f"  {report}\n" for report in reports[:LONGEST_LIST])
+            + "".join(f"  {report}\n" for report in reports[:_LONGEST_LIST])
             + "Keep each in the secret store and read it from `os.environ`, or list its file in `.gitignore`. "
             "For a made-up key, put `gcontext: ignore[hardcoded-secret]` in a comment on its line."
         )
@@ -198,11 +222,7 @@ def _in_state(changes: list[SyncChange], state: SyncState) -> list[SyncChange]:
 
 def _empty_folder(folder: Path) -> Path:
     """A pull makes a folder a workspace, and a push then offers all that is in it. So not any folder will do."""
-    try:
-        is_empty = not folder.exists() or all(entry.name.startswith(".") for entry in folder.iterdir())
-    except OSError as error:
-        raise UserError(f"Cannot pull into {folder}: {error.strerror}.") from None
-    if not is_empty:
+    if folder.exists() and not all(entry.name.startswith(".") for entry in folder.iterdir()):
         raise UserError(
             f"{folder} is neither empty nor a gcontext workspace, so nothing was pulled. "
             "Name a new folder, or make this one a workspace with `gcontext-ls init`."

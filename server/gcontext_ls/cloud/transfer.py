@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from gcontext_ls.cloud.client import BATCH_SIZE, Cloud, Refused, Throttled
@@ -13,19 +12,20 @@ from gcontext_ls.cloud.record import NO_FILE, SyncEntry, digest
 from gcontext_ls.errors import UserError
 
 
-@dataclass
-class SyncResult:
-    summary: str = ""
-    done: list[SyncChange] = field(default_factory=list, repr=False)
-    conflicts: list[tuple[Path, Path]] = field(default_factory=list)  # The local file, and the cloud's copy.
-    failed: dict[str, str] = field(default_factory=dict)  # Path and reason.
-
-
 class Transfer:
     def __init__(self, comparison: Comparison, cloud: Cloud) -> None:
-        self.result = SyncResult()
         self._comparison, self._cloud = comparison, cloud
         self._record, self._local = comparison.record, comparison.local
+        self.summary = ""
+        self.done: list[SyncChange] = []
+        self.failed = comparison.failed
+        self.in_conflict: list[SyncChange] = []
+
+    @property
+    def conflicts(self) -> list[tuple[Path, Path]]:
+        """Each local file, and the cloud's copy beside it."""
+        paths = [change.path for change in self.in_conflict]
+        return [(self._local.file(path), self._local.file(path + CONFLICT_SUFFIX)) for path in paths]
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -43,28 +43,28 @@ class Transfer:
             else:
                 self._write_here(change.path, change)
                 self._comparison.agree(change.path, change.there)
-                self.result.done.append(change)
+                self.done.append(change)
         except Unsyncable as fault:
-            self.result.failed[change.path] = str(fault)
+            self.failed[change.path] = str(fault)
 
     def send(self, change: SyncChange) -> None:
         try:
             newer = self._cloud.retrying(lambda: self._write_there(change), after=Throttled)
         except Refused as refusal:
-            self.result.failed[change.path] = str(refusal)
+            self.failed[change.path] = str(refusal)
             return
         if newer is None:
             self._comparison.stamps.pop(change.path, None)
             self._comparison.agree(change.path, change.here)
-            self.result.done.append(change)
+            self.done.append(change)
         elif change.here and not content_fault(newer):
             self.receive(change._replace(state=SyncState.CONFLICT, there=digest(newer), cloud_content=newer))
         else:
-            self.result.failed[change.path] = "it has just changed in the cloud, and was left as it is; pull first"
+            self.failed[change.path] = "it has just changed in the cloud, and was left as it is; pull first"
 
     def learn_stamps(self) -> None:
         """Saves the next sync from fetching what we just sent. A stamp counts only if the content is still ours."""
-        written = [change for change in self.result.done if change.here]
+        written = [change for change in self.done if change.here]
         if not written:
             return
         with suppress(UserError):
@@ -88,7 +88,7 @@ class Transfer:
         if saved in (None, change.there):
             self._record.put(path, SyncEntry(self._record.get(path).base, conflict=change.there))
             self._record.put(copy_path, SyncEntry())
-        self.result.conflicts.append((self._local.file(path), self._local.file(copy_path)))
+        self.in_conflict.append(change)
 
     def _write_here(self, path: str, change: SyncChange) -> None:
         before = self._record.get(path)

@@ -14,7 +14,7 @@ from gcontext_ls.lsp.threads import Outcome, from_any_thread, on_thread
 from gcontext_ls.workspace.roots import find_root, is_marked_root, require_reach
 
 if TYPE_CHECKING:
-    from gcontext_ls.cloud.sync import SyncResult
+    from gcontext_ls.cloud.transfer import Transfer
 
 _REFRESH_SECONDS = 300
 
@@ -82,7 +82,7 @@ def _folder_to_sync(arguments: Arguments) -> Path:
     return folder
 
 
-async def _sync(title: str, work: Callable[..., "SyncResult"]) -> Result:
+async def _sync(title: str, work: Callable[..., "Transfer"]) -> Result:
     with Progress(f"gcontext: {title}", counts=True) as progress:
         result = await _if_trusted(partial(work, progress=from_any_thread(progress.report)))
     conflicts = [{"localUri": local.as_uri(), "cloudUri": cloud.as_uri()} for local, cloud in result.conflicts]

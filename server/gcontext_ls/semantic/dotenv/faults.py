@@ -1,9 +1,7 @@
 """Every fault of a `.env` file. Those of structure are in `lines.py`; here are values that are cut or altered."""
 
 import re
-from collections.abc import Container, Iterator
-
-import Callable
+from collections.abc import Callable, Container, Iterator
 
 from gcontext_ls.formats.dotenv.edits import commenting_out, doubling_backslashes, quoting
 from gcontext_ls.formats.dotenv.parser import (
