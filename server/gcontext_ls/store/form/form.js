@@ -5,7 +5,7 @@ const host = webview ? editorHost() : browserHost();
 let rows = [];
 let saving = false;
 
-// Both hosts have the same four methods. `save` resolves to an `Answer` of messages.py.
+// Both hosts have the same four methods. `save` resolves to an `Answer` of page.py.
 function editorHost() {
   const editor = acquireVsCodeApi();
   let answered = () => {};
@@ -77,7 +77,7 @@ function changed() {
   host.changed();
 }
 
-/** Brings the list up to date with a `FormState` of messages.py, and keeps whatever is typed. */
+/** Brings the list up to date with a `FormState` of page.py, and keeps whatever is typed. */
 function show({ secrets, stored: names, focus }) {
   stored.clear();
   for (const name of names) stored.add(name);
@@ -132,7 +132,7 @@ function pointAtFault(row) {
   return Boolean(fault);
 }
 
-/** A `Submission` of messages.py. */
+/** A `Submission` of page.py. */
 function submission(edited) {
   const changes = { values: Object.create(null), remove: [], add: {}, replace: [] };
   for (const row of edited) {
