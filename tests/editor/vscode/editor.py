@@ -51,7 +51,9 @@ def package_extension():
 def launch_browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # Unlike a Playwright route, this holds up no request while a test is blocked, as in `Popen.wait`.
+        only_loopback = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=only_loopback)
         yield browser
         browser.close()
 
