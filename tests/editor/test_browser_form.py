@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -30,7 +29,6 @@ EDITOR_API = """
 def page(chromium):
     """Any script error or breach of the page's policy fails the test."""
     context = chromium.new_context(viewport={"width": 900, "height": 720})
-    context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

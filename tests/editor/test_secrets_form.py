@@ -47,6 +47,7 @@ def test_a_typed_value_survives_closing_the_tab_and_is_then_in_the_store_alone(o
         window.until(lambda: "was stopped" in editor.log())
         assert value not in json.dumps(window.page.context.storage_state(indexed_db=True))
     assert "of length 40" in editor.log(), "Messages were not traced in full, so the search proves little."
+    editor.kill()  # Or it would delete files while they are searched.
     assert "PATH" in record.read_text()
     assert files_holding(tmp_path, value) == [editor.store]
 
