@@ -39,7 +39,7 @@ async def test_the_limit_ends_the_tree_and_keeps_the_output():
 
 
 async def test_the_limit_ends_a_script_that_prints_without_end(store):
-    assert await run_script(inline(FLOOD, timeout=0.3), ignore, store=store) == (124, True)
+    assert await run_script(inline(FLOOD, timeout=0.3), ignore, store=store) == (124, 0.3)
 
 
 async def test_exiting_with_124_is_not_a_timeout(store):

@@ -35,6 +35,7 @@ def index(tmp_path_factory, own_cache, monkeypatch):
     monkeypatch.setenv("UV_CACHE_DIR", str(own_cache / "uv"))
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Index, directory=folder)) as server:
         server.password = f'{fake_value()} @:/%41"é'
+        server.folder = folder
         server.url = f"http://127.0.0.1:{server.server_port}/simple"
         server.settings = f'name = "my-corp"\nurl = "{server.url}"\ndefault = true\n'
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

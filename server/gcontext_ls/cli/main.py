@@ -18,6 +18,8 @@ COMMANDS = {
     "rule": ("rule", "list the rules, or explain one"),
     "run": ("run", "run a Python script with secrets injected and output scrubbed"),
     "shell": ("run", "run a shell command under the same rules"),
+    "runs": ("runs", "list what has run in this workspace"),
+    "lock": ("lock", "pin the versions of a script's dependencies"),
     "promote": ("promote", "turn a script into a slash command"),
     "init": ("init", "start a workspace"),
     "secrets": ("secrets", "manage the names and values of secrets"),

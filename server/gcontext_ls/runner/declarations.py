@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.header.faults import header_blockers, python_meant
+from gcontext_ls.formats.header.own_settings import invalid_time_limit
 from gcontext_ls.formats.header.parser import Header, parse_header
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.formats.manifest.faults import manifest_blockers, without_unrelated_errors
@@ -19,6 +20,8 @@ from gcontext_ls.workspace.readable import require_readable
 def header_for_run(name: str, text: str) -> Header:
     header = parse_header(text)
     _refuse(name, text, header_blockers(text, header))
+    if invalid := invalid_time_limit(header):
+        raise UserError(f"{name}:{LineIndex(text).position(invalid.span.start)[0] + 1}: {invalid.value}. Nothing ran.")
     return replace(header, requires_python=python_meant(header))
 
 

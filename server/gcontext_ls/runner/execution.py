@@ -3,7 +3,8 @@
 import marshal
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,24 +14,33 @@ from gcontext_ls.runner.job import Job, ShellJob
 from gcontext_ls.runner.plan import RunPlan, plan_job
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, ExitStatus, Launch, Stopped
+from gcontext_ls.secrecy.arguments import masked_arguments
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.store import Store
+from gcontext_ls.workspace import history
 from gcontext_ls.workspace.environments import Environment, Venv
 
-_LAUNCHER = str(Path(__file__).with_name("launcher.py"))
+LAUNCHER = str(Path(__file__).with_name("launcher.py"))
 _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
 
+# Takes what the run hides, and gives the arguments of the launcher's `start_debugger`.
+InviteDebugger = Callable[[Redactor], tuple[str, str, int, str]]
 
-def execute_script(job: Job, store: Store, console: Console) -> ExitStatus:
+
+def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugger | None = None) -> ExitStatus:
     with suppress(Stopped), _session(job, store) as (values, until):
         plan = plan_job(job)
         injected = values.to_inject(job.prefer, lambda: names_in_script(plan))
         venv = _ready_venv(plan, values, console, until)
         path = str(job.path.absolute()) if job.path else ""
-        message = marshal.dumps((plan.code, path, [str(job.path or "-c"), *job.args]), _MARSHAL_VERSION)
+        debugger = debug(values.redactor) if debug else None
+        message = marshal.dumps((plan.code, path, [str(job.path or "-c"), *job.args], debugger), _MARSHAL_VERSION)
         # The launcher ignores its argument, which is there for people who read a list of processes.
-        command = [str(venv.python), _LAUNCHER, path]
+        command = [str(venv.python), LAUNCHER, path]
         launch = Launch(command, script_variables(injected, venv), job.working_folder, message)
-        return run_child(launch, console, lambda: values.redactor.stream(), job.timeout)
+        script = plan.script or path or "<code>"
+        run = history.Run(time.time(), job.origin, script, arguments=job.args)
+        return _run_and_record(launch, console, values, plan.timeout, job.root, run)
     return ExitStatus(128 + console.stop_signal)
 
 
@@ -46,7 +56,16 @@ def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
     else:  # Through a variable, as other users can read a command line.
         command = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
         variables["GCONTEXT_COMMAND"] = job.command
-    return run_child(Launch(command, variables, job.cwd), console, lambda: values.redactor.stream(), job.timeout)
+    run = history.Run(time.time(), job.origin, "<shell>", arguments=[job.command])
+    return _run_and_record(Launch(command, variables, job.cwd), console, values, job.timeout, job.root, run)
+
+
+def lock_script(job: Job, store: Store, console: Console) -> str:
+    """Gives a report."""
+    from gcontext_ls.runner.locking import write_lock
+
+    with _session(job, store) as (values, _):
+        return values.redactor.redact_message(write_lock(plan_job(job), values, console))
 
 
 def interpreter_for(job: Job, store: Store, console: Console) -> Path:
@@ -57,11 +76,29 @@ def interpreter_for(job: Job, store: Store, console: Console) -> Path:
     return linked.python if linked.python.exists() else venv.python
 
 
+def _run_and_record(
+    launch: Launch, console: Console, values: RunValues, limit: float, root: Path | None, run: history.Run
+) -> ExitStatus:
+    """`run` comes with its arguments as they were given, and is recorded with them masked."""
+
+    def on_start() -> Redactor:
+        nonlocal run
+        script = values.redactor.redact(run.script)
+        run = run._replace(script=script, arguments=masked_arguments(run.arguments, values.redactor))
+        history.append(root, run)
+        return values.redactor
+
+    started = time.monotonic()
+    status = run_child(launch, console, on_start, limit)
+    history.append(root, run._replace(exit_code=status.exit_code, duration=round(time.monotonic() - started, 3)))
+    return status
+
+
 @contextmanager
 def _session(job: Job, store: Store) -> Iterator[tuple[RunValues, ExitStack]]:
     """The job's values, and a stack that holds its environment."""
     folders = [job.working_folder, job.path.parent] if job.path else [job.working_folder]
-    values = RunValues(store, job.workspace.root if job.workspace else None, folders)
+    values = RunValues(store, job.root, folders)
     try:
         with ExitStack() as until:
             yield values, until

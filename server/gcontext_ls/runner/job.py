@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from gcontext_ls.runner.process.model import TIME_LIMIT
 from gcontext_ls.text import Span
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.history import Origin
 
 # Which value a name gets when our environment and the store differ. With None, a run that needs the name stops.
 Preference = Literal["env", "store"]
@@ -18,11 +19,17 @@ class Job(NamedTuple):
     workspace: Workspace | None
     args: Sequence[str] = ()
     modules: Sequence[str] = ()
-    timeout: float = TIME_LIMIT
+    timeout: float = TIME_LIMIT  # Unless the script's header sets one.
     refresh: bool = False
     cwd: Path | None = None
     selection: Span | None = None  # The part of the source to run. The header still counts.
     prefer: Preference | None = "store"
+    timeout_override: float | None = None  # It wins over the header.
+    origin: Origin = "agent"
+
+    @property
+    def root(self) -> Path | None:
+        return self.workspace.root if self.workspace else None
 
     @property
     def working_folder(self) -> Path:
@@ -39,3 +46,4 @@ class ShellJob(NamedTuple):
     root: Path | None  # Of the workspace, if there is one.
     timeout: float = TIME_LIMIT
     prefer: Preference | None = "store"
+    origin: Origin = "agent"

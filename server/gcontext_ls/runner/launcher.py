@@ -13,16 +13,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, TracebackType
 
+    # The source, its path if it has one, `sys.argv`, and any arguments for `start_debugger`.
+    Request = tuple[str | bytes, str, list[str], tuple[str, str, int, str] | None]
 
-def receive() -> "tuple[str | bytes, str, list[str]]":
-    """The source, its path if it has one, and `sys.argv`. The source is bytes when it is just what the disk holds."""
+
+def receive() -> "Request":
+    """The source is bytes when it is just what the disk holds."""
     descriptor = int(os.environ.pop("GCONTEXT_FEED"))
     if sys.platform == "win32":
         import msvcrt
 
         descriptor = msvcrt.open_osfhandle(descriptor, os.O_RDONLY)
     with open(descriptor, "rb") as pipe:
-        message: tuple[str | bytes, str, list[str]] = marshal.loads(pipe.read())
+        message: Request = marshal.loads(pipe.read())
     return message
 
 
@@ -80,6 +83,26 @@ def hide_own_frames(name: str, source: "str | bytes", standard_path: "list[str]"
     sys.excepthook = report
 
 
+def start_debugger(debugpy_file: str, host: str, port: int, token: str) -> None:
+    """Load our own copy of debugpy, so that the environment is just that of a run, and wait for the breakpoints."""
+    from importlib import import_module, util
+
+    for name in list(os.environ):
+        if name.startswith(("DEBUGPY_LOG", "PYDEVD_DEBUG", "PYDEV_DEBUG")):  # Its logs would hold values.
+            del os.environ[name]
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # Or it warns of Python's own frozen modules.
+    spec = util.spec_from_file_location("debugpy", debugpy_file)
+    assert spec and spec.loader
+    debugpy = sys.modules["debugpy"] = util.module_from_spec(spec)
+    spec.loader.exec_module(debugpy)
+    debugpy.configure(subProcess=False)
+    # Within a container it would cut strings at 128 characters, and so in the middle of a key. We cut after masking.
+    shortener = import_module("_pydevd_bundle.pydevd_safe_repr").SafeRepr
+    shortener.maxother_inner = shortener.maxother_outer
+    debugpy.connect((host, port), access_token=token)
+    debugpy.wait_for_client()
+
+
 def compiled(source: "str | bytes", name: str) -> "CodeType":
     try:
         return compile(source, name, "exec", dont_inherit=True)
@@ -93,7 +116,7 @@ def compiled(source: "str | bytes", name: str) -> "CodeType":
 
 
 def main() -> None:
-    source, path, arguments = receive()
+    source, path, arguments, debugger = receive()
     name = path or "<code>"
     script = type(sys)("__main__")
     script.__builtins__ = sys.modules["builtins"]  # type: ignore[attr-defined]
@@ -105,6 +128,8 @@ def main() -> None:
         report_threads_with_shown_lines()
     if not getattr(sys.flags, "safe_path", False):
         del sys.path[0]
+    if debugger:
+        start_debugger(*debugger)
     standard_path = sys.path[:]
     folder = os.path.dirname(os.path.realpath(path)) if path else ""
     # A command is named for what it does, and /calendar must not hide that module from every command.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gcontext_ls.db.project import Dependency, merge_dependencies
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.header.own_settings import time_limit
 from gcontext_ls.formats.layout import has_python_shebang
 from gcontext_ls.runner.declarations import header_for_run, manifests_for_run
 from gcontext_ls.runner.job import Job
@@ -23,11 +24,13 @@ _FIRST_CODE = re.compile(r"(?m)^([ \t]*+)[^#\s]")
 
 class RunPlan(NamedTuple):
     job: Job
+    script: str | None  # Its path in the workspace.
     name: str  # For messages.
     code: str | bytes  # Bytes from a saved file, so that Python applies its coding line.
     dependencies: Sequence[Dependency]
     recipe: Recipe
     declared_secrets: Sequence[str]  # By the script's modules.
+    timeout: float
 
     def origin(self, index: int) -> str:
         """The file that lists a dependency."""
@@ -49,10 +52,13 @@ def plan_job(job: Job) -> RunPlan:
     declared = [secret.value for manifest in manifests.values() for secret in manifest.secrets]
     folder = path.parent if path and path.parent.is_dir() else job.working_folder.absolute()
     recipe = recipe_for([each.requirement for each in dependencies], header, folder, path)
+    code: str | bytes
     if job.selection is None and path and is_saved:
-        return RunPlan(job, name, text.encode(errors="surrogateescape"), dependencies, recipe, declared)
-    code = text if job.selection is None else _selected(text, job.selection)
-    return RunPlan(job, name, code.removeprefix(BOM), dependencies, recipe, declared)
+        code = text.encode(errors="surrogateescape")
+    else:
+        code = (text if job.selection is None else _selected(text, job.selection)).removeprefix(BOM)
+    timeout = job.timeout_override or time_limit(header) or job.timeout
+    return RunPlan(job, script, name, code, dependencies, recipe, declared, timeout)
 
 
 def _read_script(path: Path) -> str:

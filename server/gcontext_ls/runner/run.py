@@ -15,16 +15,18 @@ from gcontext_ls.runner.process.child import prepare
 from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
 from gcontext_ls.store.store import Store
 
-__all__ = ["ExitStatus", "OnOutput", "prepare", "prepare_interpreter", "run_script", "run_shell"]
+__all__ = ["ExitStatus", "OnOutput", "lock_script", "prepare", "prepare_interpreter", "run_script", "run_shell"]
 
 # Takes "stdout" or "stderr" and scrubbed bytes. The script waits while it is awaited.
 OnOutput = Callable[[str, bytes], Coroutine[None, None, None]]
 Result = TypeVar("Result")
 
 
-async def run_script(job: Job, on_output: OnOutput, store: Store) -> ExitStatus:
+async def run_script(
+    job: Job, on_output: OnOutput, store: Store, stdin: int | None = None, debug: execution.InviteDebugger | None = None
+) -> ExitStatus:
     """Cancelling ends the script's process tree. A script that cannot be started raises `UserError`."""
-    return await _in_thread(partial(execution.execute_script, job, store), on_output)
+    return await _in_thread(partial(execution.execute_script, job, store, debug=debug), on_output, stdin)
 
 
 async def run_shell(
@@ -40,7 +42,11 @@ async def prepare_interpreter(job: Job, store: Store) -> Path:
     return await _in_thread(partial(execution.interpreter_for, job, store), None)
 
 
-async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None) -> Result:
+async def lock_script(job: Job, store: Store) -> str:
+    return await _in_thread(partial(execution.lock_script, job, store), None)
+
+
+async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None, stdin: int | None = None) -> Result:
     loop = asyncio.get_running_loop()
     outcome: Future[Result] = Future()
 
@@ -54,7 +60,7 @@ async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | No
         except BaseException as error:
             outcome.set_exception(error)
 
-    console = Console(sink, [])
+    console = Console(sink, [], stdin=stdin)
     # Not in a pool: long runs would use up its threads, and hold up the exit of the process.
     Thread(target=finish, name="run", daemon=True).start()
     running = asyncio.wrap_future(outcome)

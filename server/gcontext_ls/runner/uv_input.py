@@ -35,7 +35,9 @@ _LOGIN_VARIABLE = re.compile(r"UV_INDEX_(?P<index>\w+)_(?:USERNAME|PASSWORD)")
 _URL_WITH_LOGIN = re.compile(r"(?P<scheme>https?://)[^\s/]*@(?P<rest>[^\s,]*)")
 # A named index in the output of `uv --show-settings`, with the first URL that follows its name.
 _SHOWN_INDEX = re.compile(r'(?s)IndexName\(\s*"(?P<name>[^"]+)".*?given: Some\(\s*"(?P<url>[^"]+)"')
-_LOCK_PATH_KEYS = ("registry", "path", "directory", "editable", "virtual")
+LOCK_PATH_KEYS = ("registry", "path", "directory", "editable", "virtual")
+
+Lock = dict[str, Any]  # The TOML of a lock file.
 
 
 class UvVariables(NamedTuple):
@@ -58,7 +60,7 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
             result.given[name] = value
         elif name in INDEX_VARIABLES:
             # Leaving it out would make uv install a package of the same name from the public index.
-            result.given[name] = _URL_WITH_LOGIN.sub(r"\g<scheme>\g<rest>", value)
+            result.given[name] = without_login(value)
             result.login_urls.extend(found[0] for found in _URL_WITH_LOGIN.finditer(value))
             if secrets.find(result.given[name]) or (result.login_urls and not CAN_PIPE):
                 raise UserError(
@@ -76,6 +78,10 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
     result.given["PATH"] = f"{result.given.get('PATH', os.defpath)}{os.pathsep}{own_python}"
     result.given.update(PYTHONDONTWRITEBYTECODE="1", UV_NO_WRAP="1")  # We read uv's messages, so they must come whole.
     return result
+
+
+def without_login(text: str) -> str:
+    return _URL_WITH_LOGIN.sub(r"\g<scheme>\g<rest>", text)
 
 
 def with_named_logins(variables: UvVariables, stored: Mapping[str, str], shown_settings: str) -> UvVariables:
@@ -107,8 +113,8 @@ def generated_script(recipe: Recipe, login_urls: Sequence[str]) -> Iterator[tupl
     script = "".join(f"# {line}\n" for line in lines).encode(errors="replace")
     with tempfile.TemporaryDirectory(prefix="gcontext-ls-") as folder:
         path = Path(folder, "script.py")
-        if recipe.lock_file and recipe.lock_file.is_file():
-            Path(f"{path}.lock").write_bytes(_portable_lock(recipe.lock_file).encode(errors="replace"))
+        if lock := read_lock(recipe.lock_file):
+            Path(f"{path}.lock").write_bytes(tomli_w.dumps(lock).encode(errors="replace"))
         if login_urls:
             path.symlink_to("/dev/stdin")
         else:
@@ -126,15 +132,22 @@ def _with_logins(table: dict[str, Any], urls: Sequence[str]) -> dict[str, Any]:
     return table | {"tool": {"uv": settings | {"index": [*indexes, *logins]}}}
 
 
-def _portable_lock(path: Path) -> str:
-    """The lock file's text, with paths that hold in any folder."""
+def read_lock(path: Path | None) -> Lock:
+    """With paths that hold in any folder. It is empty if there is no such file."""
+    if not (path and path.is_file()):
+        return {}
     try:
         lock = tomllib.loads(read_text(path).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Delete it, and run `uv lock --script` again.") from None
+        raise UserError(f"{path} is not valid TOML: {error}. Delete it, and lock the script again.") from None
 
     def absolute(key: str, location: str) -> str:
-        return absolute_location(location, path.parent) if key in _LOCK_PATH_KEYS else location
+        return absolute_location(location, path.parent) if key in LOCK_PATH_KEYS else location
 
     # The path of a wheel or an sdist is relative to its registry, and not to the lock file.
-    return tomli_w.dumps(map_strings(lock, absolute, skip=("wheels", "sdist")))
+    return dict(map_strings(lock, absolute, skip=("wheels", "sdist")))
+
+
+def locked_versions(lock: Lock) -> set[str]:
+    """Such as `httpx 0.28.1`."""
+    return {f"{each['name']} {each.get('version', '')}".strip() for each in lock.get("package", [])}

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.formats.header.parser import Header
+from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.recipes import Recipe, recipe_for
 
@@ -77,6 +78,11 @@ class EnvironmentContents(NamedTuple):
     python_stamp: str
     metadata_files: Sequence[str]  # One for each distribution, relative to the venv.
     imports: Mapping[str, str]  # Each top-level import name, and its distribution.
+
+    def versions(self) -> dict[str, str]:
+        """By canonical name. A distribution's folder is called `NAME-VERSION.dist-info`."""
+        folders = (Path(file).parent.stem.rpartition("-") for file in self.metadata_files)
+        return {canonical_name(name): version for name, _, version in folders}
 
 
 class Environment(NamedTuple):

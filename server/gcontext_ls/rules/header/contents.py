@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.connector import allows_every_python
-from gcontext_ls.formats.header import faults, repairs
+from gcontext_ls.formats.header import faults, own_settings, repairs
 from gcontext_ls.formats.header.edits import entry_edits, with_quotes
 from gcontext_ls.formats.header.repairs import may_hold_live_code
 from gcontext_ls.formats.requirement_faults import correct_python
@@ -126,6 +126,23 @@ def wrong_type(source: PythonSource) -> Iterator[Problem]:
         yield Problem(wrong.span, message, offer(*remedy) if remedy else ())
 
 
+@header_rule(
+    "header-gcontext-setting",
+    Severity.ERROR,
+    in_header('[tool.gcontext]\ntimeout = "10m"'),
+    in_header("[tool.gcontext]\ntimeout = 600"),
+)
+def gcontext_setting(source: PythonSource) -> Iterator[Problem]:
+    """`[tool.gcontext]` has an unknown key, or a `timeout` that is not a number of seconds.
+
+    `timeout` is the script's time limit in the terminal, the editor and for agents. `inf` means no limit.
+    """
+    if invalid := own_settings.invalid_time_limit(source.header):
+        yield Problem(invalid.span, f"{invalid.value}, so the script does not run. Write one, such as 600.")
+    for problem, span in own_settings.unread_settings(source.header):
+        yield Problem(span, f"{problem}, so this has no effect. Correct or remove it.", severity=Severity.WARNING)
+
+
 @header_rule("header-invalid-python", Severity.ERROR, in_header('requires-python = "3.11"'), _GOOD_PYTHON)
 def invalid_python(source: PythonSource) -> Iterator[Problem]:
     """`requires-python` is not a range of versions that some Python lies in.
@@ -153,9 +170,9 @@ def _unknown_at_top(source: PythonSource, group: list[faults.StrayKey], strays: 
     first, table = group[0], source.header.table
     span, meant = first.pair.key_spans[0], first.meant
     if meant is None:
-        return Problem(
-            span, "uv ignores this key, so it has no effect. Remove it, or move it into a `[tool.NAME]` table."
-        )
+        tool = "gcontext" if first.pair.path[-1] == "timeout" else "NAME"
+        message = f"uv ignores this key, so it has no effect. Remove it, or move it into a `[tool.{tool}]` table."
+        return Problem(span, message)
     remedy = f"Merge it into `{meant}`" if meant in table and meant != "tool" else f"Write `{meant}`"
     # Joining two keys or two tables could make a key repeat.
     is_free = meant.partition(".")[0] not in table

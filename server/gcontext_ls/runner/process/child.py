@@ -13,6 +13,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process.model import TIMED_OUT, Console, ExitStatus, Launch
 
 if TYPE_CHECKING:  # The supervisor is started before anything slow is imported.
+    from gcontext_ls.secrecy.redactor import Redactor
     from gcontext_ls.secrecy.scrubber.stream import ScrubStream
 
 if sys.platform == "win32":
@@ -58,18 +59,20 @@ class _Pump(Thread):
             self._console.sink(self.name, data)
 
 
-def run_child(
-    launch: Launch, console: Console, new_scrubber: Callable[[], "ScrubStream"], timeout: float
-) -> ExitStatus:
-    """Returns only when no process of the command's tree is left."""
+def run_child(launch: Launch, console: Console, on_start: Callable[[], "Redactor"], timeout: float) -> ExitStatus:
+    """Returns only when no process of the command's tree is left.
+
+    `on_start` gives what to hide. It is called once the child is starting, so that its work delays nothing.
+    """
     if any("\0" in text for text in (*launch.command, *launch.variables.values())):
         raise UserError("The command or a stored value holds a NUL character, which no process can be given.")
     tree, outputs = _start(launch, console)
     with contextlib.closing(tree):
-        pumps = [_Pump(stream, descriptor, tree, new_scrubber(), console) for stream, descriptor in outputs.items()]
+        redactor = on_start()
+        pumps = [_Pump(stream, descriptor, tree, redactor.stream(), console) for stream, descriptor in outputs.items()]
         for pump in pumps:
             pump.start()
-        outcome = _wait(tree, console, time.monotonic() + timeout)
+        outcome = _wait(tree, console, timeout)
     for pump in pumps:
         while pump.is_alive() and not console.stop_signal:
             pump.join(POLL_SECONDS)
@@ -93,7 +96,7 @@ def _start(launch: Launch, console: Console) -> tuple[Tree, dict[str, int]]:
             feed, feeder = os.pipe()
             their_ends.callback(os.close, feed)
             Thread(target=_feed, args=(feeder, launch.feed), daemon=True).start()
-            stdin = 0 if console.attached else nothing
+            stdin = 0 if console.attached else console.stdin or nothing
             if launch.feeds_stdin:
                 stdin, feed = feed, nothing
             stdout, stderr = pipes["stdout"][1], pipes.get("stderr", pipes["stdout"])[1]
@@ -109,7 +112,8 @@ def _feed(descriptor: int, data: bytes) -> None:
         pipe.write(data)
 
 
-def _wait(tree: Tree, console: Console, deadline: float) -> ExitStatus:
+def _wait(tree: Tree, console: Console, timeout: float) -> ExitStatus:
+    deadline = time.monotonic() + timeout
     while not console.stop_signal and (remaining := deadline - time.monotonic()) > 0:
         if (exit_code := tree.wait(min(remaining, POLL_SECONDS))) is not None:
             return ExitStatus(exit_code)
@@ -118,7 +122,7 @@ def _wait(tree: Tree, console: Console, deadline: float) -> ExitStatus:
     while (exit_code := tree.wait(POLL_SECONDS)) is None:
         pass
     if not stop_signal:
-        return ExitStatus(TIMED_OUT, timed_out=True)
+        return ExitStatus(TIMED_OUT, limit=timeout)
     # A script that handles Ctrl-C chooses its own exit code.
     handled = stop_signal == signal.SIGINT and exit_code < 128
     return ExitStatus(exit_code if handled else 128 + stop_signal)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 TIME_LIMIT = 300.0
 TIMED_OUT = 124
+MORE_TIME = "Allow more with `timeout = SECONDS` under `[tool.gcontext]` in the script's header"
 
 # Takes "stdout" or "stderr" and scrubbed bytes, on a thread of that stream. The child waits while it blocks.
 Sink = Callable[[str, bytes], None]
@@ -24,7 +25,11 @@ class Launch(NamedTuple):
 
 class ExitStatus(NamedTuple):
     exit_code: int
-    timed_out: bool = False
+    limit: float = 0  # The time limit, if the run reached it.
+
+    @property
+    def timed_out(self) -> bool:
+        return self.limit > 0
 
 
 class Console(NamedTuple):
@@ -35,6 +40,7 @@ class Console(NamedTuple):
     attached: bool = False  # The child shares our standard input and terminal.
     merged: bool = False  # Both streams arrive as "stdout", in the order they were written.
     announces: bool = False  # A person is watching, and is told why they wait.
+    stdin: int | None = None  # A descriptor for the child to read, where it is not attached.
 
     @property
     def stop_signal(self) -> int:
