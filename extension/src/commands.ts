@@ -6,7 +6,7 @@ import type { Cloud } from "./actions/cloud";
 import { offerInterpreter } from "./actions/interpreter";
 import { newModule, newScript } from "./actions/newFiles";
 import type { Runner } from "./actions/runner";
-import { promote, saveAsScript } from "./actions/scripts";
+import { compareCopy, promote, saveAsScript, writeCommand } from "./actions/scripts";
 import { offerStoreFixes } from "./actions/storeFixes";
 import { fileTarget, folderTarget, selectionTarget, workspaceTarget } from "./actions/targets";
 import { startWorkspace } from "./actions/workspace";
@@ -49,6 +49,10 @@ function commandTable({ server, overview, runner, form, cloud }: Parts): Record<
     prepareInterpreter: trusted((target) => offerInterpreter(server, target), fileTarget),
     saveAsScript: { act: (target) => saveAsScript(server, target, runner.memory), target: selectionTarget },
     promote: { act: (target) => promote(server, target), target: fileTarget },
+    promoteInPlace: { act: (target) => promote(server, { ...target, inPlace: true }), target: fileTarget },
+    updateCommand: { act: (target) => writeCommand(server, "updateCommand", target) },
+    keepRepair: { act: (target) => writeCommand(server, "keepRepair", target) },
+    compareCopy: { act: (target) => compareCopy(server, target) },
     init: { act: (target) => startWorkspace(server, target), target: folderTarget },
     newModule: { act: (target) => newModule(server, target), target: workspace },
     newScript: { act: (target) => newScript(server, target, overview), target: itemOrWorkspace },

@@ -9,6 +9,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** A notification or a prompt makes `[text](command:…)` a link that runs the command. */
+export const withoutLinks = (text: string) => text.replaceAll("](", "] (");
+
 const ONE_LINE = 50;
 
 type Show = (message: string, options: vscode.MessageOptions, ...choices: string[]) => Thenable<string | undefined>;
@@ -21,8 +24,7 @@ async function show(display: Show, message: string, choices: string[]): Promise<
   }
   // With no button, a notification shows only the start of its message.
   const buttons = choices.length === 0 && first.length > ONE_LINE ? ["OK"] : choices;
-  // A notification makes `[text](command:…)` a link that runs the command.
-  return display(first.replaceAll("](", "] ("), {}, ...buttons);
+  return display(withoutLinks(first), {}, ...buttons);
 }
 
 export const inform = (message: string, ...choices: string[]) =>

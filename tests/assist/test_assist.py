@@ -108,7 +108,13 @@ def test_no_hover_or_completion_shows_a_stored_value():
         (', args=["--name={{input}}", 3]', "b", ["--name=b", "3"]),
         (', args=["<input>"]', "", []),
         (", args=[the email]", "c", ["c"]),
-        ("", "d", []),
+        ("", "", []),
+        (', args=["<who>", "<amount>"]', "'Ada L' -5", ["Ada L", "-5"]),
+        (', args=["<who>", "<amount>"]', "Ada", ["Ada"]),
+        (', args=["add", "<files...>"]', ["a b", "c"], ["add", "a b", "c"]),
+        (', args=["<input>"]', ["Ada", "L"], ["Ada L"]),
+        (', args=["<who>", "--days", "<days>", "<options...>"]', "Ada 7", ["Ada", "--days", "7"]),
+        (', args=["<who>", "--days", "<days>", "<options...>"]', "-d 7 Ada --all", ["-d", "7", "Ada", "--all"]),
     ],
 )
 def test_a_command_passes_its_input(written, given, args):

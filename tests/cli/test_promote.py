@@ -1,8 +1,12 @@
 """`promote` and `init`, and the example workspace that they wrote."""
 
 import json
+import shlex
 import shutil
 
+import pytest
+
+from tests.support.promotable import FILES, SAMPLES
 from tests.support.scratch import REPOSITORY, gcontext, write_files
 
 
@@ -31,6 +35,41 @@ def test_promoted_script_checks_clean_and_runs(tmp_path):
     again = gcontext("promote", tmp_path / "m/show_name.py")
     assert again.returncode == 2
     assert "--update" in again.stderr
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_command_runs_by_its_name(tmp_path, name):
+    write_files(tmp_path, {"_types.md": "", **FILES})
+    assert gcontext("promote", f"tools/{name}.py", cwd=tmp_path).returncode == 0
+    assert all_findings(tmp_path / "_commands") == []
+    ran = gcontext("run", f"/{name}", *shlex.split(SAMPLES[name].typed), cwd=tmp_path / "tools")
+    assert (ran.returncode, SAMPLES[name].output in ran.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["/two-argument"], "Did you mean /two-arguments?"),
+        (["/two-arguments", "Ada", "Lovelace", "12"], "quotes"),
+        (["/no-argument", "a"], "no input"),
+    ],
+)
+def test_a_command_that_cannot_run_says_why(tmp_path, words, said):
+    write_files(tmp_path, {"_types.md": "", **FILES})
+    for name in ("two-arguments", "no-argument"):
+        gcontext("promote", f"tools/{name}.py", cwd=tmp_path)
+    ran = gcontext("run", *words, cwd=tmp_path)
+    assert (ran.returncode, said in ran.stderr) == (2, True)
+
+
+def test_a_repair_survives_an_update(tmp_path):
+    write_files(tmp_path, {"_types.md": "", "a.py": "print(1)\n"})
+    gcontext("promote", "a.py", "--name", "go", cwd=tmp_path)
+    copy = tmp_path / "_commands/go.py"
+    copy.write_text(copy.read_text().replace("1", "2"))
+    assert "--keep-repair" in gcontext("promote", "a.py", "--update", cwd=tmp_path).stderr
+    assert gcontext("promote", "a.py", "--keep-repair", cwd=tmp_path).returncode == 0
+    assert ((tmp_path / "a.py").read_text(), all_findings(tmp_path)) == ("print(2)\n", [])
 
 
 def test_promote_tells_of_faults_that_it_copied(tmp_path):

@@ -159,24 +159,3 @@ def test_from_an_untitled_buffer_to_a_script_to_a_command(window):
     assert 'path="/_commands/count-days.py"' in (window.folder / files[0]).read_text()
     assert gcontext("check", *files, cwd=window.folder).returncode == 0
     assert gcontext("run", files[1], cwd=window.folder).stdout == "days: 7\n"
-
-
-def test_promote_asks_before_it_updates(window):
-    promoted = window.folder / "_commands/replaced.py"
-
-    def promote():
-        window.open("billing/invoices.py")
-        window.command("gcontext: Promote to Command…")
-        window.answer("1/2", "replaced")
-        window.answer("2/2", "List invoices")
-
-    promote()
-    expect(window.tab).to_contain_text("replaced.md")
-    promoted.write_text("# edited since\n")
-    promote()
-    window.dialog.get_by_role("button", name="Cancel").click()
-    assert promoted.read_text() == "# edited since\n"
-    promote()
-    window.dialog.get_by_role("button", name="Update").click()
-    expect(window.tab).to_contain_text("replaced.md")
-    assert "Invoices of" in promoted.read_text()

@@ -115,6 +115,18 @@ async def test_code_becomes_a_script_then_a_command_that_runs(editor, root):
     await eventually(lambda: "print('new')" in (root / "_commands/echo.py").read_text())
 
 
+async def test_a_repair_is_discarded_only_on_request(editor, root):
+    original, copy = write_files(root, {"acme/go.py": "print(1)\n"}) / "acme/go.py", root / "_commands/go.py"
+    await editor.execute("promote", "acme/go.py")
+    copy.write_text("print(2)\n")
+    await editor.execute("keepRepair", "_commands/go.md", name="go")
+    assert original.read_text().endswith("print(2)\n")
+    copy.write_text("print(3)\n")
+    editor.answer = "Discard them"
+    assert "wouldDiscard" in await editor.execute("updateCommand", "_commands/go.md", name="go")
+    await eventually(lambda: "print(2)" in copy.read_text())
+
+
 async def test_the_form_opens_in_the_browser(editor):
     url = (await editor.execute("setSecrets", name="ACME_API_KEY"))["url"]
     assert [shown.uri for shown in editor.client.shown_documents] == [url]

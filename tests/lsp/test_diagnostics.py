@@ -38,7 +38,7 @@ async def test_a_bom_that_the_buffer_hides_is_found_and_removed(editor, tmp_path
 
 
 async def test_creating_the_missing_script_clears_the_finding(editor, root):
-    write_files(root, {"_commands/go.md": render_command("_commands/go.py", "Go", takes_input=False)})
+    write_files(root, {"_commands/go.md": render_command("_commands/go.py", "Go")})
     assert [each.code for each in await editor.open("_commands/go.md")] == ["command-missing-script"]
     write_files(root, {"_commands/go.py": "# /// script\n# dependencies = []\n# ///\n"})
     await eventually(lambda: not editor.codes("_commands/go.md"))

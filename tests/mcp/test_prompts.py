@@ -1,6 +1,7 @@
 import ast
 import asyncio
 import re
+import shlex
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from tests.support.agent import connected, our_server
+from tests.support.promotable import FILES, SAMPLES
 from tests.support.scratch import REPOSITORY, write_files
 
 
@@ -27,6 +29,24 @@ async def test_the_example_command(tmp_path):
     assert (result["exit_code"], result["stderr"]) == (0, "")
     assert result["stdout"].startswith("#")
     assert "Ada" in result["stdout"]
+
+
+async def test_an_agent_promotes_and_runs_each_kind_of_script(workspace):
+    write_files(workspace, FILES)
+    async with connected(our_server(workspace)) as agent:
+        for name, sample in SAMPLES.items():
+            await agent.call("promote", path=f"/tools/{name}.py")
+            prompt = await agent.prompt(name, **({"input": sample.typed} if sample.typed else {}))
+            call = described_call(prompt, sample.typed)
+            if "as the usage says" in prompt:
+                assert f"Usage: `/{name} " in prompt
+                call["args"] = shlex.split(sample.typed)
+            assert sample.output in (await agent.call("run_script", **call))["stdout"]
+
+        await agent.call("promote", path="/tools/flags.py", update=True)
+        assert "exists" in await agent.refusal("promote", path="/tools/no-argument.py", name="flags", update=True)
+        write_files(workspace, {"_commands/flags.py": "print('repaired')\n"})
+        assert "repair" in await agent.refusal("promote", path="/tools/flags.py", update=True)
 
 
 async def test_changes_are_announced_after_a_handshake(workspace):

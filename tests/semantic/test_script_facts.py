@@ -1,16 +1,8 @@
 import pytest
 
-from gcontext_ls.semantic.arguments import takes_arguments
 from gcontext_ls.semantic.dependencies import missing_dependencies
 from gcontext_ls.semantic.imports import imported_file, imported_modules, local_imports, third_party_imports
 from tests.support.rules import source_of
-
-PARSER = "import argparse\np = argparse.ArgumentParser()\n"
-
-
-@pytest.mark.parametrize("code", ["import sys\nprint(sys.argv[0])", "def f(argv):\n    return argv[1]", PARSER])
-def test_no_arguments(code):
-    assert not takes_arguments(source_of(code + "\n"))
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,15 @@
 
 import pytest
 
+from gcontext_ls.db.project import Project
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import parse_command
 from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace
-from gcontext_ls.workspace.promotion import AlreadyExists, default_description, default_name, promote
-from gcontext_ls.workspace.saving import save_script
+from gcontext_ls.workspace.promotion import default_description, default_name, promote
+from gcontext_ls.workspace.saving import AlreadyExists, WouldDiscard, save_script
 from gcontext_ls.workspace.starter import init_workspace
 from tests.support.scratch import write_files
 
@@ -85,7 +86,7 @@ def test_input_is_declared_when_the_script_takes_arguments(workspace, code, take
 
 
 def test_defaults():
-    assert [default_name(path) for path in ("a/find_member.py", "listOpen PRs.py", "caf\u00e9.py")] == [
+    assert [default_name(Project(), path) for path in ("a/find_member.py", "listOpen PRs.py", "caf\u00e9.py")] == [
         "find-member",
         "list-open-prs",
         "cafe",
@@ -109,9 +110,6 @@ def test_bad_name(workspace, name):
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
-        ("\nfrom helper import a\n", "line 2 imports its sibling `helper`"),
-        ("from . import a\n", "sibling"),
-        ("print(__file__)\n", "__file__"),
         ("x = 1\ndef f(:\n", "line 2 starts a statement"),
         ("print('caf\udce9')\n", "not UTF-8"),
         ("#" * 140_000, "128 KiB"),
@@ -121,19 +119,20 @@ def test_bad_name(workspace, name):
     ids=lambda value: value[:30],
 )
 def test_script_that_would_not_run_is_refused(workspace, code, reason):
-    write_files(workspace.root, {"crm/reports/helper.py": ""})
     with pytest.raises(UserError, match=reason):
         promoted(workspace, code)
     assert not (workspace.root / "_commands").exists()
 
 
 @pytest.mark.parametrize("existing", ["_commands/job.py", "_commands/job.md"])
-def test_only_update_overwrites(workspace, existing):
+def test_only_force_overwrites_a_file_of_the_users(workspace, existing):
     write_files(workspace.root, {existing: "mine"})
     with pytest.raises(AlreadyExists):
         promoted(workspace)
+    with pytest.raises(WouldDiscard):
+        promoted(workspace, update=True)
     assert [path.read_text() for path in (workspace.root / "_commands").iterdir()] == ["mine"]
-    code, command = promoted(workspace, update=True, description="New")
+    code, command = promoted(workspace, update=True, force=True, description="New")
     assert (code.endswith("print(1)\n"), command.description) == (True, "New")
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.workspace.folder import Workspace
-from gcontext_ls.workspace.promotion import AlreadyExists, promote
-from gcontext_ls.workspace.saving import save_script
+from gcontext_ls.workspace.promotion import promote
+from gcontext_ls.workspace.saving import AlreadyExists, save_script
 from tests.support.fakes import fill
 from tests.support.runs import snapshot
 from tests.support.scratch import write_files
@@ -59,12 +59,13 @@ def test_a_comment_vouches_for_a_made_up_key(workspace, store):
 @pytest.mark.parametrize("update", [False, True])
 def test_promotes_to_one_name_take_turns(workspace, store, update):
     start = threading.Barrier(8)
+    write_files(workspace.root, {f"m/s{number}.py": f'"""Script {number}."""\n' for number in range(8)})
 
     def attempt(number):
         start.wait()
         with suppress(AlreadyExists):
-            script, text = workspace.root / f"m/s{number}.py", f'"""Script {number}."""\n'
-            return promote(Workspace(workspace.root), script, store, text=text, name="job", update=update)
+            script = workspace.root / f"m/s{number}.py"
+            return promote(Workspace(workspace.root), script, store, name="job", update=update)
 
     with ThreadPoolExecutor(8) as pool:
         done = [each for each in pool.map(attempt, range(8)) if each]

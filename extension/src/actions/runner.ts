@@ -2,6 +2,7 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { withoutLinks } from "../messages";
 import type { Description, RunRequest, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import type { FormTab, SecretsForm } from "../views/secretsForm";
@@ -44,9 +45,11 @@ export class Runner {
     const file = path.posix.parse(vscode.Uri.parse(request.uri ?? "").path);
     // The server forgets when it restarts.
     const key = `arguments:${request.uri}`;
+    const isOneText = isCommandFile(request) && !about.quotesInput;
+    const advice = isOneText ? "The command's input." : "Arguments, quoted as in a shell.";
     const typed = await ask({
       title: isCommandFile(request) ? `Run /${file.name}` : `Run ${file.base}`,
-      prompt: isCommandFile(request) ? "The command's input." : "Arguments, quoted as in a shell.",
+      prompt: about.usage ? `${advice} Usage: ${withoutLinks(about.usage)}` : advice,
       value: this.memory.get(key, about.lastArguments),
     });
     await this.memory.update(key, typed);

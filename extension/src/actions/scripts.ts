@@ -1,6 +1,6 @@
 /** From inline code to a stored script, and from there to a command. */
 
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import { inform, UserError, warn } from "../messages";
 import type { Description, PromoteRequest, Target } from "../server/protocol";
 import type { Server } from "../server/server";
@@ -40,7 +40,7 @@ export async function promote(server: Server, request: PromoteRequest): Promise<
     title: "Promote to command (1/2)",
     prompt: "The name that people type after the slash.",
     value: request.name ?? about.name,
-    validateInput: required("a name"),
+    validateInput: (name) => checkName(server, { ...request, name }),
   });
   const description = await ask({
     title: "Promote to command (2/2)",
@@ -48,15 +48,43 @@ export async function promote(server: Server, request: PromoteRequest): Promise<
     value: request.description ?? about.description,
     validateInput: required("a description"),
   });
-  await writeCommand(server, { ...request, name, description });
+  await writeCommand(server, "promote", { ...request, name, description });
 }
 
-async function writeCommand(server: Server, request: PromoteRequest): Promise<void> {
-  const result = await server.execute("promote", request);
+async function checkName(server: Server, request: PromoteRequest) {
+  const { error, warning, note } = await server.request("checkCommandName", request);
+  const { Warning, Info } = vscode.InputBoxValidationSeverity;
+  const message = warning ?? note;
+  return error ?? (message ? { message, severity: warning ? Warning : Info } : undefined);
+}
+
+export async function writeCommand(
+  server: Server,
+  command: "promote" | "updateCommand" | "keepRepair",
+  request: PromoteRequest,
+): Promise<void> {
+  const result = await server.execute(command, request);
   if ("exists" in result) {
     await answered(warn(`Update /${request.name}?\n${result.exists}`, "Update"));
-    return writeCommand(server, { ...request, update: true });
+    return writeCommand(server, command, { ...request, update: true });
   }
-  await openFile(result.commandUri);
+  if ("wouldDiscard" in result) {
+    const choice = await answered(
+      warn(`Discard changes to /${request.name}?\n${result.wouldDiscard}`, "Compare", "Discard"),
+    );
+    return choice === "Compare"
+      ? compareCopy(server, request)
+      : writeCommand(server, command, { ...request, force: true });
+  }
+  if (command === "promote") {
+    await openFile(result.commandUri);
+  }
   void inform(result.message.replaceAll("\n", " "));
+}
+
+export async function compareCopy(server: Server, request: PromoteRequest): Promise<void> {
+  const { originalUri, copyUri } = await server.execute("compareCopy", request);
+  const [copy, original] = [vscode.Uri.parse(copyUri), vscode.Uri.parse(originalUri)];
+  // The original goes on the right, which is the side that people edit.
+  await vscode.commands.executeCommand("vscode.diff", copy, original, `/${request.name} (copy ↔ original)`);
 }

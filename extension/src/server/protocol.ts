@@ -18,7 +18,9 @@ export interface RunRequest extends Target {
 export interface PromoteRequest extends Target {
   name?: string;
   description?: string;
+  inPlace?: boolean;
   update?: boolean;
+  force?: boolean;
 }
 
 export interface SecretsRequest extends Target {
@@ -44,7 +46,10 @@ export interface Commands {
   run: [RunRequest, { missingSecrets?: string[] }];
   runWithArguments: Commands["run"];
   stop: [Target & { runId?: RunId }, unknown];
-  promote: [PromoteRequest, (Said & { commandUri: string }) | { exists: string }];
+  promote: [PromoteRequest, (Said & { commandUri: string }) | { exists: string } | { wouldDiscard: string }];
+  updateCommand: Commands["promote"];
+  keepRepair: Commands["promote"];
+  compareCopy: [PromoteRequest, { originalUri: string; copyUri: string }];
   saveAsScript: [Target & { path: string; modules: string[] }, { uri: string }];
   prepareInterpreter: [Target, { path: string }];
   init: [Target, { uris: string[] }];
@@ -85,6 +90,8 @@ export interface Description {
   modules: string[];
   lastArguments: string;
   takesInput: boolean;
+  quotesInput: boolean;
+  usage: string;
   name: string;
   description: string;
 }
@@ -93,6 +100,7 @@ export interface Description {
 export interface Requests {
   overview: [object, { workspaces: Workspace[] }];
   describe: [Target, Description];
+  checkCommandName: [PromoteRequest, { error?: string; warning?: string; note?: string }];
   secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[] } }];
   storeFixes: [Target & { line: number }, { title: string; command: Command }[]];
 }

@@ -1,15 +1,13 @@
 """The call that an agent would make for a command and its input."""
 
-import ast
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.formats.command.parser import Command, Step
+from gcontext_ls.formats.command.arguments import SLOT, fill, takes_one_text, written_items
+from gcontext_ls.formats.command.parser import Command
 from gcontext_ls.formats.command.wording import Wording
-
-_SLOT = re.compile(r"<[^<>]+>|\{\{input\}\}")
+from gcontext_ls.rules.command.placeholders import passes_input
 
 
 class ScriptCall(NamedTuple):
@@ -18,20 +16,27 @@ class ScriptCall(NamedTuple):
     modules: tuple[str, ...]
 
 
-def invocation(command: Command, given: str) -> ScriptCall:
+def invocation(command: Command, given: str | Sequence[str]) -> ScriptCall:
+    """`given` is a line as it was typed, or its words."""
+    call = _unfilled_call(command)
+    if not call:
+        raise UserError("This command names no script, so there is nothing to run. Add an execution step.")
+    if given and not any(map(SLOT.search, call.args)):
+        raise UserError("This command passes no input to its script. Run it with no arguments.")
+    return call._replace(args=fill(call.args, given))
+
+
+def quotes_its_input(command: Command) -> bool:
+    """Whether its input is several arguments, quoted as in a shell, and not one text."""
+    call = _unfilled_call(command)
+    return call is not None and not takes_one_text(call.args)
+
+
+def _unfilled_call(command: Command) -> ScriptCall | None:
     for step in Wording(command).steps:
         if step.path:
-            # With no input, an argument that is only a slot is left out, so that the script prints its usage.
-            kept = [each for each in _written_arguments(step) if given or not _SLOT.fullmatch(each)]
-            return ScriptCall(step.path.value, [_SLOT.sub(lambda _: given, each) for each in kept], tuple(step.modules))
-    raise UserError("This command names no script, so there is nothing to run. Add an execution step.")
-
-
-def _written_arguments(step: Step) -> list[str]:
-    if "args" not in step.arguments:
-        return []
-    try:
-        written = ast.literal_eval(step.arguments["args"].value)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        written = None  # Words for the agent, such as `[the email]`.
-    return [str(each) for each in written] if isinstance(written, list | tuple) else ["<input>"]
+            items = written_items(step)
+            is_in_prose = "args" not in step.arguments and command.takes_input and passes_input(step, command)
+            args = ["<input>"] if items is None or is_in_prose else items
+            return ScriptCall(step.path.value, args, tuple(step.modules))
+    return None

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import re
 import select
 import signal
 import sys
@@ -10,18 +11,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process.child import prepare
 from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
 
+if TYPE_CHECKING:
+    from gcontext_ls.runner.job import Job
+
+_COMMAND_NAME = re.compile(r"/[^/\\]+(?<!\.py)")
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _BROKEN_PIPE = 13  # SIGPIPE, which Windows lacks.
 
 
 def declare_run(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--module M]... [--timeout S] [--prefer env|store] [--refresh] (SCRIPT | -c CODE) [ARG...]"
+    parser.usage = (
+        "%(prog)s [--module M]... [--timeout S] [--prefer env|store] [--refresh] (SCRIPT | /COMMAND | -c CODE) [ARG...]"
+    )
     parser.add_argument("--module", action="append", default=[], metavar="M", help="also install its dependencies")
     declare_timeout(parser)
     _declare_prefer(parser)
@@ -57,7 +64,29 @@ def run(options: argparse.Namespace) -> int:
     job = Job(
         source, path, workspace, words[1:], options.module, options.timeout, options.refresh, cwd, prefer=options.prefer
     )
+    if path and _COMMAND_NAME.fullmatch(words[0]) and not path.is_file():
+        job = _for_command(job, words[0][1:])
     return _in_terminal(partial(execute_script, job, Store.default()), options.timeout)
+
+
+def _for_command(job: "Job", name: str) -> "Job":
+    """The run that a slash command of the current folder's workspace asks for."""
+    from gcontext_ls.assist.invocation import invocation
+    from gcontext_ls.formats.command.rendering import stem_of
+    from gcontext_ls.formats.spelling import near_miss
+    from gcontext_ls.workspace.folder import open_workspace
+
+    workspace = open_workspace(Path.cwd())
+    if not workspace:
+        raise UserError(f"There is no file /{name}, and this folder is in no workspace that could have such a command.")
+    commands = {stem_of(path): command for path, command in workspace.project.commands.items()}
+    if name not in commands:
+        meant = near_miss(name, commands)
+        hint = f"Did you mean /{meant}?" if meant else "`gcontext-ls promote` makes one."
+        raise UserError(f"The workspace has no command /{name}. {hint}")
+    call = invocation(commands[name], job.args)
+    modules = [*call.modules, *job.modules]
+    return job._replace(path=workspace.resolve(call.path), workspace=workspace, args=call.args, modules=modules)
 
 
 def shell(options: argparse.Namespace) -> int:

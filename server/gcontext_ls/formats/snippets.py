@@ -37,7 +37,7 @@ secrets:
 SNIPPETS: Mapping[str, str] = {
     "script": _SCRIPT,
     "module": _MODULE,
-    "command": render_command("_commands/${2:$TM_FILENAME_BASE}.py", "DESCRIPTION", takes_input=True).replace(
+    "command": render_command("_commands/${2:$TM_FILENAME_BASE}.py", "DESCRIPTION", ["<input>"]).replace(
         "DESCRIPTION", "${1:What this command shows}"
     ),
 }

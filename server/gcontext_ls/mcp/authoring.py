@@ -7,8 +7,9 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.mcp.tool import ADDS, READS, Tool
 from gcontext_ls.workspace.batch import files_to_check
-from gcontext_ls.workspace.promotion import AlreadyExists, promote
+from gcontext_ls.workspace.promotion import default_name, names_of, promote
 from gcontext_ls.workspace.report import Record
+from gcontext_ls.workspace.saving import AlreadyExists, WouldDiscard
 
 MAX_FINDINGS = 200
 _SEVERITIES = ("error", "warning", "info", "hint")
@@ -27,11 +28,15 @@ class AuthoringTools:
         """
         return await self._served.run(partial(self._check, path))
 
-    async def tool_promote(self, path: str, name: str = "", description: str = "") -> dict[str, Any]:
-        """Turn a stored script into the slash command /NAME, by writing /_commands/NAME.py and /_commands/NAME.md.
-        `name` defaults to the script's, and `description` to its docstring. It never replaces a command.
+    async def tool_promote(
+        self, path: str, name: str = "", description: str = "", in_place: bool = False, update: bool = False
+    ) -> dict[str, Any]:
+        """Turn a stored script into the slash command /NAME, by writing /_commands/NAME.md and a copy, NAME.py.
+        `name` defaults to the script's, and `description` to its docstring. With `in_place`, or where a copy would
+        break, the command runs the script itself. `update` renews the script's own command and keeps its wording.
+        It never replaces another command, and never discards a repair to the copy.
         """
-        return await self._served.run(partial(self._promote, path, name, description))
+        return await self._served.run(partial(self._promote, path, name, description, in_place, update))
 
     def _check(self, written: str) -> dict[str, Any]:
         served = self._served
@@ -55,15 +60,27 @@ class AuthoringTools:
             result["unchecked"] = [str(error) for error in errors]
         return result
 
-    def _promote(self, written: str, name: str, description: str) -> dict[str, Any]:
-        served = self._served
+    def _promote(self, written: str, name: str, description: str, in_place: bool, update: bool) -> dict[str, Any]:
+        served, workspace = self._served, self._served.workspace
+        script = served.resolve(written)
+        workspace.refresh()
+        origin = workspace.relative(script)
+        is_own = (name or default_name(workspace.project, origin)) in names_of(workspace.project, origin)
         try:
-            script = served.resolve(written)
-            made = promote(served.workspace, script, served.store, name=name or None, description=description or None)
+            made = promote(
+                workspace,
+                script,
+                served.store,
+                name=name or None,
+                description=description,
+                in_place=in_place,
+                update=update and is_own,
+            )
         except AlreadyExists:
-            raise UserError(
-                "A command of that name exists, and was left as it is. Give another `name`, or edit its files."
-            ) from None
+            remedy = "Pass `update` to renew it." if is_own else "Give another `name`, or edit its files."
+            raise UserError(f"A command of that name exists, and was left as it is. {remedy}") from None
+        except WouldDiscard as error:
+            raise UserError(f"{error.reason} Make the two files alike, then update again.") from None
         return {
             "name": made.name,
             "script": served.shown(made.script),

@@ -21,6 +21,9 @@ class Action(StrEnum):
     """Work that a fix asks of the editor, because an edit cannot do it."""
 
     PROMOTE = "promote"  # The script that has the finding.
+    UPDATE_COMMAND = "updateCommand"  # Copies the original of `Fix.command` anew.
+    KEEP_REPAIR = "keepRepair"  # Carries the changes in its copy over to the original.
+    COMPARE = "compareCopy"  # Shows the two side by side.
     SET_SECRET = "setSecrets"  # Opens the form at `Fix.secret`.
     MOVE_TO_STORE = "moveToStore"  # Stores `Fix.value_at` as `Fix.secret` and declares it, then makes `Fix.edits`.
 
@@ -41,6 +44,7 @@ class Fix(NamedTuple):
     action: Action | None = None
     secret: str = ""
     value_at: Span | None = None  # A Python expression of literals alone. The value itself is never in a finding.
+    command: str = ""  # Its name.
 
 
 class Related(NamedTuple):

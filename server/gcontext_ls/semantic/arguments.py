@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count, takewhile
 from typing import NamedTuple
 
@@ -35,19 +35,45 @@ class ArgvUse(NamedTuple):
     others: Mapping[ast.expr, int]
 
 
-def has_parser(source: PythonSource) -> bool:
-    return not _PARSERS.isdisjoint(imported_modules(source))
-
-
-def takes_arguments(source: PythonSource) -> bool:
-    if imported_modules(source) & _PARSERS == {"argparse"} and "add_" not in source.text:
-        return bool(argv_uses(source))
-    return has_parser(source) or bool(argv_uses(source))
+def parsers_of(source: PythonSource) -> frozenset[str]:
+    """The libraries for reading arguments that it imports."""
+    return _PARSERS & imported_modules(source)
 
 
 def argv_uses(source: PythonSource) -> list[tuple[int, ArgvUse]]:
     """With the index of each block. `sys.argv[0]` is only the script's name, and is left out."""
     return source.collect(_argv_use, _argv_names) if "sys" in imported_modules(source) else []
+
+
+def count_checks(use: ArgvUse) -> Iterator[tuple[ast.If, list[ast.stmt], int]]:
+    """Each plain test of how many arguments there are, the branch that is taken with too few, and how many pass."""
+    for statement in use.block.nodes(ast.If):
+        test = statement.test
+        match test.values[0] if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or) else test:
+            case ast.UnaryOp(ast.Not(), counted) if counted in use.others:
+                yield statement, statement.body, use.others[counted]
+            case ast.Compare(ast.Call(ast.Name("len"), [counted]), [op], [limit]) if counted in use.others:
+                length = getattr(next(iter(getattr(limit, "elts", ())), limit), "value", None)  # Also `in (2, 3)`.
+                if isinstance(length, int):
+                    count = length + use.others[counted] - 1  # Of arguments, as it is compared.
+                    has_none = isinstance(op, ast.Eq) and count == 0
+                    too_few = has_none or isinstance(op, ast.Lt | ast.LtE | ast.NotEq | ast.NotIn)
+                    is_strict = has_none or isinstance(op, ast.LtE | ast.Gt)
+                    yield statement, statement.body if too_few else statement.orelse, count + 1 if is_strict else count
+
+
+def is_read_unchecked(source: PythonSource) -> bool:
+    """Whether nothing looks at `sys.argv` before the first argument is taken from it."""
+    uses = argv_uses(source)
+    index, use = next(((index, use) for index, use in uses if use.reads), (0, None))
+    # A check further down comes too late, unless functions make the order unknown.
+    return use is not None and all(
+        needed_together(source)
+        and (place, start_of(node)) > (index, start_of(use.reads[0].node))
+        and (place == index or not (function_of(use.block) or function_of(other.block)))
+        for place, other in uses
+        for node in other.others
+    )
 
 
 @query
@@ -97,6 +123,10 @@ def _passed_to_main(block: Block) -> list[str]:
 
 def _start_in_argv(block: Block, node: ast.expr, names: ModuleNames) -> int | None:
     """Where in `sys.argv` a list starts, if it is the rest of that."""
+    match node:
+        case ast.Subscript(whole, ast.Slice(ast.Constant(int(lower)), _, None)):
+            start = _start_in_argv(block, whole, names)
+            return None if start is None else start + lower
     name, function = qualified_name(block, node, names), function_of(block)
     if function and function.name == "main" and isinstance(node, ast.Name):
         binding = binding_of(block, node)
@@ -137,8 +167,10 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
 
 
 def _unconverted(value: ast.expr) -> ast.expr:
-    """The `x` of `int(x)` or of `x.strip()`."""
+    """The `x` of `int(x)`, `x.strip()` or `x if given else 7`."""
     match value:
         case ast.Call(ast.Name("int" | "float" | "str" | "Path"), [inner]) | ast.Call(ast.Attribute(inner)):
-            return inner
+            return _unconverted(inner)
+        case ast.IfExp(body=inner):
+            return _unconverted(inner)
     return value

@@ -38,8 +38,20 @@ _HIDDEN_HEADER_RULES = (
 )
 
 
-class AlreadyExists(UserError):
-    """The file to be written is there already. A face may ask whether to replace it."""
+class NeedsConsent(UserError):
+    """A face that can ask the user shows the `reason` alone, as the remedy is for a terminal."""
+
+    def __init__(self, reason: str, remedy: str) -> None:
+        super().__init__(f"{reason} {remedy}")
+        self.reason = reason
+
+
+class AlreadyExists(NeedsConsent):
+    """The file to be written is there already."""
+
+
+class WouldDiscard(NeedsConsent):
+    """Writing would lose someone's changes."""
 
 
 def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[str] = (), *, store: Store) -> Path:
@@ -60,7 +72,7 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
     refuse_secrets("the new script, with its dependencies,", relative, text, redactor)
     with authoring_lock():
         if os.path.lexists(target):
-            raise AlreadyExists(f"{relative} already exists, so it was left as it is. Choose another path.")
+            raise AlreadyExists(f"{relative} already exists, so it was left as it is.", "Choose another path.")
         write_text(target, text, replace=False)
     workspace.refresh()
     return target

@@ -7,6 +7,7 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.rendering import render_command
 from gcontext_ls.formats.header.edits import render_header
+from gcontext_ls.semantic.drift import checksums
 from gcontext_ls.workspace.roots import find_root, named_root
 
 _REGISTRY = """\
@@ -65,7 +66,12 @@ def init_workspace(folder: Path) -> list[Path]:
 def _sample() -> dict[str, str]:
     script = f"{render_header([])}{_SCRIPT}"
     command = render_command(
-        _COMMAND_SCRIPT, "Greet someone by name. Read-only.", takes_input=True, source=STARTER_SCRIPT
+        _COMMAND_SCRIPT,
+        "Greet someone by name. Read-only.",
+        ["<input>"],
+        "<name>",
+        source=STARTER_SCRIPT,
+        checksums=checksums(script, script),
     )
     return {
         f"hello/{layout.MANIFEST_NAME}": _MANIFEST,

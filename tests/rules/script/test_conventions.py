@@ -349,11 +349,11 @@ def test_saying_so(name, docstring, complaint):
         ("print(1)", "crm/run_me.py", False),
         ("print(1)", "crm/origin.py", False),
         ("print(1)", "crm/find_member.py", False),
-        ("import origin\nprint(1)", PATH, False),
+        ("import origin\nprint(1)", PATH, True),
     ],
 )
 def test_hint_to_promote(code, path, is_hinted):
-    command = render_command("crm/run_me.py", "A", takes_input=False, source="crm/origin.py")
+    command = render_command("crm/run_me.py", "A", source="crm/origin.py")
     files = {"_commands/find-member.md": command, "crm/origin.py": ""}
     found = rules.findings(code + "\n", path, files, only="script-no-command")
     assert [(each.severity, each.fixes[0].action) for each in found] == [("hint", Action.PROMOTE)] * is_hinted

@@ -12,8 +12,10 @@ INPUT = "{{input}}"
 FRONTMATTER_KEYS: Mapping[str, str] = {
     "description": "One line that clients show beside the command's name.",
     "source": "The script that this command's own script was promoted from.",
+    "checksums": "Written by `promote`, to tell later whether the original or the copy has changed.",
 }
 
+USAGE_LINE = re.compile(r"(?m)^Usage: `(/[^`\r\n]*+)`")
 _HTML_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 MAX_STEPS = 100
 MAX_STEP_LENGTH = 4000
@@ -89,6 +91,16 @@ class Command:
     def source(self) -> str:
         field = self.frontmatter and self.frontmatter.field("source")
         return field.value if field else ""
+
+    @property
+    def checksums(self) -> list[str]:
+        field = self.frontmatter and self.frontmatter.field("checksums")
+        return field.value.split() if field else []
+
+    @property
+    def usage(self) -> str:
+        found = USAGE_LINE.search(self.text, self.body.start)
+        return found[1] if found else ""
 
 
 def parse_command(text: str) -> Command:

@@ -4,10 +4,11 @@ import json
 import posixpath
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 
 from gcontext_ls.formats.command.frontmatter import Field, Frontmatter, spell_value
-from gcontext_ls.formats.command.parser import INPUT, Command, Step
-from gcontext_ls.text import Edit, Span, line_at, newline_of, next_line_start
+from gcontext_ls.formats.command.parser import INPUT, USAGE_LINE, Command, Step, parse_command
+from gcontext_ls.text import Edit, Span, apply_edits, line_at, newline_of, next_line_start
 
 # The connector's own prompts, which a command of the same name hides.
 BUILT_IN_COMMANDS = frozenset({"check_secrets", "use_integration", "daily_overview"})
@@ -16,6 +17,11 @@ INPUT_LINE = f"The user's input: {INPUT}"
 INPUT_ARGS = '["<input>"]'
 RELAY_CLAUSE = "Relay the output verbatim, outside a code block. Add at most a few lines of judgment."
 REPAIR_CLAUSE = "If the script fails, repair it and save the repair to the workspace."
+_PUT_INPUT = " Put the user's input in place of `<input>`."
+_FILL_IN = (
+    " Fill in `args` from the user's input, as the usage says: each argument, option and value is an item of its own."
+    " Leave out what is optional and not asked for."
+)
 _MISTYPED_CLOSER = r"(?:[-\u2013\u2014]++|- - -)[ \t]*+(?=[\r\n])"
 
 
@@ -34,18 +40,90 @@ def title_of(path: str) -> str:
     return " ".join(re.split(r"[-_\s]+", stem_of(path))).strip().capitalize() or "Run the script"
 
 
-def render_step(script: str, takes_input: bool) -> str:
-    args = f", args={INPUT_ARGS}" if takes_input else ""
-    return f"Run `tool_run_script(path={json.dumps('/' + script, ensure_ascii=False)}{args})`."
+def render_step(script: str, items: Sequence[str] = ()) -> str:
+    args = f", args={_as_json(list(items))}" if items else ""
+    return f"Run `tool_run_script(path={_as_json('/' + script)}{args})`."
 
 
-def render_command(script: str, description: str, *, takes_input: bool, source: str | None = None) -> str:
-    """Paths are relative to the root."""
-    fields = {"description": description} | ({"source": f"/{source}"} if source else {})
-    frontmatter = "".join(f"{key}: {spell_value(value)}\n" for key, value in fields.items())
-    step = render_step(script, takes_input)
-    opening = [INPUT_LINE, f"{step} Put the user's input in place of `<input>`."] if takes_input else [step]
-    return f"---\n{frontmatter}---\n\n" + "\n\n".join([*opening, RELAY_CLAUSE, REPAIR_CLAUSE]) + "\n"
+def render_command(
+    script: str,
+    description: str,
+    items: Sequence[str] = (),
+    usage: str = "",
+    *,
+    name: str = "",
+    source: str = "",
+    checksums: str = "",
+) -> str:
+    """Paths are relative to the root. `items` are the step's `args`."""
+    fields = {"description": description, "source": source and f"/{source}", "checksums": checksums}
+    frontmatter = "".join(f"{key}: {spell_value(value)}\n" for key, value in fields.items() if value)
+    paragraphs = [_usage_line(name or stem_of(script), usage)] if usage else []
+    if items:
+        paragraphs.append(INPUT_LINE)
+    paragraphs += [render_step(script, items) + _how_to_fill(items), RELAY_CLAUSE, REPAIR_CLAUSE]
+    return f"---\n{frontmatter}---\n\n" + "\n\n".join(paragraphs) + "\n"
+
+
+def with_arguments(command: Command, step: Step, name: str, items: Sequence[str], usage: str) -> str:
+    """The command's text with other `args` in a step. Of its wording, only what we write for arguments changes."""
+    text, newline = command.text, newline_of(command.text)
+    old = step.arguments.get("args")
+    written = f", args={_as_json(list(items))}" if items else ""
+    if not old:
+        edits = [Edit.insert(max(each.span.end for each in step.arguments.values()), written)]
+    elif text.endswith(", ", 0, old.start):
+        edits = [Edit(Span(old.start - len(", "), old.span.end), written)]
+    else:
+        edits = [Edit(old.span, _as_json(list(items)))]
+    if text.startswith("`.", step.span.end):
+        end = step.span.end + len("`.")
+        advice = next((each for each in (_PUT_INPUT, _FILL_IN) if text.startswith(each, end)), "")
+        if advice or not old:
+            edits.append(Edit(Span(end, end + len(advice)), _how_to_fill(items)))
+    command = parse_command(apply_edits(text, edits))
+    if not items:
+        return with_usage(parse_command(command.text.replace(INPUT_LINE + newline * 2, "")), name, "")
+    declared = command.text if command.takes_input else apply_edits(command.text, declare_input(command))
+    return with_usage(parse_command(declared), name, usage)
+
+
+def with_usage(command: Command, name: str, usage: str) -> str:
+    text = command.text
+    old = USAGE_LINE.search(text, command.body.start)
+    if not old:
+        return apply_edits(text, _open_body(command, _usage_line(name, usage))) if usage else text
+    rest = text[old.end() :]
+    return text[: old.start()] + (_usage_line(name, usage) + rest if usage else rest.lstrip("\r\n"))
+
+
+def with_fields(command: Command, fields: Mapping[str, str]) -> str:
+    """The command's text with these in its frontmatter. An empty value removes its field."""
+    text, newline, frontmatter = command.text, newline_of(command.text), command.frontmatter
+    if not frontmatter:
+        return with_fields(parse_command(f"---{newline}---{newline}{newline}{command.body.of(text)}"), fields)
+    edits, added = [], ""
+    for key, value in fields.items():
+        line, old = f"{key}: {spell_value(value)}{newline}" if value else "", frontmatter.field(key)
+        if not old:
+            added += line
+        elif old.value != value:
+            edits.append(Edit(Span(old.lines.start, next_line_start(text, old.lines.end)), line))
+    return apply_edits(text, [*edits, Edit.insert(frontmatter.content.end, added)])
+
+
+def _usage_line(name: str, usage: str) -> str:
+    return f"Usage: `/{name} {usage}`"
+
+
+def _how_to_fill(items: Sequence[str]) -> str:
+    if list(items) == ["<input>"]:
+        return _PUT_INPUT
+    return _FILL_IN if items else ""
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def append_paragraph(text: str, paragraph: str) -> tuple[Edit, ...]:
@@ -55,11 +133,16 @@ def append_paragraph(text: str, paragraph: str) -> tuple[Edit, ...]:
 
 
 def declare_input(command: Command) -> tuple[Edit, ...]:
-    """Open the body with the user's input."""
+    return _open_body(command, INPUT_LINE)
+
+
+def _open_body(command: Command, paragraph: str) -> tuple[Edit, ...]:
     text, start, newline = command.text, command.body.start, newline_of(command.text)
+    if text.startswith(newline, start):
+        return (Edit.insert(start, newline + paragraph + newline),)
     before = "" if line_at(text, start).start == start else newline
-    after = newline if text.startswith(newline, start) else newline + newline
-    return (Edit.insert(start, before + INPUT_LINE + after),)
+    after = newline + newline
+    return (Edit.insert(start, before + paragraph + after),)
 
 
 def pass_input(text: str, step: Step) -> tuple[Edit, ...]:

@@ -108,8 +108,10 @@ def _quick_fixes(document: Document, selection: Span) -> Iterator[types.CodeActi
     offers: dict[object, tuple[Fix, list[Finding]]] = {}  # One cause can have several findings.
     for finding in here:
         for fix in finding.fixes:
+            if fix.action is Action.COMPARE and not server.options.extension:
+                continue  # Standard LSP cannot open a diff.
             places = [edit.span.start for edit in fix.edits]
-            offers.setdefault((fix.title, *places), (fix, []))[1].append(finding)
+            offers.setdefault((fix.title, fix.command, *places), (fix, []))[1].append(finding)
     for fix, findings in offers.values():
         yield _as_action(document, fix, *findings)
     one_for_each_rule = {finding.code: finding for finding in here}
@@ -126,7 +128,7 @@ def _as_action(document: Document, fix: Fix, finding: Finding, *others: Finding)
     if fix.action is Action.MOVE_TO_STORE:
         action.command = as_command(fix.title, fix.action, **reference)
     elif fix.action:
-        named = {"name": fix.secret} if fix.secret else {}
+        named = {"name": fix.secret or fix.command} if fix.secret or fix.command else {}
         action.command = as_command(fix.title, fix.action, uri=document.uri, **named)
     elif fix.elsewhere or edits.removes_hidden_bom(document, fix.edits):
         action.command = as_command(fix.title, "applyFix", **reference)

@@ -1,13 +1,20 @@
-"""Commands that add files to a workspace: init, Save as script, and promote."""
+"""Commands that add files to a workspace: init, Save as script, promote, and what keeps a promoted copy in step."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.options import Arguments
-from gcontext_ls.lsp.server import Result, server
+from gcontext_ls.lsp.server import CommandHandler, Result, server
 from gcontext_ls.text import BOM
 from gcontext_ls.workspace.folder import Workspace
+
+if TYPE_CHECKING:
+    from gcontext_ls.workspace.promotion import Promotion
 
 
 @server.executes("init")
@@ -36,29 +43,86 @@ def _unused_path(workspace: Workspace) -> str:
     return next(path for path in paths if not (workspace.root / path).exists())
 
 
+@server.handles("gcontext/checkCommandName")
+def check_command_name(params: Any) -> Result:
+    from gcontext_ls.workspace import promotion
+
+    arguments = Arguments.parse(params)
+    workspace, name = server.required_workspace(arguments.uri), arguments.text("name") or ""
+    try:
+        promotion.valid_name(name)
+    except UserError as error:
+        return {"error": server.redact(str(error))}
+    if promotion.command_path(name) not in workspace.project.commands:
+        return {}
+    is_own = name in promotion.names_of(workspace.project, workspace.relative(server.target_path(arguments.uri)))
+    if is_own:
+        return {"note": f"This updates /{name}, and keeps its wording."}
+    return {"warning": f"/{name} exists already, and runs another script."}
+
+
 @server.executes("promote")
 async def promote(arguments: Arguments) -> Result:
     from gcontext_ls.workspace import promotion
 
     document, workspace = server.document(arguments.uri), server.required_workspace(arguments.uri)
+    write = partial(
+        promotion.promote,
+        workspace,
+        document.path,
+        server.store,
+        text=document.text,
+        name=arguments.text("name"),
+        description=arguments.text("description"),
+        in_place=arguments.flag("inPlace"),
+        update=arguments.flag("update"),
+    )
+    return _written(write, promote, arguments)
+
+
+@server.executes("updateCommand")
+async def update_command(arguments: Arguments) -> Result:
+    original = (await compare_copy(arguments))["originalUri"]
+    return await promote(Arguments(arguments.given | {"uri": original, "update": True}))
+
+
+@server.executes("keepRepair")
+async def keep_repair(arguments: Arguments) -> Result:
+    from gcontext_ls.workspace import promotion
+
+    workspace, name = server.required_workspace(arguments.uri), arguments.text("name") or ""
+    return _written(partial(promotion.keep_repair, workspace, name, server.store), keep_repair, arguments)
+
+
+@server.executes("compareCopy")
+async def compare_copy(arguments: Arguments) -> Result:
+    from gcontext_ls.workspace.promotion import pair_named
+
+    workspace = server.required_workspace(arguments.uri)
+    original, copy = map(workspace.resolve, pair_named(workspace.project, arguments.text("name") or ""))
+    return {"originalUri": original.as_uri(), "copyUri": copy.as_uri()}
+
+
+def _written(write: Callable[..., "Promotion"], command: CommandHandler, arguments: Arguments) -> Result:
+    """Writes, or else says what the user must agree to first. The extension asks; other editors are asked from here."""
+    from gcontext_ls.workspace.saving import AlreadyExists, WouldDiscard
+
     try:
-        promoted = promotion.promote(
-            workspace,
-            document.path,
-            server.store,
-            text=document.text,
-            name=arguments.text("name"),
-            description=arguments.text("description"),
-            update=arguments.flag("update"),
-        )
-    except promotion.AlreadyExists as error:
+        done = write(force=arguments.flag("force"))
+    except (AlreadyExists, WouldDiscard) as error:
+        is_loss = isinstance(error, WouldDiscard)
+        reason = server.redact(error.reason)
+
+        async def ask() -> None:
+            answer, flag = ("Discard them", "force") if is_loss else ("Update it", "update")
+            if await server.ask(reason, "Cancel", answer) == answer:
+                result = await command(Arguments(arguments.given | {flag: True}))
+                if "message" in result:
+                    server.tell(result["message"])
+
         if not server.options.extension:
-            server.in_background(_offer_update(str(error), arguments))
-        return {"exists": server.redact(str(error))}
-    uris = {"scriptUri": promoted.script.as_uri(), "commandUri": promoted.command.as_uri()}
-    return {"name": promoted.name, "message": promoted.message, **uris}
-
-
-async def _offer_update(reason: str, arguments: Arguments) -> None:
-    if await server.ask(reason, "Keep it", "Update it") == "Update it":
-        server.tell((await promote(Arguments(arguments.given | {"update": True})))["message"])
+            server.in_background(ask())
+        return {"wouldDiscard" if is_loss else "exists": reason}
+    server.files.follow_disk()
+    uris = {"scriptUri": done.script.as_uri(), "commandUri": done.command.as_uri()}
+    return {"name": done.name, "message": done.message, **uris}

@@ -3,6 +3,7 @@
 import posixpath
 from typing import Any
 
+from gcontext_ls.assist.invocation import quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource
 from gcontext_ls.formats import layout
 from gcontext_ls.lsp.background import scan
@@ -25,19 +26,27 @@ def overview(params: Any) -> Result:
 
 @server.handles("gcontext/describe")
 def describe(params: Any) -> Result:
-    from gcontext_ls.workspace.promotion import default_description, default_name
+    from gcontext_ls.workspace.promotion import command_path, default_description, default_name, names_of
 
     document = server.document(Arguments.parse(params).uri)
     source, workspace = server.source_of(document), server.workspace_for(document.uri)
     typed = last_arguments.get(document.key, "")
-    is_script = isinstance(source, PythonSource)
+    command = source.command if isinstance(source, CommandSource) else None
+    name = description = ""
+    if isinstance(source, PythonSource):
+        name = default_name(source.project, source.path)
+        if name in names_of(source.project, source.path):
+            description = source.project.commands[command_path(name)].description
+        description = description or default_description(document.text)
     return {
         "rootUri": workspace.root.as_uri() if workspace else None,
         "modules": list(_modules(workspace)) if workspace else [],
         "lastArguments": "" if server.checker.project(workspace).redactor.quotes_value(typed) else typed,
-        "takesInput": isinstance(source, CommandSource) and source.command.takes_input,
-        "name": default_name(source.path) if source and is_script else "",
-        "description": server.redact(default_description(document.text)) if is_script else "",
+        "takesInput": bool(command and command.takes_input),
+        "quotesInput": bool(command and quotes_its_input(command)),
+        "usage": server.redact(command.usage) if command else "",
+        "name": name,
+        "description": server.redact(description),
     }
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-import sys
 import textwrap
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsprotocol import types
 
-from gcontext_ls.assist.invocation import invocation
+from gcontext_ls.assist.invocation import invocation, quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
-from gcontext_ls.errors import UserError
+from gcontext_ls.formats.command.arguments import split_words
 from gcontext_ls.lsp.document import Document, key_of
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
@@ -96,7 +95,7 @@ def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]
         call = invocation(source.command, typed)
         document, args, modules = server.document_at(workspace.resolve(call.path)), call.args, call.modules
     else:
-        args = _split(typed)
+        args = split_words(typed)
     selection = document.span(arguments.range) if arguments.range else None
     name = workspace.relative(document.path) if workspace and document.file else document.path.name
     code = textwrap.dedent(selection.of(document.text)) if selection else document.text
@@ -111,23 +110,12 @@ def _typed_arguments(document: Document, arguments: Arguments) -> str:
         return ""
     if isinstance(given, str):
         typed = given
-    elif isinstance(server.source_of(document), CommandSource):
-        typed = " ".join(arguments.texts("args"))  # A command's input is one text, with no quoting.
+    elif isinstance(source := server.source_of(document), CommandSource) and not quotes_its_input(source.command):
+        typed = " ".join(arguments.texts("args"))
     else:
         typed = shlex.join(arguments.texts("args"))
     last_arguments[document.key] = typed
     return typed
-
-
-def _split(typed: str) -> list[str]:
-    lexer = shlex.shlex(typed, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        lexer.escape = ""  # There, a backslash belongs to a path.
-    try:
-        return list(lexer)
-    except ValueError:
-        raise UserError("A quote in the arguments is not closed. Close it, or wrap it in the other kind.") from None
 
 
 async def _run_and_show(job: "Job", document: Document, title: str) -> Result:

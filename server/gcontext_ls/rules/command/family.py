@@ -11,7 +11,7 @@ from gcontext_ls.rules.model import Check, Example, Problem, Severity, rule
 
 EXAMPLE_PATH = "_commands/find-member.md"
 EXAMPLE_SCRIPT = "_commands/find-member.py"
-GOOD_COMMAND = render_command(EXAMPLE_SCRIPT, "Find a member by email", takes_input=True)
+GOOD_COMMAND = render_command(EXAMPLE_SCRIPT, "Find a member by email", ["<input>"])
 
 
 def command_rule(name: str, severity: Severity, good_part: str, bad_part: str) -> Callable[[Check], Check]:

@@ -74,7 +74,7 @@ def input_not_passed(source: CommandSource) -> Iterator[Problem]:
     steps = [step for step in wording_of(source).steps if step.path]
     if not steps:
         return
-    if command.takes_input and not any(_passes_input(step, command) for step in steps):
+    if command.takes_input and not any(passes_input(step, command) for step in steps):
         start = source.text.index(INPUT, command.body.start)
         yield Problem(
             Span(start, start + len(INPUT)),
@@ -126,7 +126,7 @@ def placeholders_of(source: CommandSource) -> list[Placeholder]:
     return found
 
 
-def _passes_input(step: Step, command: Command) -> bool:
+def passes_input(step: Step, command: Command) -> bool:
     if INPUT in step.script:
         return True
     args = step.arguments.get("args")

@@ -13,7 +13,7 @@ from gcontext_ls.rules.command.family import EXAMPLE_SCRIPT, command_rule, wordi
 from gcontext_ls.rules.model import FileChange, Fix, Problem, Related, Severity
 from gcontext_ls.text import Edit, Span, line_at
 
-_STEP = render_step(EXAMPLE_SCRIPT, takes_input=True)
+_STEP = render_step(EXAMPLE_SCRIPT, ["<input>"])
 
 
 @command_rule("command-no-step", Severity.WARNING, _STEP, "Look the member up.")
@@ -28,7 +28,7 @@ def no_step(source: CommandSource) -> Iterator[Problem]:
     script = f"{posixpath.splitext(source.path)[0]}.py"
     remedy = f'call `tool_run_script(path="/{script}")`'
     if not steps:
-        edits = append_paragraph(source.text, render_step(script, command.takes_input))
+        edits = append_paragraph(source.text, render_step(script, ["<input>"] if command.takes_input else []))
         yield Problem(
             _first_line(source),
             f"This command has no execution step, so the agent must improvise on each use. Tell it to {remedy}.",

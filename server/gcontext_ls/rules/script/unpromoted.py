@@ -8,11 +8,10 @@ from gcontext_ls.formats.command.rendering import render_command, slug_of, stem_
 from gcontext_ls.formats.layout import COMMANDS_FOLDER
 from gcontext_ls.rules.model import Action, Example, Fix, Problem, Severity, rule
 from gcontext_ls.semantic.declared import commanded_scripts
-from gcontext_ls.semantic.imports import local_imports
 from gcontext_ls.semantic.scripts import first_line, is_script
 
 _SCRIPT = '"""List the open invoices."""\n\nprint("No invoice is open.")\n'
-_COMMAND = render_command("billing/open_invoices.py", "List the open invoices", takes_input=False)
+_COMMAND = render_command("billing/open_invoices.py", "List the open invoices")
 
 
 @rule(
@@ -27,7 +26,7 @@ def no_command(source: PythonSource) -> Iterator[Problem]:
     A script that people keep asking for is worth one: `gcontext-ls promote` writes it. Helper modules, tests and
     files whose name starts with `_` get no hint.
     """
-    if not _has_command(source.project, source.path) and is_script(source) and not local_imports(source):
+    if not _has_command(source.project, source.path) and is_script(source):
         yield Problem(
             first_line(source),
             "No command runs this script, so people cannot call it by name. Promote it if it is asked for often.",

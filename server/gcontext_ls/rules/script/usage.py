@@ -8,14 +8,21 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
-from gcontext_ls.semantic.arguments import ArgvUse, argv_uses, has_parser, needed_together
+from gcontext_ls.semantic.arguments import (
+    ArgvUse,
+    argv_uses,
+    count_checks,
+    is_read_unchecked,
+    needed_together,
+    parsers_of,
+)
 from gcontext_ls.semantic.import_edits import import_edits
 from gcontext_ls.semantic.imports import is_imported
+from gcontext_ls.semantic.interface import MAX_ARGUMENTS
 from gcontext_ls.semantic.scripts import is_script
 from gcontext_ls.semantic.syntax import EXITS, dotted_name, function_of, gives_up, guarded_nodes, handlers_of, nodes_in
 from gcontext_ls.text import Edit, line_at, newline_of
 
-_MAX_ARGUMENTS = 20
 _PRINTS = ("print", "sys.stderr.write", "sys.stdout.write")
 _READ = 'email = sys.argv[1]\nprint(f"# {email}")\n'
 _GUARD = 'if len(sys.argv) < 2:\n    print("Usage: find.py <email>")\n    sys.exit(1)\n'
@@ -33,20 +40,13 @@ def no_usage(source: PythonSource) -> Iterator[Problem]:
     An agent that gets a traceback sets out to repair a script that is not broken, and one that gets exit code 0
     reports success. argparse, click and typer do the right thing by themselves. An optional argument needs neither.
     """
-    uses = [] if has_parser(source) else argv_uses(source)
+    uses = [] if parsers_of(source) else argv_uses(source)
     index, use = next(((index, use) for index, use in uses if use.reads), (0, None))
     if not use:
         return
     first = use.block.span(use.reads[0].node)
     checks = [(place, each, node) for place, each in uses for node in each.others]
-    # A check further down comes too late, unless functions make the order unknown.
-    are_too_late = (
-        needed_together(source)
-        and (place, each.block.span(node)) > (index, first)
-        and (place == index or not (function_of(use.block) or function_of(each.block)))
-        for place, each, node in checks
-    )
-    if all(are_too_late) and not _may_be_caught(source, use):
+    if is_read_unchecked(source) and not _may_be_caught(source, use):
         yield Problem(
             source.locate(index, first),
             "Without this argument the script ends in a traceback, which an agent takes for a bug. "
@@ -55,7 +55,7 @@ def no_usage(source: PythonSource) -> Iterator[Problem]:
         )
     elif len(checks) == 1:
         place, check, _ = checks[0]
-        for test, branch, asked in _branches_for_missing(check):
+        for test, branch, asked in count_checks(check):
             # Reads that are indented further may be for some runs only.
             needed = [read for read, each in needed_together(source).items() if each.col_offset == test.col_offset]
             fault = _fault(check.block, branch)
@@ -75,22 +75,6 @@ def _may_be_caught(source: PythonSource, use: ArgvUse) -> bool:
     callers = [each for each in source.blocks if each is not block] if function_of(block) else []
     attempts = around + [attempt for each in callers for attempt in each.nodes(ast.Try)]
     return read in guarded_nodes(block) or any(handlers_of(each, *errors) for each in attempts)
-
-
-def _branches_for_missing(use: ArgvUse) -> Iterator[tuple[ast.If, list[ast.stmt], int]]:
-    """Each plain test of how many arguments there are, the branch that is taken with too few, and how many pass."""
-    for statement in use.block.nodes(ast.If):
-        match statement.test:
-            case ast.UnaryOp(ast.Not(), counted) if counted in use.others:
-                yield statement, statement.body, use.others[counted]
-            case ast.Compare(ast.Call(ast.Name("len"), [counted]), [op], [ast.Constant(int(n))]) if (
-                counted in use.others
-            ):
-                count = n + use.others[counted] - 1  # Of arguments, as it is compared.
-                has_none = isinstance(op, ast.Eq) and count == 0
-                too_few = has_none or isinstance(op, ast.Lt | ast.LtE | ast.NotEq)
-                is_strict = has_none or isinstance(op, ast.LtE | ast.Gt)
-                yield statement, statement.body if too_few else statement.orelse, count + 1 if is_strict else count
 
 
 def _fault(block: Block, branch: list[ast.stmt]) -> str:
@@ -126,7 +110,7 @@ def _add_guard(source: PythonSource, index: int, block: Block) -> tuple[Fix, ...
     start = source.locate(index, block.span(next(iter(needed.values())))).start
     margin = source.text[line_at(source.text, start).start : start]
     names = {read.position: read.variable.lower() for read in needed}
-    if margin.strip() or max(names) > _MAX_ARGUMENTS or import_edits(source, "sys", start) != ():
+    if margin.strip() or max(names) > MAX_ARGUMENTS or import_edits(source, "sys", start) != ():
         return ()
     blanks = [f"<{names.get(position) or 'argument'}>" for position in range(1, max(names) + 1)]
     usage = json.dumps(" ".join(["Usage:", posixpath.basename(source.path), *blanks]), ensure_ascii=False)

@@ -1,0 +1,175 @@
+"""A command against the script that it runs: its arguments, its modules, and the original of its copy."""
+
+import re
+from collections.abc import Iterator
+
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.sources import CommandSource, PythonSource
+from gcontext_ls.formats import layout
+from gcontext_ls.formats.command.arguments import OPTIONS_SLOT, SLOT, is_open_slot, is_option, written_items
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.command.rendering import render_command, stem_of, with_arguments
+from gcontext_ls.formats.spelling import near_miss
+from gcontext_ls.rules.command.family import EXAMPLE_PATH, EXAMPLE_SCRIPT, GOOD_COMMAND, command_rule, wording_of
+from gcontext_ls.rules.command.placeholders import passes_input
+from gcontext_ls.rules.model import Action, Example, Fix, Problem, Related, Severity, rule
+from gcontext_ls.rules.offers import offer
+from gcontext_ls.semantic.drift import Changed, checksums, commands_by_script, drift, promoted_pair, python_at
+from gcontext_ls.semantic.interface import Interface, interface_of
+from gcontext_ls.semantic.scripts import first_line
+from gcontext_ls.text import Edit, Span
+
+_TWO_ARGUMENTS = "import sys\n\nteam, email = sys.argv[1:]\n"
+_ORIGINAL, _OLD, _NEW = "members/find_member.py", 'print("Ada")\n', 'print("Ada Lovelace")\n'
+_PROMOTED = render_command(EXAMPLE_SCRIPT, "Find a member", source=_ORIGINAL, checksums=checksums(_OLD, _OLD))
+_DRIFT = {
+    Changed.ORIGINAL: "{original} has changed since it was promoted, so /{name} runs an old copy. Run `{update}`.",
+    Changed.COPY: "The copy {copy} has been changed, perhaps repaired, and {original} lacks that change. "
+    "Take it over with `{keep}`.",
+    Changed.BOTH: "Both {original} and its copy {copy} have changed, so each lacks the other's change. {merge}",
+    Changed.UNKNOWN: "{original} and its copy {copy} differ, and nothing records which of them changed. {merge}",
+}
+
+
+@rule(
+    "command-wrong-arguments",
+    Severity.WARNING,
+    CommandSource,
+    Example(
+        EXAMPLE_PATH,
+        GOOD_COMMAND,
+        render_command(EXAMPLE_SCRIPT, "Find a member by email", ["<team>", "<email>"], "<team> <email>"),
+        {EXAMPLE_SCRIPT: _TWO_ARGUMENTS},
+    ),
+)
+def wrong_arguments(source: CommandSource) -> Iterator[Problem]:
+    """The execution step cannot satisfy its script.
+
+    Each item of `args` is one argument, so `["<input>"]` serves only a script that takes one. Write a slot for each,
+    `<files...>` for any number of them, and `<options...>` for options. The script's arguments are read from its use
+    of `sys.argv`, argparse, click or typer.
+    """
+    command = source.command
+    for step in wording_of(source).steps:
+        script, items = python_at(source.project, layout.workspace_path(step.script)), written_items(step)
+        # Prose may tell the agent how to pass the input, and another rule reports input that is not passed at all.
+        is_left_to_agent = re.search(r"(?i)\b(?:split|separate)", command.wording) or not step.is_call
+        if not script or items is None or is_left_to_agent or (not items and passes_input(step, command)):
+            continue
+        interface = interface_of(script)
+        if (items or not command.takes_input) and (fault := _mismatch(items, interface)):
+            mended = with_arguments(command, step, stem_of(source.path), interface.step_arguments, interface.usage)
+            takes = f"`{interface.usage}`" if interface.usage else "no arguments"
+            yield Problem(
+                step.arguments["args"].span if "args" in step.arguments else step.span,
+                f"The script takes {takes}, but this step {fault}, so the command fails. Give each argument its own "
+                "item in `args`.",
+                offer("Pass the script's arguments", (Edit(Span(0, len(source.text)), mended),), automatic=False),
+            )
+
+
+def _mismatch(items: list[str], interface: Interface) -> str:
+    if any(is_open_slot(item) and item != OPTIONS_SLOT for item in items) or {"...", "--", "--help"} & set(items):
+        return ""
+    named, values, pending = set(), 0, 0
+    for item in items:
+        word, has_value, _ = item.partition("=")
+        if pending and not is_option(item):
+            pending -= 1
+        elif is_option(item):
+            # argparse takes the start of a long option, and a value that is joined to a short one.
+            matching = (
+                each
+                for each in interface.options
+                if any(name.startswith(word) or name == word[:2] for name in (each.name, *each.aliases))
+            )
+            option = next(matching, None)
+            if not option:
+                return f"passes `{word}`" if interface.is_strict and not SLOT.search(word) else ""
+            named.add(option)
+            pending = len(items) if option.repeats else 0 if has_value else option.size
+        elif item != OPTIONS_SLOT:
+            values += 1
+    left = [each for each in interface.options if each.required and each not in named]
+    if left and OPTIONS_SLOT not in items:
+        return f"does not pass `{left[0].name}`"
+    positionals = interface.positionals
+    is_bounded = interface.is_strict and not any(each.repeats for each in positionals)
+    if values < sum(each.size for each in positionals if each.required):
+        return f"passes only {values}" if values else "passes none of them"
+    if is_bounded and values > sum(each.size for each in positionals):
+        return "passes an argument that it has no place for"
+    return ""
+
+
+@command_rule("command-unknown-module", Severity.WARNING, '["<input>"]', '["<input>"], modules=["stripe"]')
+def unknown_module(source: CommandSource) -> Iterator[Problem]:
+    """The execution step's `modules` names no module.
+
+    A module is a folder with a `module.yaml`. Its dependencies are installed for the run.
+    """
+    project = source.project
+    for step in wording_of(source).steps:
+        for module in written_items(step, "modules") or ():
+            manifest = f"{layout.workspace_path(module)}/{layout.MANIFEST_NAME}"
+            if SLOT.search(module) or project.has_file(manifest):
+                continue
+            written = step.arguments["modules"]
+            start = max(written.value.find(module), 0)
+            span = Span(start, start + len(module)).shifted(written.span.start)
+            meant = near_miss(module, [path.rpartition("/")[0] for path in project.manifests])
+            yield Problem(
+                span,
+                f"The workspace has no {manifest}, so this module's packages are not installed. "
+                + (f"Did you mean `{meant}`?" if meant else "Name a folder that has a manifest, or leave this out."),
+                offer(f"Write `{meant}`", (Edit(span, meant),) if meant else (), automatic=False),
+            )
+
+
+@rule(
+    "command-out-of-date",
+    Severity.WARNING,
+    (CommandSource, PythonSource),
+    Example(
+        EXAMPLE_PATH,
+        _PROMOTED,
+        _PROMOTED,
+        {_ORIGINAL: _NEW, EXAMPLE_SCRIPT: _OLD},
+        good_files={_ORIGINAL: _NEW, EXAMPLE_SCRIPT: _NEW},
+    ),
+)
+def out_of_date(source: CommandSource | PythonSource) -> Iterator[Problem]:
+    """A command's script is no longer the same as the original that it was promoted from.
+
+    Agents repair the copy, and people edit the original, so a change to one never reaches the other by itself. The
+    command's `checksums` tell which side changed. The original gets the finding too, as `info`.
+    """
+    if isinstance(source, CommandSource):
+        field = source.command.frontmatter and source.command.frontmatter.field("source")
+        if field and (changed := drift(source.project, source.command)):
+            yield _drifted(source.project, source.path, source.command, changed, field.written)
+        return
+    for path in commands_by_script(source.project).get(source.path, ()):
+        command = source.project.commands[path]
+        if layout.workspace_path(command.source) == source.path and (changed := drift(source.project, command)):
+            yield _drifted(source.project, path, command, changed, first_line(source))._replace(severity=Severity.INFO)
+
+
+def _drifted(project: Project, path: str, command: Command, changed: Changed, span: Span) -> Problem:
+    pair, name = promoted_pair(command), stem_of(path)
+    assert pair
+    update = Fix("Update the copy from the original", action=Action.UPDATE_COMMAND, automatic=False, command=name)
+    keep = Fix("Update the original from the copy", action=Action.KEEP_REPAIR, automatic=False, command=name)
+    compare = Fix("Compare the original with the copy", action=Action.COMPARE, automatic=False, command=name)
+    order = {Changed.ORIGINAL: (update, compare, keep), Changed.COPY: (keep, compare, update)}
+    promote = f"gcontext-ls promote {pair.original} --name {name}"
+    message = _DRIFT[changed].format(
+        **pair._asdict(),
+        name=name,
+        update=f"{promote} --update",
+        keep=f"{promote} --keep-repair",
+        merge=f"Make the original right, then run `{promote} --update --force`.",
+    )
+    sides = zip(pair, ("The original", "The copy"), strict=True)
+    related = tuple(Related(Span(0, 0), label, project.file(side)) for side, label in sides)
+    return Problem(span, message, order.get(changed, (compare, update, keep)), related)

@@ -1,0 +1,107 @@
+"""Whether a promoted script and its copy in `_commands/` have drifted apart, and which of them changed."""
+
+import zlib
+from enum import Enum, auto
+from typing import NamedTuple
+
+from gcontext_ls.db.project import Project
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource, source_of
+from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.layout import in_commands_folder, workspace_path
+from gcontext_ls.formats.requirements import requirement_name
+from gcontext_ls.semantic.packages import without_extras
+from gcontext_ls.text import BOM, LINE_END
+
+
+class Changed(Enum):
+    ORIGINAL = auto()
+    COPY = auto()
+    BOTH = auto()
+    UNKNOWN = auto()  # They differ, and the command has no checksums to tell why.
+
+
+class Promoted(NamedTuple):
+    original: str
+    copy: str
+
+
+def checksums(original: str, copy: str, lock: str | None = None) -> str:
+    """What a command records of these texts as they were promoted."""
+    return " ".join(_checksum(text) for text in (original, copy, lock) if text is not None)
+
+
+def promoted_pair(command: Command) -> Promoted | None:
+    """None for a command that runs no copy."""
+    copies = [path for each in command.scripts if in_commands_folder(path := workspace_path(each.value))]
+    original = workspace_path(command.source)
+    return Promoted(original, copies[0]) if command.source and copies and original != copies[0] else None
+
+
+@query
+def commands_by_script(project: Project) -> dict[str, list[str]]:
+    """The commands that were promoted from each script, and then those that run it."""
+    found: dict[str, list[str]] = {}
+    for path, command in sorted(project.commands.items(), key=lambda each: not each[1].source):
+        for script in dict.fromkeys([command.source, *(each.value for each in command.scripts)]):
+            found.setdefault(workspace_path(script), []).append(path)
+    return found
+
+
+def python_at(project: Project, path: str) -> PythonSource | None:
+    source = source_of(project.file(path)) if project.has_file(path) else None
+    return source if isinstance(source, PythonSource) else None
+
+
+def lock_of(project: Project, script: str) -> str | None:
+    return project.file(f"{script}.lock").get()
+
+
+def drift(project: Project, command: Command) -> Changed | None:
+    pair = promoted_pair(command)
+    original, copy = (python_at(project, path) for path in pair) if pair else (None, None)
+    if not original or not copy:
+        return None
+    recorded = command.checksums
+    if len(recorded) < 2:
+        return None if has_same_code(original, copy) else Changed.UNKNOWN
+    copy_changed = is_edited(copy, recorded[1], recorded[2:])
+    original_changed = is_edited(original, recorded[0], recorded[2:])
+    if original_changed and copy_changed:  # Someone may have made the same change in both.
+        agree = has_same_code(original, copy) and not _has_stale_pins(original, copy)
+        return None if agree and lock_of(project, original.path) == lock_of(project, copy.path) else Changed.BOTH
+    if copy_changed:
+        return Changed.COPY
+    return Changed.ORIGINAL if original_changed or _has_stale_pins(original, copy) else None
+
+
+def is_edited(script: PythonSource, checksum: str, lock_checksums: list[str]) -> bool:
+    """A lock file that is missing is no edit, as it may not have been synced."""
+    lock = lock_of(script.project, script.path)
+    return _checksum(script.text) != checksum or (lock is not None and _checksum(lock) not in lock_checksums)
+
+
+def has_same_code(one: PythonSource, other: PythonSource) -> bool:
+    return _normalised(without_header(one)) == _normalised(without_header(other))
+
+
+def without_header(script: PythonSource) -> str:
+    span, text = script.header.span, script.text
+    return text[: span.start] + text[span.end :].lstrip("\r\n") if span else text
+
+
+def _has_stale_pins(original: PythonSource, copy: PythonSource) -> bool:
+    """Whether the original now asks, perhaps through a manifest, for another version of one of the copy's packages."""
+    listed = {each.value for each in copy.header.dependencies}
+    merged = original.project.dependencies_of(original.path, original.header)
+    wanted = {plain for each in merged for plain in without_extras(each.requirement)}
+    return not set(map(requirement_name, listed)).isdisjoint(map(requirement_name, wanted - listed))
+
+
+def _normalised(text: str) -> str:
+    """Git and editors change line ends, and a header brings a blank line."""
+    return "\n".join(line for line in LINE_END.split(text.removeprefix(BOM)) if line)
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(_normalised(text).encode(errors='replace')):08x}"
