@@ -117,14 +117,15 @@ def _from_argv(source: PythonSource) -> Interface:
     elif is_text and names:
         found.append(_ANY_MORE)
     elif not found and uses and (is_text or not flags):  # As in `" ".join(sys.argv[1:])`.
-        found = [Parameter(blanks.get(1, "input"))]
+        found = [Parameter(blanks.get(1, "input"), required=bool(stated and blanks and "[" not in stated[0]))]
     return Interface([*found, *dict.fromkeys(flags)])
 
 
 def _required_count(source: PythonSource) -> int:
     """How many arguments the script surely fails without."""
-    # What another function needs may be for some runs only.
-    uses = [use for _, use in argv_uses(source) if getattr(function_of(use.block), "name", "main") == "main"]
+    # What one of several functions needs may be for some runs only.
+    uses = [use for _, use in argv_uses(source)]
+    uses = [use for use in uses if getattr(function_of(use.block), "name", "main") == "main" or len(uses) == 1]
     if is_read_unchecked(source):
         guarded = {node for use in uses for node in guarded_nodes(use.block, "IndexError", "ValueError")}
         sure = [read for use in uses for read in use.reads if read in needed_together(source)]

@@ -28,7 +28,7 @@ CORRECT = [
     command(front="---\ndescription: x\n---  \n\n# Title\n\n---\n\n"),
     command(front="---\ndescription: x\r\n---\r\n"),
     step("path='/_commands/find.py', args=['{{input}}']"),
-    step('args=["--json", "<the email>"], path="_commands/find.py", modules=["crm"]'),
+    step('args=["--json", "<the email>"], path="_commands/find.py"'),
     step('path: "/crm/other.py", args: [input]'),
     step('{"path": "/_commands/find.py", "args": ["{{input}}"]}'),
     step("path=\u201c/_commands/find.py\u201d, args=[\u201c<input>\u201d]"),
