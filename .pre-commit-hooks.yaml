@@ -1,7 +1,7 @@
 - id: gcontext-ls
   name: gcontext-ls
   description: Check scripts, manifests and commands, and look for hardcoded and printed secrets.
-  entry: gcontext-ls check
+  entry: gcontext-ls check --skip-binary
   language: python
-  types_or: [python, markdown, yaml]
+  types: [text]
   require_serial: true

@@ -12,6 +12,7 @@ from gcontext_ls.errors import UserError
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 
+_SAMPLE_BYTES = 4096
 _CLOCK_TICK_NS = 20_000_000
 _SECOND_NS = 1_000_000_000
 
@@ -52,6 +53,15 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise UserError(f"Cannot read {path}: it holds NUL bytes, as UTF-16 text does. Save it as UTF-8.")
     return text
+
+
+def read_if_text(path: Path) -> str | None:
+    """None where `read_text` would fail. Of a binary file, it reads only the start."""
+    with suppress(OSError, UserError):
+        if path.is_file():  # Opening a named pipe would wait for ever.
+            with path.open("rb") as file:
+                return None if b"\0" in file.read(_SAMPLE_BYTES) else read_text(path)
+    return None
 
 
 def write_text(path: Path, text: str, *, mode: int | None = None, replace: bool = True) -> None:

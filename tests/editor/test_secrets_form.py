@@ -67,7 +67,8 @@ def test_the_stores_own_file_is_fixed_and_never_reaches_the_server(own_editor, f
         expect(window.code).to_contain_text("#cut'")
         window.open("linked")
         window.open("billing/invoices.py")
-        window.until(lambda: "Usage: invoices" in editor.log())
+        window.until(lambda: '/billing/invoices.py",' in editor.log())
+    assert not re.search(r'/(\.env|linked)",\s+"languageId"', editor.log())
     assert value not in editor.log()
     assert editor.store.read_text().startswith(f"CRM_ACCESS_TOKEN='{value} #cut'\n")
 

@@ -19,6 +19,8 @@ import { storeGuard } from "./storeGuard";
 
 export const SERVER_PREFIX = "gcontext.server.";
 
+const FILE_TEXT = /("text": ?)"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
 export const DOCUMENTS = [
   { scheme: "file", language: "python" },
   { scheme: "untitled", language: "python" },
@@ -62,10 +64,18 @@ export class Client extends LanguageClient {
   }
 }
 
+/** A verbose trace quotes each message, and the text of a file such as `.env` holds values. */
+function withoutFileText(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
+  const trace = (message: string) =>
+    log.trace(message.includes("Document/did") ? message.replace(FILE_TEXT, '$1"…"') : message);
+  return Object.create(log, { trace: { value: trace } });
+}
+
 function clientOptions(log: vscode.LogOutputChannel, hooks: Hooks): LanguageClientOptions {
   return {
-    documentSelector: DOCUMENTS,
+    documentSelector: [...DOCUMENTS, { scheme: "file" }], // Any other file is searched for keys.
     outputChannel: log,
+    traceOutputChannel: withoutFileText(log),
     initializationOptions: {
       extension: true,
       trusted: vscode.workspace.isTrusted,

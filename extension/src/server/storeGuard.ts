@@ -21,7 +21,10 @@ function isAboutStore(params: unknown): boolean {
   }
   const written = (process.env.MCP_MINIMAL_ENV_FILE || "~/.gcontext/.env").replace(/^~[/\\]/, "");
   const store = path.resolve(os.homedir(), written);
-  return path.relative(realPath(store), realPath(vscode.Uri.parse(uri).fsPath)) === "";
+  const file = realPath(vscode.Uri.parse(uri).fsPath);
+  // Our own folder also holds the sign-in. A workspace may lie in it too, and its files are served.
+  const isOurs = file.startsWith(realPath(path.join(os.homedir(), ".gcontext")) + path.sep);
+  return path.relative(realPath(store), file) === "" || (isOurs && !/\.(py|md|ya?ml)$/.test(file));
 }
 
 export const storeGuard: Middleware = {

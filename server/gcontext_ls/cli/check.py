@@ -18,16 +18,22 @@ from gcontext_ls.workspace.checker import Checker, Report
 from gcontext_ls.workspace.report import as_records
 from gcontext_ls.workspace.roots import absolute, find_root
 
+_COMMITS_BETWEEN_PROGRESS = 500
+
 
 def declare_check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: this folder)")
-    parser.add_argument("--fix", action="store_true", help="apply the fixes that are safe, then report what is left")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--fix", action="store_true", help="apply the fixes that are safe, then report what is left")
+    mode.add_argument("--history", action="store_true", help="look for keys in every git commit instead")
+    parser.add_argument("--skip-binary", action="store_true", help="pass over a named file that is binary or too large")
     parser.add_argument("--format", choices=["text", "json", "sarif"], default="text")
     parser.epilog = "Exits 0 when clean, 1 on a warning or an error, and 2 when something could not be checked."
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, unit: str) -> None:
+        self.unit = unit  # What is counted as checked.
         self.checked = self.fixed = 0
         self.faulty = False
         self.failures: set[str] = set()
@@ -39,17 +45,41 @@ class _Tally:
 
 
 def check(options: argparse.Namespace) -> int:
-    checker, tally = Checker(Store.default()), _Tally()
+    tally = _Tally("commit" if options.history else "file")
+    reports = _history_reports(options, tally) if options.history else _file_reports(options, tally)
+    _show(reports, options.format, tally)
+    return COULD_NOT_WORK if tally.failures else int(tally.faulty)
+
+
+def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
+    from gcontext_ls.workspace.git_history import GitHistory
+
+    history = GitHistory([Path(os.path.realpath(path)) for path in options.paths or [Path()]], Store.default())
+    if history.is_shallow:
+        tally.fail(UserError("This clone is shallow, so older commits were not checked. Run `git fetch --unshallow`."))
+    try:
+        for reports in history.search():
+            tally.checked += 1
+            tally.faulty |= bool(reports)
+            yield from ((report, _shown(report.path)) for report in reports)
+            if tally.checked % _COMMITS_BETWEEN_PROGRESS == 0:
+                print(f"Checked {tally.checked:,} of {history.length:,} commits…", file=sys.stderr)
+    except UserError as error:
+        tally.fail(error)
+
+
+def _file_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
+    checker = Checker(Store.default())
     named = options.paths or [Path()]
-    paths = list(files_to_check(checker, named, tally.fail))
+    paths = list(files_to_check(named, tally.fail))
     if options.fix:
         _fix(checker, _without_links_out(paths, named), tally)
     # A workspace's scripts run with what the store holds, so its faults are theirs.
     store = absolute(checker.store.path)
     if store not in paths and stamp(store) and any(find_root(path) == absolute(path) for path in named):
         paths.append(store)
-    _show(_reports(checker, paths, tally), options.format, tally)
-    return COULD_NOT_WORK if tally.failures else int(tally.faulty)
+    must_read = set() if options.skip_binary else {absolute(path) for path in named}
+    return _reports(checker, paths, must_read, tally)
 
 
 def _without_links_out(paths: list[Path], named: list[Path]) -> list[Path]:
@@ -74,14 +104,15 @@ def _fix(checker: Checker, paths: list[Path], tally: _Tally) -> None:
     tally.fixed = len(fixed)
 
 
-def _reports(checker: Checker, paths: list[Path], tally: _Tally) -> Iterator[tuple[Report, str]]:
+def _reports(checker: Checker, paths: list[Path], must_read: set[Path], tally: _Tally) -> Iterator[tuple[Report, str]]:
     for path in paths:
         try:
-            report = checker.check(path)
+            report = checker.check(path, must_read=path in must_read)
         except UserError as error:
             tally.fail(error)
             continue
-        tally.checked += 1
+        if report.source:
+            tally.checked += 1
         if report.findings:
             tally.faulty |= any(found.severity in (Severity.ERROR, Severity.WARNING) for found in report.findings)
             yield report, _shown(path)
@@ -100,7 +131,7 @@ def _show(reports: Iterable[tuple[Report, str]], style: str, tally: _Tally) -> N
         writer = TextWriter(sys.stdout)
         for report, shown_path in reports:
             writer.write(report, shown_path)
-        writer.summarise(tally.checked, tally.fixed)
+        writer.summarise(tally.checked, tally.unit, tally.fixed)
         return
     records = [record for report, shown_path in reports for record in as_records(report, shown_path)]
     if style == "sarif":

@@ -50,10 +50,10 @@ class TextWriter:
                 print(self._paint(f"      = {note}", _DIM), file=self._output)
             print(file=self._output)
 
-    def summarise(self, checked: int, fixed: int) -> None:
+    def summarise(self, checked: int, unit: str, fixed: int) -> None:
         found = [_counted(self._counts[each], each.value) for each in Severity if self._counts[each]]
         sentences = [f"Fixed {_counted(fixed, 'file')}."] if fixed else []
-        sentences.append(f"Checked {_counted(checked, 'file')}: {', '.join(found) or 'no findings'}.")
+        sentences.append(f"Checked {_counted(checked, unit)}: {', '.join(found) or 'no findings'}.")
         if self._fixable:
             sentences.append(f"`--fix` repairs {self._fixable}.")
         print(*sentences, file=self._output)

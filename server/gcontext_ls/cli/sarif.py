@@ -64,4 +64,5 @@ def _result(record: Record, rule_index: int) -> dict[str, Any]:
         "level": _LEVELS[record["severity"]],
         "message": _message(record["message"]),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        **({"properties": {"commit": record["commit"]}} if "commit" in record else {}),
     }

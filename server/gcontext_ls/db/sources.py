@@ -25,7 +25,6 @@ _Given = Callable[["PythonSource"], object] | None
 
 PYTHON = "python"
 STORE = "secret-store"
-TEXT = "text"
 
 
 class Source:
@@ -187,7 +186,7 @@ FILE_KINDS = (
     FileKind(CommandSource, layout.is_command, needs_workspace=True),
     FileKind(MarkdownSource, layout.is_markdown, needs_workspace=True),
 )
-_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource, TEXT: TextSource}
+_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource}
 
 
 def kind_by_name(path: str, in_workspace: bool) -> type[Source] | None:
@@ -196,19 +195,17 @@ def kind_by_name(path: str, in_workspace: bool) -> type[Source] | None:
 
 
 @query
-def _kind_of(file: File) -> type[Source] | None:
+def _kind_of(file: File) -> type[Source]:
     kind = _KIND_OF_LANGUAGE.get(file.language.get()) or kind_by_name(file.path, file.project.is_workspace)
-    return kind or (PythonSource if layout.has_python_shebang(file.text) else None)
+    return kind or (PythonSource if layout.has_python_shebang(file.text) else TextSource)
 
 
 @query
-def source_of(file: File) -> Source | None:
-    """None for a file that no rule reads."""
-    kind = _kind_of(file)
-    return kind(file) if kind else None
+def source_of(file: File) -> Source:
+    return _kind_of(file)(file)
 
 
-def parse_source(path: str, text: str, project: Project) -> Source | None:
+def parse_source(path: str, text: str, project: Project) -> Source:
     """A source for a text that is not the file's own, such as a fix's result. Other files do not see it."""
     return source_of(File(project, path, text))
 

@@ -75,7 +75,7 @@ class Scanner:
         with suppress(UserError):
             if self._checker.refresh():
                 self._checked.clear()
-            for path in files_to_check(self._checker, [self._store.path, *folders], lambda error: None):
+            for path in files_to_check([self._store.path, *folders], lambda error: None):
                 stamps[path] = stamp(path)
         for gone in (self._checked.keys() | self._reported.keys()) - stamps.keys():
             self._checked.pop(gone, None)

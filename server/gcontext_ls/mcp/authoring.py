@@ -46,7 +46,7 @@ class AuthoringTools:
             raise UserError(f"There is no {written} in the workspace. See what there is with tool_list_dir.")
         errors: list[UserError] = []
         findings: list[Record] = []
-        for file in filter(served.allows, files_to_check(served.checker, [path], errors.append)):
+        for file in filter(served.allows, files_to_check([path], errors.append)):
             try:
                 findings += served.findings_of(file)
             except UserError as error:

@@ -46,7 +46,7 @@ class AgentRedaction:
         """Also what only the file's syntax gives away, as `check` finds it."""
         redactor = self.redactor(path.parent)
         source = parse_source(path.relative_to(self._root).as_posix(), text, MemoryProject({}))
-        return secrets_in(source, redactor, all_rules().values()) if source else redactor.find(text)
+        return secrets_in(source, redactor, all_rules().values())
 
     def output_redactor(self) -> Redactor:
         """For output from which the runner has taken the known values.

@@ -67,8 +67,7 @@ class ServedWorkspace:
 
     def findings(self, paths: Iterable[Path]) -> list[Record]:
         self.checker.refresh()
-        checked = (path for path in paths if self.allows(path) and self.checker.reads(path))
-        return [record for path in checked for record in self.findings_of(path)]
+        return [record for path in paths if self.allows(path) for record in self.findings_of(path)]
 
     def findings_of(self, path: Path) -> list[Record]:
         return as_records(self.checker.check(path), self.shown(path))

@@ -1,7 +1,8 @@
 """`gcontext: ignore[name]` comments: what they cover, and where a new one can go.
 
 A comment covers its own line and, when it stands alone, the next. Three places can hold no comment, so one next to
-them covers them whole: above a header, below frontmatter, and after a multi-line string.
+them covers them whole: above a header, below frontmatter, and after a multi-line string. In other text,
+such as a shell script, a line that goes on in the next counts as one.
 """
 
 import re
@@ -9,13 +10,19 @@ from bisect import bisect_right
 from collections import defaultdict
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import CommandSource, MarkdownSource, PythonSource, Source, StoreSource
+from gcontext_ls.db.sources import CommandSource, MarkdownSource, PythonSource, Source, StoreSource, TextSource
+from gcontext_ls.formats.text_files import comment_marks
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.text import Edit, Span, line_at, newline_of, next_line_start
 
-_COMMENT = re.compile(r"(?:#|<!--)[ \t]*gcontext[ \t]*:[ \t]*ignore[ \t]*\[([^\]\r\n]{0,999})\]", re.IGNORECASE)
+_COMMENT = re.compile(
+    r"(?:#|<!--|//|/\*|--|;|REM )[ \t]*gcontext[ \t]*:[ \t]*ignore[ \t]*\[([^\]\r\n]{0,999})\]", re.IGNORECASE
+)
+# A shell's backslash, or the start of a YAML block such as `key: |`.
+_GOES_ON = r"(?:\\|: [|>][+-]?)$"
+_HERE_DOCUMENT = r"""<<-? ?["']?([A-Z_]+)\b"""
 
 Comment = tuple[Span, Span]  # The whole of it, and its list of names.
 
@@ -47,10 +54,31 @@ def silencing_edit(source: Source, finding: Finding) -> Edit | None:
         return _python_edit(source, finding.span, f"# {words}")
     if isinstance(source, StoreSource):
         return None
+    if isinstance(source, TextSource):
+        return _text_edit(source, line, words)
     # In a list, the connector fails on a trailing comment and stops at one in column 0.
     content = line.of(text).lstrip()
     indent = line.of(text).removesuffix(content) or "  " * content.startswith("-")
     return Edit.insert(line.start, f"{indent}# {words}{newline}")
+
+
+def _text_edit(source: TextSource, line: Span, words: str) -> Edit | None:
+    """On a line of its own, because many formats take a comment after a value for a part of it."""
+    text, marks = source.text, comment_marks(source.path, source.text)
+    while previous := _continued_by(text, line):
+        line = previous
+    openers = re.finditer(_HERE_DOCUMENT, text[: line.start])
+    if marks is None or any(text.find(opener[1], opener.end(), line.start) < 0 for opener in openers):
+        return None
+    indent = line.of(text).removesuffix(line.of(text).lstrip())
+    return Edit.insert(line.start, f"{indent}{marks[0]}{words}{marks[1]}{newline_of(text)}")
+
+
+def _continued_by(text: str, line: Span) -> Span | None:
+    """The line before, if this one is the rest of it."""
+    end = line.start - (2 if text.endswith("\r\n", 0, line.start) else 1)
+    previous = line_at(text, end) if end > 0 else None
+    return previous if previous and re.search(_GOES_ON, previous.of(text)) else None
 
 
 def _python_edit(source: PythonSource, span: Span, comment: str) -> Edit | None:
@@ -88,6 +116,8 @@ def _reach(source: Source, comment: Span) -> Span:
             start = line_at(text, string.start).start
         return Span(start, end)
     following = line_at(text, next_line_start(text, end))
+    while isinstance(source, TextSource) and following.end < len(text) and re.search(_GOES_ON, following.of(text)):
+        following = line_at(text, next_line_start(text, following.end))
     if isinstance(source, PythonSource) and source.header.span and source.header.span.touches(following):
         return Span(start, max(source.header.span.end, following.end))
     if isinstance(source, CommandSource) and not text[source.command.body.start : start].strip():

@@ -8,16 +8,17 @@ from gcontext_ls.disk import stamp, write_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.fixing import fix_text
 from gcontext_ls.workspace.checker import Checker
+from gcontext_ls.workspace.gitignore import tracked_though_ignored
 from gcontext_ls.workspace.roots import absolute, find_root
-from gcontext_ls.workspace.walk import walk_files
+from gcontext_ls.workspace.walk import TOOL_FOLDERS, walk_files
 
 
-def files_to_check(checker: Checker, paths: Iterable[Path], on_error: Callable[[UserError], None]) -> Iterator[Path]:
-    """Each file once. A file that is named is checked whatever its kind, and even where `.gitignore` lists it."""
+def files_to_check(paths: Iterable[Path], on_error: Callable[[UserError], None]) -> Iterator[Path]:
+    """Each file once. A file that is named is checked even where `.gitignore` lists it."""
     seen = set()
     for named in paths:
         try:
-            for path in _files_in(checker, absolute(named), on_error):
+            for path in _files_in(absolute(named), on_error):
                 if path not in seen:
                     seen.add(path)
                     yield path
@@ -25,10 +26,13 @@ def files_to_check(checker: Checker, paths: Iterable[Path], on_error: Callable[[
             on_error(error)
 
 
-def _files_in(checker: Checker, named: Path, on_error: Callable[[UserError], None]) -> Iterable[Path]:
+def _files_in(named: Path, on_error: Callable[[UserError], None]) -> Iterable[Path]:
     if stamp(named) is None:
         raise UserError(f"Cannot check {named}: there is no such file or folder, or it may not be read.")
-    return filter(checker.reads, walk_files(named, find_root(named), on_error)) if named.is_dir() else [named]
+    if not named.is_dir():
+        return [named]
+    tracked = [path for path in tracked_though_ignored(named) if TOOL_FOLDERS.isdisjoint(path.parts) and stamp(path)]
+    return [*walk_files(named, find_root(named), on_error), *tracked]
 
 
 def fix_file(checker: Checker, path: Path) -> bool:

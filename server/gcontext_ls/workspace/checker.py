@@ -1,35 +1,53 @@
 """Checks files. The editor, the terminal and agents all come through here."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.db import sources
 from gcontext_ls.db.file import File
-from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, RegistrySource, Source, source_of
-from gcontext_ls.disk import MAX_FILE_BYTES, read_text, too_large
+from gcontext_ls.db.sources import (
+    CommandSource,
+    ManifestSource,
+    PythonSource,
+    RegistrySource,
+    Source,
+    TextSource,
+    source_of,
+)
+from gcontext_ls.disk import MAX_FILE_BYTES, read_if_text, read_text, too_large
 from gcontext_ls.errors import UserError, describe_bug
 from gcontext_ls.formats import layout
+from gcontext_ls.formats.text_files import is_env_file
 from gcontext_ls.rules.engine import check_source
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.environments import installed_imports
+from gcontext_ls.workspace.git import repository_of
+from gcontext_ls.workspace.gitignore import is_ignored
 from gcontext_ls.workspace.projects import FileLocation, Projects
 
 
 class Report(NamedTuple):
     path: Path
-    source: Source | None  # None for a file that no rule reads.
+    source: Source | None  # None for a file that was not read, such as an image.
     findings: list[Finding]
+    commit: str = ""  # For a file as it was in git's history.
 
 
 class Checker(Projects):
     def __init__(self, store: Store, root: Path | None = None) -> None:
         super().__init__(store, root)
         self._buffers: dict[Path, FileLocation] = {}
+        self._private: dict[Path, bool] = {}  # The answers of `_is_private`, which asks git.
+
+    def refresh(self) -> bool:
+        known, self._private = self._private, {path: _is_private(path) for path in self._private}
+        return super().refresh() or known != self._private
 
     def reads(self, path: Path) -> bool:
-        """Whether the file is of a kind that is checked without being named."""
+        """Whether the file is of a kind that we parse. Any other text is only searched for keys."""
         location = self.locate(path)
         if location.is_store or sources.kind_by_name(location.relative, location.project.is_workspace):
             return True
@@ -50,33 +68,55 @@ class Checker(Projects):
         file = location and location.project.close_buffer(location.relative)
         return bool(file and _is_read_by_others(file))
 
-    def check(self, path: Path, text: str | None = None, *, as_python: bool = False) -> Report:
-        """Checks the editor's buffer, or else the file on disk, or a `text` in their place that no other file sees."""
+    def check(self, path: Path, text: str | None = None, *, as_python: bool = False, must_read: bool = False) -> Report:
+        """Checks the editor's buffer, or else the file on disk, or a `text` in their place that no other file sees.
+
+        A file that is binary or too large is passed over, unless it is of a kind that we parse, or `must_read` is set.
+        """
         location = self.locate(path)
         if text is None and path in self._buffers:
             return self._report(location, location.project.file(location.relative))
         if text is None and self.settings_for(location).excludes(location.path):
             return Report(location.path, None, [])
-        text = read_text(location.path) if text is None else text
-        language = _language(location, as_python) or ("" if self.reads(path) else sources.TEXT)
-        return self._report(location, File(location.project, location.relative, text, language))
+        if text is None:
+            text = read_text(location.path) if must_read or self.reads(path) else read_if_text(location.path)
+        if text is None:
+            return Report(location.path, None, [])
+        return self._report(location, File(location.project, location.relative, text, _language(location, as_python)))
 
     def _report(self, location: FileLocation, file: File) -> Report:
         path, settings = location.path, self.settings_for(location)
         try:
             source, is_too_large = source_of(file), len(file.text) > MAX_FILE_BYTES
-            if source is None or settings.excludes(path):
+            if settings.excludes(path) or (is_too_large and isinstance(source, TextSource)):
                 return Report(path, None if is_too_large else source, [])
             if is_too_large:
                 raise too_large(path)
             if isinstance(source, PythonSource) and location.project.is_workspace:
                 workspace = self.workspace_at(location.project.folder)
                 source.installed.set(installed_imports(workspace, source.path, source.header))
-            return Report(path, source, check_source(source, settings.ignore))
+            findings = check_source(source, settings.ignore)
+            if findings and isinstance(source, TextSource) and self._may_hold_keys(path):
+                findings = []
+            return Report(path, source, findings)
         except UserError:
             raise
         except Exception as error:
             raise UserError(f"Cannot check {path} because of {describe_bug(error)}") from None
+
+    def _may_hold_keys(self, path: Path) -> bool:
+        """Keys belong in a private `.env`. Another private file, such as `token.json`, is searched only if named."""
+        if not is_env_file(path.name) and path not in self._buffers:
+            return False
+        if path not in self._private:
+            self._private[path] = _is_private(path)
+        return self._private[path]
+
+
+def _is_private(path: Path) -> bool:
+    """Whether git ignores it, or it is one of the user's own settings, such as `~/.aws/credentials`."""
+    is_own_setting = str(path).startswith(os.path.expanduser(f"~{os.sep}."))  # noqa: PTH111 - never raises
+    return is_ignored(path) or (is_own_setting and repository_of(path.parent) is None)
 
 
 def _language(location: FileLocation, as_python: bool) -> str:

@@ -19,12 +19,18 @@ def git_program() -> Path | None:
     return next((program for program in programs if program.is_absolute() and os.access(program, os.X_OK)), None)
 
 
+def git_command(repository: Path, *arguments: str) -> list[str] | None:
+    """None if git is not installed. A repository's `core.fsmonitor` names a program, which a check must not run."""
+    program = git_program()
+    return [str(program), "-C", str(repository), "-c", "core.fsmonitor=", *arguments] if program else None
+
+
 def ask_git(repository: Path, *arguments: str) -> str:
     """What a command prints, without its last line end. It is empty if git fails or is not installed."""
     import subprocess
 
-    program = git_program()
-    if program is None:
+    command = git_command(repository, *arguments)
+    if command is None:
         return ""
-    done = subprocess.run([program, "-C", repository, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else ""

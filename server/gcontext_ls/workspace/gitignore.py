@@ -80,6 +80,31 @@ def rules_above(folder: Path, root: Path | None = None) -> IgnoreRules:
     return rules
 
 
+def is_ignored(path: Path) -> bool:
+    """Whether git leaves a file alone. In a folder that is no repository, whether it would."""
+    repository = repository_of(path.parent)
+    rules = IgnoreRules()
+    if repository:
+        if ask_git(path.parent, "--literal-pathspecs", "ls-files", "--", path.name):
+            return False
+        for file in _repository_files(repository):
+            rules = rules.with_file(file, repository)
+    for folder in reversed(path.parents):
+        if repository is None or folder.is_relative_to(repository):
+            if folder != repository and rules.ignores(folder, is_folder=True):
+                return True
+            rules = rules.with_file(folder / ".gitignore", folder)
+    return rules.ignores(path)
+
+
+def tracked_though_ignored(folder: Path) -> list[Path]:
+    """Such as a `.env` that was committed before `.gitignore` came to list it."""
+    if repository_of(folder) is None:
+        return []
+    listed = ask_git(folder, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    return [folder / name for name in listed.split("\0") if name]
+
+
 def _repository_files(repository: Path) -> list[Path]:
     """The user's own ignore file, then that of the clone."""
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111 - never raises

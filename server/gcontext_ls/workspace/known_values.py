@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gcontext_ls.disk import MAX_FILE_BYTES
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
+from gcontext_ls.formats.text_files import is_env_file
 from gcontext_ls.secrecy.ambient import is_env_file_credential, is_inherited_credential
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Audience, Redactor
@@ -20,9 +21,6 @@ from gcontext_ls.workspace.walk import walk_folders
 MAX_FOLDERS = 500
 _TOO_MANY_ENTRIES = 1000
 _TOO_MANY_SUBFOLDERS = 100
-# `.env`, `.env.local`, `.env-prod`, `prod.env`, direnv's `.envrc`, Flask's `.flaskenv` and Wrangler's `.dev.vars`.
-_ENV_FILE = re.compile(r"(?i)\.env(?:rc)?(?:[._-].*)?|.+\.env|\.flaskenv|\.dev\.vars")
-_TEMPLATE = re.compile(r"(?i)example|sample|template|\.(?:dist|tpl|tmpl)$")
 
 
 def redactor_for(
@@ -63,10 +61,6 @@ def env_files(root: Path | None, folders: Iterable[Path] = ()) -> list[Path]:
     if root:
         files += project_files(root, is_env_file)
     return list(dict.fromkeys(files))
-
-
-def is_env_file(name: str) -> bool:
-    return bool(_ENV_FILE.fullmatch(name)) and not _TEMPLATE.search(name)
 
 
 def project_files(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path]:

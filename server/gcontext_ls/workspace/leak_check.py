@@ -33,5 +33,4 @@ def _flagged(path: str, text: str) -> list[Finding]:
     findings = [
         Finding(_RULE, Severity.WARNING, each.span, each.description) for each in credentials_in_file(path, text)
     ]
-    source = parse_source(path, text, MemoryProject({})) if findings else None
-    return without_silenced(source, findings) if source else findings
+    return without_silenced(parse_source(path, text, MemoryProject({})), findings)

@@ -1,6 +1,6 @@
 """Findings as plain records: the JSON of `check`, and what agents are given."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.checker import Report
@@ -17,6 +17,7 @@ class Record(TypedDict):
     code: str
     severity: str
     message: str
+    commit: NotRequired[str]  # Only with `--history`.
 
 
 def as_records(report: Report, shown_path: str) -> list[Record]:
@@ -38,4 +39,6 @@ def as_records(report: Report, shown_path: str) -> list[Record]:
                 message=finding.message,
             )
         )
+        if report.commit:
+            records[-1]["commit"] = report.commit
     return records

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source, TextSource
+from gcontext_ls.formats.text_files import is_env_file, is_full_of_look_alikes
 from gcontext_ls.rules.hardcoded.fixes import is_surely_that_secret, move_to_store, use_stored_name
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
@@ -19,6 +20,10 @@ from gcontext_ls.text import LineIndex
 # Each finding costs a look at its whole line, which may be a megabyte long.
 MAX_PER_LINE = 20
 _TEST_FILE = re.compile(r"tests?_.*|.*_test\.py|tests\.py|conftest\.py")
+_ENV_FILE_ADVICE = (
+    "Keep this file out of git: list it in `.gitignore`. "
+    "If it was ever committed, also run `git rm --cached` on it, and rotate the key."
+)
 
 
 @rule(
@@ -43,13 +48,17 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
 
     A value that is in your store is an error. A vendor's format, a private key, a JWT, a password in a URL, and a
     likely value under a credential's name are warnings. A test suite makes such values up, so there all but a vendor's
-    format are only information. In a workspace, Markdown, manifests and the registry are searched too.
+    format are only information.
+
+    Every text file is searched, except a `.env` that git ignores. In a lock file, a translation, minified code or
+    `.env.example`, only a stored value counts.
 
     No fix drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is stored,
     it is no everyday word, and the script is in a workspace, whose runs are given the store.
     """
     stored = stored_values_in(source)
-    found = without_overlaps(stored, likely_credentials(source))
+    is_quiet = isinstance(source, TextSource) and is_full_of_look_alikes(source.file.path, source.text)
+    found = without_overlaps(stored, [] if is_quiet else likely_credentials(source))
     if not found:
         return
     stored_spans, is_test = {each.span for each in stored}, _is_test_suite(source)
@@ -63,19 +72,29 @@ def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
     name = found.credential.name
     remedy = f'Read `os.environ["{name}"]`' if isinstance(source, PythonSource) else "Give its name"
     proviso = "" if is_surely_that_secret(found) else ", unless this is another password that is equal by chance"
-    message = f"This is the stored value of {name}, so anyone who reads the file has it. {remedy} instead{proviso}."
+    advice = _ENV_FILE_ADVICE if _is_env_file(source) else f"{remedy} instead{proviso}."
+    message = f"This is the stored value of {name}, so anyone who reads the file has it. {advice}"
     return Problem(found.span, message, tuple(use_stored_name(source, found, is_test)), severity=Severity.ERROR)
 
 
 def _likely_secret(source: Source, found: Occurrence, is_test: bool) -> Problem:
     may_be_made_up = is_test and found.credential.confidence < Confidence.VENDOR
-    message = (
-        f"This looks like {found.credential.description}, so anyone who reads the file can use it. "
-        f"{'Unless it is made up for this test, move' if may_be_made_up else 'Move'} it to the secret store, "
-        "and rotate it if it was ever shared."
-    )
+    verb = "Unless it is made up for this test, move" if may_be_made_up else "Move"
+    advice = f"{verb} it to the secret store, and rotate it if it was ever shared."
+    if _is_env_file(source):
+        advice = _ENV_FILE_ADVICE
+    message = f"This looks like {found.credential.description}, so anyone who reads the file can use it. {advice}"
     fixes = tuple(move_to_store(source, found, is_test))
     return Problem(found.span, message, fixes, severity=Severity.INFO if may_be_made_up else None)
+
+
+def what_was_found(message: str) -> str:
+    """The start of one of this rule's messages, such as "This looks like a Stripe key"."""
+    return message.partition(", so ")[0]
+
+
+def _is_env_file(source: Source) -> bool:
+    return is_env_file(posixpath.basename(source.path))
 
 
 def _is_test_suite(source: Source) -> bool:

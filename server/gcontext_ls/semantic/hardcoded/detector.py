@@ -33,9 +33,8 @@ def credentials_in(source: Source) -> list[Credential]:
 
 
 def credentials_in_file(path: str, text: str) -> list[Credential]:
-    """Like `credentials_in`, for a file of any kind, even one that no rule reads."""
-    source = parse_source(path, text, MemoryProject())
-    return credentials_in(source) if source else find_credentials(text)
+    """Like `credentials_in`, for a text that is in no project."""
+    return credentials_in(parse_source(path, text, MemoryProject()))
 
 
 @query
