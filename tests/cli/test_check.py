@@ -160,7 +160,7 @@ def test_a_named_file_is_checked_or_refused(run):
 
 
 def test_sarif_doubles_braces(run):
-    files = {"_commands/a.md": "---\ndescription: A\n---\nUse {{ input }}.\n"}
+    files = {"_types.md": "", "_commands/a.md": "---\ndescription: A\n---\nUse {{ input }}.\n"}
     (sarif_run,) = json.loads(run(files, "check", "--format", "sarif")[1])["runs"]
     plain = [record["message"] for record in json.loads(run(files, "check", "--format", "json")[1])]
     assert any("{{input}}" in message for message in plain)

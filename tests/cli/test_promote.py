@@ -25,6 +25,9 @@ def test_a_new_workspace_checks_clean_and_runs(tmp_path):
 def test_promoted_script_checks_clean_and_runs(tmp_path):
     script = '"""Show the name."""\nimport six\nprint(six.__name__)\n'
     write_files(tmp_path, {"m/module.yaml": "dependencies:\n  - six>=1\n  - idna\n", "m/show_name.py": script})
+    for _ in range(3):
+        assert all_findings(tmp_path) == []
+        assert gcontext("run", "m/show_name.py", cwd=tmp_path).stdout == "six\n"
     assert [each["code"] for each in all_findings(tmp_path)] == ["script-no-command"]
     assert "you have not opened it" in gcontext("promote", "show_name.py", cwd=tmp_path / "m").stderr
     done = gcontext("promote", "m/show_name.py", cwd=tmp_path)

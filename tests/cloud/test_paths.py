@@ -4,8 +4,9 @@ import pytest
 
 from gcontext_ls.cloud import sync
 from gcontext_ls.cloud.paths import path_fault
-from gcontext_ls.cloud.record import FOLDER_NAME, digest, record_path
+from gcontext_ls.cloud.record import digest, record_path
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.layout import SYNC_FOLDER
 from gcontext_ls.store.store import Store
 from tests.support.scratch import gcontext, write_files
 
@@ -13,14 +14,14 @@ UNTRUSTED = [
     *("/../out.md", "/m/../../out.md", "/m/./x.md", "//out.md", "relative.md", "/", "", "/m/"),
     *("/m\\..\\x.md", "/C:/x.md", "/a?.md", "/nul", "/m/COM1.txt", "/dot./x", "/space /x", "/GIT~1/config"),
     *("/.git/config", "/m/.GIT/hooks/x", "/.vscode/tasks.json", "/.mcp.json", "/.gitignore", "/\u200c.git/config"),
-    *("/gcontext-ls.toml", "/m/Gcontext-LS.toml", f"/{FOLDER_NAME}/record.json", "/m/a.py.cloud-conflict"),
+    *("/gcontext-ls.toml", "/m/Gcontext-LS.toml", f"/{SYNC_FOLDER}/record.json", "/m/a.py.cloud-conflict"),
     *("/.env", "/m/.env.local", "/prod.env", "/node_modules/x.js", "/a\x1b[2J\nb", "/\ud800", "/" + "é" * 200),
     *("/M/c.py", "/m/A.py", "/Twin.md", "/twin.md", "/caf\u00e9", "/cafe\u0301"),
 ]
 
 
 def tree(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and FOLDER_NAME not in path.parts)
+    files = (path for path in folder.rglob("*") if path.is_file() and SYNC_FOLDER not in path.parts)
     return {path.relative_to(folder).as_posix() for path in files}
 
 

@@ -312,3 +312,12 @@ def test_push_shows_its_plan_and_asks(root, cloud, options, answer, exit_code, i
 def test_a_conflict_exits_1(root, cloud):
     set_sides(root, cloud, MINE, THEIRS)
     assert [gcontext(command, cwd=root).returncode for command in ("push", "pull")] == [1, 1]
+
+
+def test_push_shows_what_the_connector_misreads_whatever_the_settings(root, store):
+    settings = 'connector = false\nignore = ["connector-"]\n'
+    write_files(root, {"gcontext-ls.toml": settings, "m/c.py": "import sys\nprint(__file__, sys.argv[1])\n"})
+    plan = sync.plan_push(root, store)
+    assert "m/c.py:2: connector-script-file: " in plan.summary
+    assert "script-no-usage" not in plan.summary
+    assert "connector-script-file" not in gcontext("check", cwd=root).stdout

@@ -37,7 +37,7 @@ def audit_fixes(folder, files, script="m/s.py", *, args=(), stored=None, env=Non
     `stored` goes into the secret store, and into the variables of uv's run. `env` is inherited by both runners.
     The caller should assert on the result too: that the script did work, or that the fix made it work.
     """
-    write_files(folder, {"_secret-names.yaml": "", **files})
+    write_files(folder, {"_secret-names.yaml": "", "_types.md": "", **files})
     if stored:
         write_store(Path.home(), **stored)
 

@@ -9,19 +9,21 @@ from gcontext_ls.rules.fixing import fix_text
 STORE_PATH = "~/.gcontext/.env"
 
 
-def source_of(text, path="script.py", files=None, stored=None):
-    """`files` is the rest of the workspace; with None, the file is in no workspace."""
-    project = MemoryProject(None if files is None else {**files, path: text}, stored)
+def source_of(text, path="script.py", files=None, stored=None, *, connector=True, often_run=True):
+    """`files` is the rest of the workspace; with None, the file is in no workspace. By default, all rules apply."""
+    texts = None if files is None else {**files, path: text}
+    project = MemoryProject(texts, stored, connector=connector, often_run=[path] if often_run else [])
     file = project.file(path)
     file.set(text)
     file.language.set(STORE if path == STORE_PATH else "")
     return sources.source_of(file)
 
 
-def findings(text, path="script.py", files=None, stored=None, only=""):
+def findings(text, path="script.py", files=None, stored=None, only="", **surroundings):
     """The findings whose rule name starts with `only`."""
-    source = source_of(text, path, files, stored)
-    return [finding for finding in check_source(source) if finding.code.startswith(only)] if source else []
+    source = source_of(text, path, files, stored, **surroundings)
+    found = check_source(source) if source else []
+    return [finding for finding in found if finding.code.startswith(only)]
 
 
 def marked(text, *place, **options):

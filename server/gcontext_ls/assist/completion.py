@@ -12,6 +12,7 @@ from gcontext_ls.formats.header.parser import HEADER_KEYS
 from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS
 from gcontext_ls.formats.snippets import SNIPPETS
 from gcontext_ls.secrecy.names import is_well_spelt
+from gcontext_ls.semantic.declared import declared_settings
 from gcontext_ls.semantic.environ import names_a_variable
 from gcontext_ls.text import BOM, Span, line_at
 
@@ -34,7 +35,7 @@ _HEADER_TEMPLATES = {
     "tool": "[tool.${1:uv}]",
 }
 _LONE_HEADER_KEYS = ("dependencies", "requires-python")
-_LIST_KEYS = ("dependencies", "secrets")
+_YAML_TEMPLATES = {"dependencies": "dependencies:\n  - ", "secrets": "secrets:\n  - ", "env": "env:\n  "}
 
 
 class Kind(Enum):
@@ -97,7 +98,11 @@ def _starter(name: str, cursor: _Typing) -> list[Completion]:
 
 def _in_script(source: PythonSource, cursor: _Typing) -> list[Completion]:
     if (read := cursor.after(_FIRST_ARGUMENT)) and _is_variable_name(source, cursor, read):
-        return _secrets(source.project, cursor.word(read.start(2)), "{}" if read[1] else '"{}"')
+        word, spelling = cursor.word(read.start(2)), "{}" if read[1] else '"{}"'
+        settings = declared_settings(source)
+        return _secrets(source.project, word, spelling, settings) + [
+            Completion(name, Kind.KEY, word, spelling.format(name), "A manifest's setting") for name in settings
+        ]
     header = source.header
     key = cursor.after(_HEADER_KEY, whole_line=True)
     if not (key and header.span and header.span.start < key.start() < header.span.end):
@@ -152,7 +157,7 @@ def _in_command(source: CommandSource, cursor: _Typing) -> list[Completion]:
 
 
 def _yaml_key(name: str) -> str:
-    return f"{name}:\n  - " if name in _LIST_KEYS else f"{name}: "
+    return _YAML_TEMPLATES.get(name, f"{name}: ")
 
 
 def _keys(

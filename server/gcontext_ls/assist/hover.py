@@ -7,6 +7,8 @@ from gcontext_ls.assist.mentions import at, secret_names
 from gcontext_ls.db.project import Dependency, Project
 from gcontext_ls.db.sources import ManifestSource, PythonSource, Source
 from gcontext_ls.formats.header.parser import Header
+from gcontext_ls.secrecy.ambient import is_inherited_credential
+from gcontext_ls.semantic.declared import declared_settings
 from gcontext_ls.text import Span
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>()#!|~&$]")
@@ -20,6 +22,8 @@ class Hover(NamedTuple):
 def hover(source: Source, offset: int) -> Hover | None:
     name = at(offset, secret_names(source))
     project = source.project
+    if name and isinstance(source, PythonSource) and name.value in declared_settings(source):
+        return Hover(name.span, _about_setting(project, name.value, declared_settings(source)[name.value]))
     if name and (project.is_workspace or name.value in project.stored or name.value in project.declared):
         return Hover(name.span, _about_secret(project, name.value))
     if isinstance(source, ManifestSource) and (entry := at(offset, source.manifest.dependencies)):
@@ -35,6 +39,12 @@ def hover(source: Source, offset: int) -> Hover | None:
             text += f"\n\nPython {_code(project, header.requires_python.value)}"
         return Hover(entry.span if entry else source.header.span, text)
     return None
+
+
+def _about_setting(project: Project, name: str, value: str) -> str:
+    shown = "a credential" if is_inherited_credential(name, value) else _code(project, value or '""')
+    overridden = " The value that is stored on this machine replaces it." if name in project.stored else ""
+    return f"{_code(project, name)}: {shown}, from a manifest's `env:`.{overridden}"
 
 
 def _about_secret(project: Project, name: str) -> str:

@@ -3,7 +3,8 @@
 import argparse
 
 from gcontext_ls.errors import UserError
-from gcontext_ls.rules.engine import all_rules, unknown_rule
+from gcontext_ls.rules.engine import CONVENTIONS, all_rules, unknown_rule
+from gcontext_ls.rules.model import Severity
 from gcontext_ls.rules.reference import explain, rules_page
 
 
@@ -20,7 +21,8 @@ def rule(options: argparse.Namespace) -> int:
     elif options.name is None:
         width = max(map(len, rules))
         for each in rules.values():
-            print(f"{each.name:{width}}  {each.severity:7}  {each.summary}")
+            severity = Severity.HINT if each.name in CONVENTIONS else each.severity
+            print(f"{each.name:{width}}  {severity:7}  {each.summary}")
     elif options.name.lower() in rules:
         print(explain(rules[options.name.lower()]).removeprefix("### "), end="")
     else:

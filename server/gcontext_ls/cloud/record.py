@@ -14,11 +14,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.layout import SYNC_FOLDER
 from gcontext_ls.store.account import Account
 from gcontext_ls.store.home import lock_on
 from gcontext_ls.versioned import DamagedFile, is_text_table, read_versioned, write_versioned
 
-FOLDER_NAME = ".gcontext-sync"
 FORMAT = 1
 NO_FILE = "none"  # In place of a digest, for a write that deletes.
 _START_OVER = "Delete it and pull again. No file is lost: any that differs from the cloud's becomes a conflict."
@@ -42,7 +42,7 @@ def digest(content: str) -> str:
 
 
 def record_path(root: Path) -> Path:
-    return root / FOLDER_NAME / "record.json"
+    return root / SYNC_FOLDER / "record.json"
 
 
 class SyncRecord:
@@ -50,7 +50,7 @@ class SyncRecord:
 
     def __init__(self, root: Path, account: Account) -> None:
         self._path = _own_file(record_path(root))
-        self._journal_path = _own_file(root / FOLDER_NAME / "journal.jsonl")
+        self._journal_path = _own_file(root / SYNC_FOLDER / "journal.jsonl")
         self._journal: BinaryIO | None = None
         self.account = account
         self._fields, self._journal_lines = self._read()
@@ -137,8 +137,8 @@ class SyncRecord:
 @contextmanager
 def sync_lock(root: Path) -> Iterator[None]:
     """Lets one sync at a time change a folder."""
-    ignore_file = _own_file(root / FOLDER_NAME / ".gitignore")
-    _own_file(root / FOLDER_NAME / "record.json.lock")
+    ignore_file = _own_file(root / SYNC_FOLDER / ".gitignore")
+    _own_file(root / SYNC_FOLDER / "record.json.lock")
     if not ignore_file.exists():
         disk.write_text(ignore_file, "*\n")
     with lock_on(record_path(root)):

@@ -1,7 +1,7 @@
 """Status, pull and push. A sync may stop at any point: the next one finds what was done, and carries on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +10,19 @@ from gcontext_ls.cloud.client import Cloud, printable
 from gcontext_ls.cloud.comparison import Comparison, OnProgress, SyncChange, SyncState, no_progress
 from gcontext_ls.cloud.names import fetch_names
 from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
-from gcontext_ls.cloud.record import FOLDER_NAME, sync_lock
+from gcontext_ls.cloud.record import sync_lock
 from gcontext_ls.cloud.signin import describe_sign_in, require_account
 from gcontext_ls.cloud.transfer import Transfer
+from gcontext_ls.db.sources import kind_by_name, source_of
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.layout import SYNC_FOLDER
+from gcontext_ls.rules.engine import CONNECTOR_FAMILY, all_rules, check_source
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import current_account
 from gcontext_ls.store.store import Store
+from gcontext_ls.text import LineIndex
+from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.known_values import redactor_for
 from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
 from gcontext_ls.workspace.roots import absolute, find_root, named_root, require_reach
@@ -47,7 +52,7 @@ def sync_root(folder: Path) -> Path | None:
     folder = absolute(folder)
     workspace = find_root(folder)
     for candidate in (folder, *folder.parents):
-        if stamp(candidate / FOLDER_NAME):
+        if stamp(candidate / SYNC_FOLDER):
             with suppress(UserError):  # A record in the home folder does not make that a workspace.
                 return named_root(candidate)
         if candidate == workspace:
@@ -130,7 +135,7 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
         "Deleted here, and kept in the cloud. `push --delete` deletes them:": outgoing[len(to_send) :],
         _CONFLICTS: conflicts,
     }
-    summary = _report(title, sections, comparison, redactor, limit=None)
+    summary = _report(title, sections, comparison, redactor, limit=None, misread=_misread(comparison, redactor))
     return PushPlan(summary, store, redactor, comparison, to_send, conflicts)
 
 
@@ -169,6 +174,7 @@ def _report(
     comparison: Comparison,
     redactor: Redactor,
     limit: int | None = _LONGEST_LIST,
+    misread: Sequence[str] = (),
 ) -> str:
     """Its first line stands alone as a title."""
     lists = {
@@ -179,6 +185,7 @@ def _report(
     for heading, reasons in (("Failed:", comparison.failed), ("Skipped:", comparison.skipped)):
         lists[heading] = [f"{_shown(path, redactor)}: {reason}" for path, reason in sorted(reasons.items())]
     lists["Not looked at:"] = [printable(str(error)) for error in comparison.local.unlisted]
+    lists["Agents run these through the connector, which misreads them:"] = list(misread)
     paragraphs = [title]
     for heading, items in lists.items():
         more = [f"and {len(items) - limit:,} more"] if limit and len(items) > limit else []
@@ -195,6 +202,23 @@ def _counted(changes: list[SyncChange]) -> str:
 
 def _shown(path: str, redactor: Redactor) -> str:
     return printable(redactor.redact_message(redactor.redact(path.removeprefix("/"))))
+
+
+class _ProjectInTheCloud(DiskProject):
+    meets_connector = True  # Whatever its settings say.
+
+
+def _misread(comparison: Comparison, redactor: Redactor) -> list[str]:
+    """The findings of the `connector-` rules, in all the files that sync."""
+    project = _ProjectInTheCloud(comparison.local.root, is_workspace=True)
+    others = frozenset(name for name in all_rules() if not name.startswith(CONNECTOR_FAMILY))
+    lines = []
+    for path in sorted(each[1:] for each in comparison.local.listed):
+        source = source_of(project.file(path)) if kind_by_name(path, in_workspace=True) else None
+        for finding in check_source(source, others) if source else ():
+            line = LineIndex(project.file(path).text).position(finding.span.start)[0] + 1
+            lines.append(f"{_shown(path, redactor)}:{line}: {finding.code}: {redactor.redact_message(finding.message)}")
+    return lines
 
 
 def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:

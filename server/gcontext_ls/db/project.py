@@ -17,6 +17,8 @@ from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.text import Span
 
+OFTEN = 3  # This many runs show that a script is more than a one-off.
+
 
 class Dependency(NamedTuple):
     requirement: str  # As written.
@@ -57,6 +59,16 @@ class Project:
     @property
     def files(self) -> frozenset[str]:
         """The path of each file in a workspace, except deep in folders that git ignores."""
+        return frozenset()
+
+    @property
+    def meets_connector(self) -> bool:
+        """Whether the gcontext connector runs these files too, so that its limits and conventions matter."""
+        return False
+
+    @property
+    def often_run(self) -> frozenset[str]:
+        """The scripts that have been run at least `OFTEN` times on this machine."""
         return frozenset()
 
     def file(self, path: str) -> File:
@@ -164,6 +176,9 @@ class Project:
     def dependencies_of(self, script: str | None, header: Header, modules: Iterable[str] = ()) -> list[Dependency]:
         return merge_dependencies(self.manifests_of(script, modules), script, header)
 
+    def settings_of(self, script: str | None, modules: Iterable[str] = ()) -> dict[str, str]:
+        return merge_settings(self.manifests_of(script, modules))
+
     @query
     def _paths_where(self, is_wanted: Callable[[str], bool]) -> list[str]:
         return sorted(filter(is_wanted, self.files))
@@ -177,8 +192,12 @@ class MemoryProject(Project):
         texts: Mapping[str, str] | None = None,
         stored: Mapping[str, str | None] | None = None,
         cloud_names: Mapping[str, str] | None = None,
+        *,
+        connector: bool = False,
+        often_run: Iterable[str] = (),
     ) -> None:
         super().__init__(is_workspace=texts is not None)
+        self._connector, self._often_run = connector, frozenset(often_run)
         self._texts = texts or {}
         self.set_secrets(stored or {}, cloud_names or {})
 
@@ -189,12 +208,25 @@ class MemoryProject(Project):
     def files(self) -> frozenset[str]:
         return frozenset(self._texts)
 
+    @property
+    def meets_connector(self) -> bool:
+        return self._connector
+
+    @property
+    def often_run(self) -> frozenset[str]:
+        return self._often_run
+
 
 def merge_dependencies(manifests: Mapping[str, Manifest], script: str | None, header: Header) -> list[Dependency]:
     """All that a script needs, in the order of merging."""
     listed = [(path, manifest.dependencies) for path, manifest in manifests.items()]
     listed.append((script or "", header.dependencies))
     return [Dependency(entry.value, path, entry.span) for path, entries in listed for entry in entries]
+
+
+def merge_settings(manifests: Mapping[str, Manifest]) -> dict[str, str]:
+    """The `env:` maps of a script's manifests. The nearest one wins."""
+    return {name: value for manifest in manifests.values() for name, value in manifest.settings.items()}
 
 
 @query

@@ -7,6 +7,8 @@ COMMANDS_FOLDER = "_commands"
 MANIFEST_NAME = "module.yaml"
 REGISTRY_NAME = "_secret-names.yaml"
 SETTINGS_NAME = "gcontext-ls.toml"
+SYNC_FOLDER = ".gcontext-sync"
+TYPES_NAME = "_types.md"
 
 
 def is_python(path: str) -> bool:

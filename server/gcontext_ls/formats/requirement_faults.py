@@ -23,7 +23,7 @@ def _caret_range(found: re.Match[str]) -> str:
     """`^1.2` is `>=1.2,<2`, and `^0.3.1` is `>=0.3.1,<0.4`."""
     numbers = [int(number) for number in found[1].split(".")]
     place = next((index for index, number in enumerate(numbers) if number), len(numbers) - 1)
-    return f">={found[1]},<" + ".".join(map(str, [*numbers[:place], numbers[place] + 1]))
+    return f">={found[1]}{found[2]},<" + ".".join(map(str, [*numbers[:place], numbers[place] + 1]))
 
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})*+"
@@ -39,7 +39,7 @@ _VERSION_REPAIRS = [
     ("`=` is not an operator", Repair("Write `==`", r"(?<![=<>!~])=(?![=<>~])", "==")),
     (
         "this is not a range that Python's tools know",  # npm's and Poetry's `^1.2`, or `~=1`.
-        Repair("Write both bounds", rf"(?:[@:] *|==)?(?:\^ *+|~=(?=\d+$))({_NUMBER})", _caret_range),
+        Repair("Write both bounds", rf"(?:[@:] *|==)?(?:\^ *+|~=?(?=\d+$))({_NUMBER})([\w.]*)", _caret_range),
     ),
     ("`~` is not an operator", Repair("Write `~=`", r"@?~ *+(\d+\.\d+)(?![.\d])", r"~=\1.0")),  # `~1.2` is 1.2.*.
     ("`~` is not an operator", Repair("Write `~=`", r"@?~(?!=)", "~=")),

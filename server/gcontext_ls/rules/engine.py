@@ -9,9 +9,19 @@ from gcontext_ls import rules
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import Source
 from gcontext_ls.formats.spelling import near_miss
-from gcontext_ls.rules.model import REGISTERED, Finding, Rule
+from gcontext_ls.rules.model import REGISTERED, Finding, Rule, Severity
 from gcontext_ls.rules.redaction import redact_findings
 from gcontext_ls.rules.silencing import without_silenced
+
+CONNECTOR_FAMILY = "connector-"
+# Matters of style: nothing fails or leaks. They are only hints unless the workspace meets the connector.
+CONVENTIONS = frozenset(
+    {"command-no-relay-clause", "command-no-repair-clause", "command-reads-script", "command-several-steps"}
+    | {"script-load-dotenv", "script-no-usage", "script-undisclosed-write", "script-unguarded-loop"}
+    | {"manifest-vague-secret", "secret-name-case", "secret-vague-name"}
+)
+# Settings may still name these.
+RETIRED = {"script-unpinned-dependency": "It gives no finding now. The editor offers to pin a dependency as an action."}
 
 
 @cache
@@ -27,32 +37,37 @@ def is_named(code: str, names: Collection[str]) -> bool:
 
 
 def unknown_rule(name: str) -> str:
+    if name in RETIRED:
+        return f"`{name}` is no longer a rule. {RETIRED[name]}"
     meant = near_miss(name, all_rules())
     return f"There is no rule `{name}`. " + (f"Did you mean `{meant}`?" if meant else "`gcontext-ls rule` lists them.")
 
 
+def check_source(source: Source, ignored: frozenset[str] = frozenset()) -> list[Finding]:
+    kind: type = type(source)
+    project = source.project
+    applicable = _rules_for(kind, project.is_workspace, project.meets_connector, ignored)
+    findings = [finding for rule in applicable for finding in _findings(source, rule.name)]
+    findings.sort(key=lambda finding: finding.span)
+    return redact_findings(project.redactor, without_silenced(source, findings))
+
+
 @cache
-def _rules_for(kind: type, in_workspace: bool, ignored: frozenset[str]) -> list[Rule]:
+def _rules_for(kind: type, in_workspace: bool, meets_connector: bool, ignored: frozenset[str]) -> list[Rule]:
+    left_out = ignored if meets_connector else ignored | {CONNECTOR_FAMILY}
     return [
         rule
         for rule in all_rules().values()
-        if issubclass(kind, rule.on) and (rule.anywhere or in_workspace) and not is_named(rule.name, ignored)
+        if issubclass(kind, rule.on) and (rule.anywhere or in_workspace) and not is_named(rule.name, left_out)
     ]
-
-
-def check_source(source: Source, ignored: frozenset[str] = frozenset()) -> list[Finding]:
-    kind: type = type(source)
-    applicable = _rules_for(kind, source.project.is_workspace, ignored)
-    findings = [finding for rule in applicable for finding in _findings(source, rule.name)]
-    findings.sort(key=lambda finding: finding.span)
-    return redact_findings(source.project.redactor, without_silenced(source, findings))
 
 
 @query
 def _findings(source: Source, name: str) -> list[Finding]:
     """As a query, a rule runs again only when something that it read has changed."""
     rule = REGISTERED[name]
+    usual = Severity.HINT if name in CONVENTIONS and not source.project.meets_connector else rule.severity
     return [
-        Finding(name, problem.severity or rule.severity, problem.span, problem.message, problem.fixes, problem.related)
+        Finding(name, problem.severity or usual, problem.span, problem.message, problem.fixes, problem.related)
         for problem in rule.check(source)
     ]

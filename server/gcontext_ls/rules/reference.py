@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import groupby
 
-from gcontext_ls.rules.engine import all_rules
+from gcontext_ls.rules.engine import CONNECTOR_FAMILY, CONVENTIONS, all_rules
 from gcontext_ls.rules.model import Rule
 
 _LANGUAGES = {"py": "python", "md": "markdown", "yaml": "yaml", "yml": "yaml"}
@@ -17,10 +17,16 @@ _INTRODUCTION = """\
 """
 
 
+def _severity(rule: Rule) -> str:
+    return f"hint; {rule.severity} with the connector" if rule.name in CONVENTIONS else rule.severity
+
+
 def explain(rule: Rule) -> str:
     example = rule.example
     scope = "Applies in any folder." if rule.anywhere else "Applies in a workspace."
-    parts = [f"### {rule.name}", rule.explanation, f"Severity: {rule.severity}. {scope}"]
+    if rule.name.startswith(CONNECTOR_FAMILY):
+        scope = "Applies in a workspace that meets the connector, and in `push`."
+    parts = [f"### {rule.name}", rule.explanation, f"Severity: {_severity(rule)}. {scope}"]
     parts += [_listing("Bad", example.path, example.bad), *_listings("With", example.files)]
     if example.good_files is not None:
         changed = {path: text for path, text in example.good_files.items() if example.files.get(path) != text}
@@ -35,7 +41,7 @@ def explain(rule: Rule) -> str:
 def rules_page() -> str:
     rules = all_rules().values()
     table = ["| Rule | Severity | Reports |", "|---|---|---|"]
-    table += [f"| [{rule.name}](#{rule.name}) | {rule.severity} | {rule.summary} |" for rule in rules]
+    table += [f"| [{rule.name}](#{rule.name}) | {_severity(rule)} | {rule.summary} |" for rule in rules]
     sections = [
         f"## {family.capitalize()}\n\n" + "\n".join(map(explain, members))
         for family, members in groupby(rules, lambda rule: rule.name.partition("-")[0])

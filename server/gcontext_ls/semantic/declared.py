@@ -1,4 +1,4 @@
-"""The requirements that are declared for a script: in its header, in manifests, and by the commands that run it."""
+"""The requirements and settings of a script: in its header, in manifests, and from the commands that run it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,6 +13,11 @@ from gcontext_ls.formats.requirements import requirement_name
 def declared_requirements(source: PythonSource) -> list[str]:
     modules = commanded_scripts(source.project).get(source.path, ())
     return [each.requirement for each in source.project.dependencies_of(source.path, source.header, modules)]
+
+
+@query
+def declared_settings(source: PythonSource) -> Mapping[str, str]:
+    return source.project.settings_of(source.path, commanded_scripts(source.project).get(source.path, ()))
 
 
 @query

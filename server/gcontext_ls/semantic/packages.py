@@ -85,15 +85,19 @@ def may_provide(distribution: str, dotted: str) -> bool:
     words = distribution.split("-")
     wanted = top_level.lower().replace("_", "")
     core = "".join(word for word in words if word not in _FILLERS)
-    return wanted in ("".join(words), core, core.removeprefix("py"), core.removesuffix("py"), words[0])
+    return wanted in ("".join(words), core, core.removeprefix("py"), core.removesuffix("py"), *words)
 
 
 def is_often_brought_in(distribution: str) -> bool:
-    return any(distribution in package.brings for package in known_packages().values())
+    lists = [*(package.brings for package in known_packages().values()), *table("plug_ins").values()]
+    return any(distribution in each for each in lists)
 
 
-def is_plug_in(distribution: str, hosts: Iterable[str]) -> bool:
-    return any(distribution in table("plug_ins").get(host, ()) for host in ("*", *hosts))
+def may_be_plug_in(distribution: str, packages: Iterable[str]) -> bool:
+    """No list of a host's plug-ins is complete, so each host is taken to load those of every other too."""
+    plug_ins = table("plug_ins")
+    hosts = plug_ins if any(each in plug_ins for each in packages) else ["*"]
+    return any(distribution in plug_ins[host] for host in hosts)
 
 
 @cache

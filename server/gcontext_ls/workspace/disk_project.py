@@ -1,15 +1,21 @@
 """A project whose files come from the disk, or from the editor where it has them open."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from gcontext_ls.db.file import File
-from gcontext_ls.db.project import Project
+from gcontext_ls.db.project import OFTEN, Project
 from gcontext_ls.db.query import Input
 from gcontext_ls.disk import Stamp, read_text, stamp
 from gcontext_ls.errors import UserError
+from gcontext_ls.workspace.history import run_counts
 from gcontext_ls.workspace.listing import Listing
+from gcontext_ls.workspace.settings import meets_connector
+
+Fact = TypeVar("Fact")
 
 
 class DiskProject(Project):
@@ -23,6 +29,7 @@ class DiskProject(Project):
         self._buffers: dict[str, File] = {}
         self._listing: Listing | None = None
         self._files = Input(frozenset[str]())
+        self._surroundings: dict[Callable[[Path], Any], Input[Any]] = {}
 
     def load(self, path: str) -> File:
         self._stamps.setdefault(path, stamp(self.folder / path))
@@ -34,6 +41,14 @@ class DiskProject(Project):
             self._listing = Listing(self.folder)
             self._files = Input(self._listing.files)
         return self._files.get()
+
+    @property
+    def meets_connector(self) -> bool:
+        return self.is_workspace and self._about_folder(meets_connector)
+
+    @property
+    def often_run(self) -> frozenset[str]:
+        return self._about_folder(_often_run) if self.is_workspace else frozenset()
 
     def set_buffer(self, path: str, text: str) -> File:
         """From now on the editor's text counts, for this file and for all that depend on it."""
@@ -57,14 +72,27 @@ class DiskProject(Project):
         if self._listing and self._listing.is_stale():
             self._listing = Listing(self.folder)
             changed |= self._files.set(self._listing.files)
+        for read, known in list(self._surroundings.items()):
+            changed |= known.set(read(self.folder))
         if changed:
             self.revision += 1
         return changed
+
+    def _about_folder(self, read: Callable[[Path], Fact]) -> Fact:
+        """A fact that is in no file of the project. It is read when it is first wanted, and again at each `refresh`."""
+        if read not in self._surroundings:
+            self._surroundings[read] = Input(read(self.folder))
+        fact: Fact = self._surroundings[read].get()
+        return fact
 
     def _read(self, path: str) -> bool:
         self._stamps[path] = stamp(self.folder / path)
         file = self.loaded.get(path)
         return file is None or file.set(_text_at(self.folder / path))
+
+
+def _often_run(root: Path) -> frozenset[str]:
+    return frozenset(script for script, count in run_counts(root).items() if count >= OFTEN)
 
 
 def _text_at(path: Path) -> str | None:

@@ -63,7 +63,7 @@ def is_marked_root(folder: Path) -> bool:
     commands = folder / layout.COMMANDS_FOLDER
     with suppress(OSError):
         has_commands = commands.is_dir() and not (commands / "__init__.py").exists()
-        has_mark = has_commands or (folder / "_types.md").is_file() or (folder / layout.REGISTRY_NAME).is_file()
+        has_mark = has_commands or (folder / layout.TYPES_NAME).is_file() or (folder / layout.REGISTRY_NAME).is_file()
         return has_mark and not _is_home(folder)
     return False
 

@@ -1,11 +1,12 @@
-"""`gcontext-ls.toml`: the rules to ignore and the paths to leave out."""
+"""`gcontext-ls.toml`: the rules to ignore, the paths to leave out, and whether the connector is in use."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.formats.layout import SETTINGS_NAME
+from gcontext_ls.formats.layout import SETTINGS_NAME, SYNC_FOLDER, TYPES_NAME
 from gcontext_ls.text import BOM
 from gcontext_ls.workspace.gitignore import Patterns
 
@@ -13,6 +14,7 @@ from gcontext_ls.workspace.gitignore import Patterns
 class Settings(NamedTuple):
     ignore: frozenset[str] = frozenset()
     exclude: Patterns | None = None
+    connector: bool | None = None
 
     def excludes(self, path: Path, is_folder: bool = False) -> bool:
         return bool(self.exclude and self.exclude.verdict(path, is_folder))
@@ -34,20 +36,31 @@ def read_settings(path: Path | None) -> Settings:
         raise UserError(f"{path} is not valid TOML: {error}.") from None
     for key, value in table.items():
         if key not in Settings._fields:
-            raise UserError(f"{path} has the unknown key `{key}`. The keys are `ignore` and `exclude`.")
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise UserError(f"{path} has the unknown key `{key}`. The keys are {', '.join(Settings._fields)}.")
+        if key == "connector":
+            if not isinstance(value, bool):
+                raise UserError(f"`connector` in {path} must be `true` or `false`, without quotes.")
+        elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise UserError(f'`{key}` in {path} must be a list of strings. Write `{key} = ["…"]`.')
     ignore = frozenset(name.strip().lower() for name in table.get("ignore", ()))
     _require_rules(ignore, path)
     exclude = [pattern.replace("\\", "/").removeprefix("./") for pattern in table.get("exclude", ())]
-    return Settings(ignore, Patterns(path.parent, exclude) if exclude else None)
+    return Settings(ignore, Patterns(path.parent, exclude) if exclude else None, table.get("connector"))
+
+
+def meets_connector(root: Path) -> bool:
+    """As the settings say; or else whether the workspace comes from gcontext's cloud, or has been synced with it."""
+    with suppress(UserError):  # Checking any file reports it.
+        if (chosen := read_settings(settings_path(root)).connector) is not None:
+            return chosen
+    return any(stamp(root / mark) for mark in (TYPES_NAME, SYNC_FOLDER))
 
 
 def _require_rules(names: frozenset[str], path: Path) -> None:
     if not names:
         return
-    from gcontext_ls.rules.engine import all_rules, is_named, unknown_rule
+    from gcontext_ls.rules.engine import RETIRED, all_rules, is_named, unknown_rule
 
-    for name in sorted(names):
+    for name in sorted(names - RETIRED.keys()):
         if not any(is_named(code, [name]) for code in all_rules()):
             raise UserError(f"`ignore` in {path}: {unknown_rule(name)}")

@@ -44,6 +44,7 @@ Relay the output verbatim, outside a code block. If the script fails, repair it 
 """
 
 WORKSPACE = {
+    "gcontext-ls.toml": "connector = true\n",
     "_secret-names.yaml": "BILLING_API_KEY: Read-only key of the billing service\nCRM_ACCESS_TOKEN: Opens the CRM\n",
     "_commands/greet.md": GREET_COMMAND,
     "_commands/greet.py": GREET,

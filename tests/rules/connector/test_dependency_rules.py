@@ -80,12 +80,17 @@ def test_what_the_connector_reads_rightly_is_left_alone(end, path, text):
     assert marked(text.replace("\n", end), path, {}, only="connector-") == []
 
 
-@pytest.mark.parametrize(
-    ("versions", "severity"), [(">=3.11", "info"), (">=3.9,<4", "info"), (">=3.12", "warning"), ("<3.13", "warning")]
-)
-def test_requires_python_is_a_warning_where_the_connectors_python_may_break_it(versions, severity):
-    [finding] = findings(fenced(f'requires-python = "{versions}"'), SCRIPT, {}, only="connector-")
-    assert finding.severity == severity
+@pytest.mark.parametrize("versions", [">=3.11", ">=3.9,<4", "~=3.8"])
+def test_requires_python_that_allows_the_connectors_gets_no_finding(versions):
+    assert findings(fenced(f'requires-python = "{versions}"'), SCRIPT, {}) == []
+
+
+@pytest.mark.parametrize("versions", [">=3.12", "<3.13"])
+def test_any_other_requires_python_is_a_warning_with_a_fix(versions):
+    text = fenced(f'requires-python = "{versions}"')
+    [finding] = findings(text, SCRIPT, {})
+    assert finding.severity == "warning"
+    assert findings(apply_edits(text, finding.fixes[0].edits), SCRIPT, {}) == []
 
 
 def test_a_misspelt_key_is_renamed_and_not_joined_by_an_empty_list():

@@ -36,6 +36,11 @@ def underlined(text, only, files=None, path=PATH):
         ("from google.cloud import logging\nimport google.auth", ["google-cloud-logging"]),
         ("import acme", ["acme-python-sdk"]),
         ("import unlike", ["some-package"]),
+        ("import acme, requests", ["acme"]),
+        ("from agents import Agent", ["openai-agents"]),
+        ("import openai, agents.mcp, pydantic, mcp", ["openai-agents"]),
+        ("import litellm, openai", ["litellm"]),
+        ("import discord", ["py-cord"]),
         ("try:\n    import yaml\nexcept ImportError:\n    yaml = None", []),
         ("try:\n    import ujson as json\nexcept (OSError, ModuleNotFoundError):\n    import simplejson", []),
         ("with suppress(ImportError):\n    import rich", []),
@@ -60,7 +65,6 @@ def test_provided(code, dependencies):
         ("from google.cloud import storage", ["google-auth"], ["google.cloud"], "warning"),
         ("import yaml", ["psycopg[binary]"], ["yaml"], "warning"),
         ("import acme, stripe", ["acme"], ["stripe"], "warning"),
-        ("import acme, requests", ["acme"], ["requests"], "info"),
     ],
 )
 def test_not_provided(code, dependencies, spans, severity):
@@ -130,11 +134,6 @@ def test_extras_as_plain_packages(requirement, plain):
     assert packages.without_extras(requirement) == plain
 
 
-def test_unpinned_in_a_manifest_is_hinted_at_on_the_import():
-    files = {"crm/module.yaml": "dependencies:\n  - pyyaml\n  - six\n  - rich>=13\n"}
-    assert underlined("import rich, yaml, yaml.nodes\n", "script-unpinned", files) == ["yaml"]
-
-
 def test_table_agrees_with_what_is_installed_here():
     table = packages.known_packages()
     installed = [(top, canonical_name(names[0])) for top, names in metadata.packages_distributions().items()]
@@ -152,6 +151,13 @@ def test_table_agrees_with_what_is_installed_here():
         ("import pandas", ["pandas", "openpyxl", "numpy"], []),
         ("import sqlalchemy", ["sqlalchemy", "psycopg2-binary"], []),
         ("import botocore", ["boto3"], []),
+        ("import plotly.express", ["plotly", "pandas"], []),
+        ("import marimo", ["marimo", "duckdb", "sqlglot", "pyarrow"], []),
+        ("import streamlit, requests", ["streamlit", "requests", "openpyxl"], []),
+        ("import sklearn", ["scikit-learn", "pyarrow"], []),
+        ("import subprocess", ["ruff", "pyyaml"], []),
+        ("import requests", ["requests", "pandas"], ["pandas"]),
+        ("import pandas", ["pandas", "stripe"], ["stripe"]),
         ("import unlike", ["some-package"], []),
         ("importlib.import_module('yaml')", ["pyyaml"], []),
         ("try:\n    import rich\nexcept ImportError:\n    pass", ["rich"], []),
@@ -160,12 +166,6 @@ def test_table_agrees_with_what_is_installed_here():
 )
 def test_unused(code, dependencies, unused):
     assert underlined(script(code, *dependencies), "script-unused") == unused
-
-
-def test_unpinned():
-    text = script("", "a", "b>=1", "c[x]", "d @ https://example.com/d.whl", "e; (os_name == 'nt')", "six")
-    files = {"crm/module.yaml": "dependencies:\n  - six==1.17\n"}
-    assert underlined(text, "script-unpinned", files) == ["a", "c[x]", "e; (os_name == 'nt')"]
 
 
 @pytest.mark.parametrize(

@@ -84,10 +84,10 @@ def manifest_hides_packages(manifest: Manifest) -> bool:
 
 
 def without_unrelated_errors(manifest: Manifest) -> Manifest:
-    """After an error such as `description: Use: this`, the manifest read again with only its dependencies."""
+    """After an error such as `description: Use: this`, the manifest read again with only what a run needs."""
 
     def blank_if_unrelated(entry: re.Match[str]) -> str:
-        is_related = _is_typo_of_dependencies(entry[1]) or "dependencies:" in entry[0]
+        is_related = entry[1] == "env" or _is_typo_of_dependencies(entry[1]) or "dependencies:" in entry[0]
         return entry[0] if is_related else "\n" * entry[0].count("\n")
 
     if manifest.error is None or manifest.error.over_limit:

@@ -12,6 +12,7 @@ from gcontext_ls.text import Located, Span, line_at
 MANIFEST_KEYS: Mapping[str, str] = {
     "dependencies": "The packages that this module's scripts need, as a list of requirements.",
     "secrets": "The names of the secrets that this module's scripts read, as a list. Never their values.",
+    "env": "Settings for this module's scripts, as `NAME: value` lines. Runs show them, so never a credential.",
     "description": "What the module is for.",
     "name": "The module's name.",
 }
@@ -51,6 +52,7 @@ class Manifest:
     text: str = field(repr=False)
     dependencies: tuple[Located, ...] = ()
     secrets: tuple[Located, ...] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)  # From `env:`, as written: `3.10` stays "3.10".
     description: str = ""
     keys: tuple[Located, ...] = ()
     root: Node | None = field(default=None, repr=False)
@@ -74,6 +76,7 @@ def parse_manifest(text: str) -> Manifest:
         dependencies=_strings(entries.get("dependencies")),
         # A value that is written in place of a name must not travel on as one.
         secrets=tuple(name for name in names if could_be_name(name.value)),
+        settings=_settings(entries.get("env")),
         description=description.value.value.strip() if description and description.value.kind != "null" else "",
         keys=tuple(key.located for key, _ in pairs if key.is_scalar),
         root=root,
@@ -111,6 +114,16 @@ def secret_items(text: str, entry: Entry) -> list[SecretItem]:
 def could_be_name(text: str) -> bool:
     """Whether this is one word, with no long run of letters and digits such as a key has."""
     return len(text) <= 100 and _NAME.fullmatch(text) is not None
+
+
+def is_setting(name: Node, value: Node) -> bool:
+    """Whether a pair under `env:` can be a variable of a process."""
+    return name.value.isascii() and name.value.isidentifier() and value.is_scalar and "\0" not in value.value
+
+
+def _settings(entry: Entry | None) -> dict[str, str]:
+    pairs = [*_merged_pairs(entry.value.pairs), *entry.value.pairs] if entry else []
+    return {name.value: "" if value.is_empty else value.value for name, value in pairs if is_setting(name, value)}
 
 
 def _span_of(value: Node | None) -> Span | None:

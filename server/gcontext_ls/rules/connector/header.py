@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import connector, layout
-from gcontext_ls.formats.header.edits import header_edits, move_to_top_edits, portable_spelling, toml_string
+from gcontext_ls.formats.header.edits import (
+    entry_edits,
+    header_edits,
+    move_to_top_edits,
+    portable_spelling,
+    toml_string,
+)
 from gcontext_ls.formats.header.faults import stray_keys, wrong_types
 from gcontext_ls.formats.header.repairs import is_read_by_uv
 from gcontext_ls.formats.manifest.edits import add_item
@@ -14,7 +20,7 @@ from gcontext_ls.formats.requirement_faults import correct_python
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
 from gcontext_ls.rules.header.family import GOOD_HEADER, GOOD_TOML, connector_rule, in_header
-from gcontext_ls.rules.model import FileChange, Fix, Problem, Severity
+from gcontext_ls.rules.model import FileChange, Fix, Problem
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.semantic.packages import without_extras
 from gcontext_ls.text import Edit, Located, Span, line_at
@@ -102,19 +108,21 @@ def header_wrong_list(source: PythonSource) -> Iterator[Problem]:
 def requires_python(source: PythonSource) -> Iterator[Problem]:
     """The connector ignores `requires-python`.
 
-    An agent runs the script with the connector's own Python, which may be any from 3.11 on. Where the range allows
-    all of those, nothing is lost and this is only a note.
+    An agent runs the script with the connector's own Python, which may be any from 3.11 on. A range that allows all
+    of those is fine.
     """
     python, pair = source.header.requires_python, source.header.pair("requires-python")
     if not (python and pair and python.value) or source.header.error or correct_python(python.value):
         return
-    oldest = f"3.{connector.OLDEST_PYTHON_MINOR}"
-    uses = f"The connector ignores `requires-python` and uses its own Python, {oldest} or later"
-    if connector.allows_every_python(python.value):
-        yield Problem(pair.span, f"{uses}, which this range allows. Keep it or remove it.", severity=Severity.INFO)
-    else:
-        remedy = f"Make the script work on any Python from {oldest} on, or check `sys.version_info`"
-        yield Problem(pair.span, f"{uses}, so an agent may run this script on the wrong one. {remedy}.")
+    if not connector.allows_every_python(python.value):
+        oldest = f"3.{connector.OLDEST_PYTHON_MINOR}"
+        edits = entry_edits(source.text, python, [f">={oldest}"])
+        yield Problem(
+            pair.span,
+            f"The connector ignores `requires-python` and uses its own Python, {oldest} or later, so an agent may run "
+            f"this script on the wrong one. Make it work on any Python from {oldest} on, and say so here.",
+            offer(f"Allow Python {oldest} and later", edits, automatic=False),
+        )
 
 
 @connector_rule(

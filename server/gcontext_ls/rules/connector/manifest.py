@@ -119,12 +119,18 @@ def manifest_wrong_list(source: ManifestSource) -> Iterator[Problem]:
 
 @manifest_rule("connector-manifest-ignored", Severity.WARNING, GOOD, bad_path="stripe/module.yml")
 def manifest_ignored(source: ManifestSource) -> Iterator[Problem]:
-    """A manifest is where the connector does not look.
+    """A manifest is where the connector does not look, or has settings, which it does not know.
 
-    It reads only a file named exactly `module.yaml` in a script's top-level folder. A manifest further down is safe
-    once the top-level one lists its dependencies too.
+    It reads only the `dependencies` of a file named exactly `module.yaml` in a script's top-level folder. A manifest
+    further down is safe once the top-level one lists its dependencies too.
     """
     manifest, path = source.manifest, source.path
+    if manifest.settings and layout.is_manifest(path):
+        yield Problem(
+            manifest.entries["env"].key.span,
+            "The connector does not know `env:`, so a script that an agent runs there lacks these settings. "
+            "Give each a default in the script, or store it with `gcontext-ls secrets set --plain`.",
+        )
     if layout.is_top_manifest(path) or manifest.root is None:
         return
     entry = manifest.entries.get(_KEY)
@@ -134,7 +140,7 @@ def manifest_ignored(source: ManifestSource) -> Iterator[Problem]:
     if not layout.is_manifest(path):
         yield Problem(span, f"The connector reads only `module.yaml`, so {effect}. Rename this file.")
     elif "/" not in path:
-        yield Problem(span, f"{cause}, so {effect}. Move it into the module's folder.")
+        yield Problem(span, f"{cause}, so {effect}. Move it into a module's folder, or use headers.")
     else:
         top = layout.top_manifest_of(path)
         above = source.project.manifests_of(path).get(top) or parse_manifest("")

@@ -9,8 +9,10 @@ from gcontext_ls.formats import layout
 from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
 from gcontext_ls.formats.manifest.parser import SecretItem, could_be_name, entry_of, secret_items
 from gcontext_ls.rules.manifest.family import is_safe_to_declare, manifest_rule
-from gcontext_ls.rules.model import Action, Fix, Problem, Severity
+from gcontext_ls.rules.model import Fix, Problem, Severity
 from gcontext_ls.rules.offers import offer
+from gcontext_ls.rules.secret.declared import form_fix
+from gcontext_ls.secrecy.ambient import is_inherited_credential
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import is_credential_name, is_setting_name, is_vague, is_well_spelt, respelt
 from gcontext_ls.text import Edit, Span, line_at, newline_of
@@ -37,8 +39,8 @@ _GOOD = _listing("STRIPE_API_KEY")
 def secret_value(source: ManifestSource) -> Iterator[Problem]:
     """A manifest holds the value of a secret.
 
-    Manifests are shared, committed and sent to the cloud, so they list names only. Values belong in the secret store,
-    and descriptions in `_secret-names.yaml`.
+    Manifests are shared, committed and sent to the cloud, so they list names only, and `env:` is for settings alone.
+    Values belong in the secret store, and descriptions in `_secret-names.yaml`.
     """
     error = source.manifest.error
     unread = line_at(source.text, error.span.start).start if error else len(source.text)
@@ -146,8 +148,7 @@ def _name_only_fix(source: ManifestSource, item: SecretItem) -> tuple[Fix, ...]:
     """A value may be written nowhere else, so it is removed only once the store has it."""
     if _is_kept_elsewhere(source, item):
         return offer("Keep only the name", _names_only(source).get(item.span, ()), automatic=False)
-    store = Fix(f"Store {item.name.value}", action=Action.SET_SECRET, secret=item.name.value, automatic=False)
-    return (store,) if is_well_spelt(item.name.value) else ()
+    return (form_fix(item.name.value),) if is_well_spelt(item.name.value) else ()
 
 
 @query
@@ -172,12 +173,15 @@ def _is_kept_elsewhere(source: ManifestSource, item: SecretItem) -> bool:
 
 def _values_under_keys(source: ManifestSource) -> Iterator[Problem]:
     """Such as `api_key: ...`, at the top level or under `env:`."""
+    message = f"This key holds a secret's value, {_EXPOSED}. List its name under `secrets:`, {_STORE_IT}."
     pairs = source.manifest.root.pairs if source.manifest.root else []
-    nested = [pair for key, value in pairs if key.value in ("env", "environment", "secret") for pair in value.pairs]
+    for name, value in (pair for key, settings in pairs if key.value == "env" for pair in settings.pairs):
+        if is_inherited_credential(name.value, value.value):
+            yield Problem(value.located.span, message, (form_fix(name.value),) if is_well_spelt(name.value) else ())
+    nested = [pair for key, value in pairs if key.value in ("environment", "secret") for pair in value.pairs]
     for key, value in pairs + nested:
         is_written = value.kind in ("string", "number") and value.value and not _NO_VALUE.fullmatch(value.value)
         is_named = key.value not in ("secrets", "secret") and is_credential_name(key.value)
         # A vendor's format is reported wherever it stands, as `hardcoded-secret`.
         if is_written and is_named and not find_credentials(value.value):
-            message = f"This key holds a secret's value, {_EXPOSED}. List its name under `secrets:`, {_STORE_IT}."
             yield Problem(value.located.span, message)

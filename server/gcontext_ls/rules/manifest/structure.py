@@ -6,8 +6,16 @@ from collections.abc import Iterator
 from gcontext_ls.db.sources import ManifestSource
 from gcontext_ls.formats.manifest import faults
 from gcontext_ls.formats.manifest.edits import item_edits, unless_breaking
-from gcontext_ls.formats.manifest.parser import LIST_KEYS, Entry, could_be_name, parse_manifest, secret_items
-from gcontext_ls.formats.yaml_nodes import yaml_string
+from gcontext_ls.formats.manifest.parser import (
+    LIST_KEYS,
+    MERGE_KEY,
+    Entry,
+    could_be_name,
+    is_setting,
+    parse_manifest,
+    secret_items,
+)
+from gcontext_ls.formats.yaml_nodes import Node, yaml_string
 from gcontext_ls.rules.header.family import cannot_run
 from gcontext_ls.rules.manifest.family import GOOD_MANIFEST, is_safe_to_declare, manifest_rule, module_scripts
 from gcontext_ls.rules.model import Problem, Related, Severity
@@ -26,6 +34,7 @@ _ADVICE = {
 _LOSSES = {
     "dependencies": "these packages are not installed",
     "secrets": "these secrets are not declared",
+    "env": "scripts do not get these settings",
     "description": "the module has no description",
     "name": "the module has no name",
 }
@@ -94,7 +103,7 @@ def repeated_key(source: ManifestSource) -> Iterator[Problem]:
 
 @manifest_rule("manifest-misspelt-key", Severity.WARNING, GOOD_MANIFEST.replace("dencies", "dancies"))
 def misspelt_key(source: ManifestSource) -> Iterator[Problem]:
-    """A key is close to `dependencies`, `secrets`, `description` or `name`, but is not it.
+    """A key is close to `dependencies`, `secrets`, `env`, `description` or `name`, but is not it.
 
     It is ignored without a word. Keys that are like none of these are left alone, as gcontext releases add their own.
     """
@@ -116,14 +125,16 @@ def misspelt_key(source: ManifestSource) -> Iterator[Problem]:
 def wrong_type(source: ManifestSource) -> Iterator[Problem]:
     """A value in a manifest has the wrong type.
 
-    `dependencies` and `secrets` are lists of strings, and `description` and `name` are strings. YAML reads some bare
-    words, such as `3.10` and `no`, as numbers and booleans.
+    `dependencies` and `secrets` are lists of strings, `env` maps names to values, and `description` and `name` are
+    strings. YAML reads some bare words, such as `3.10` and `no`, as numbers and booleans; under `env` they stay text.
     """
     manifest = source.manifest
     for key, entry in () if manifest.error else manifest.entries.items():
         value, span = entry.value, _first_line(source.text, entry.value.span)
         if key in LIST_KEYS:
             yield from _list_types(source, key, entry)
+        elif key == "env":
+            yield from _setting_types(source.text, value)
         elif key in _LOSSES and value.kind not in ("string", "null"):
             # Brackets on one line are text that lacks its quotes.
             is_text = value.is_scalar or (value.span == span and value.style == "[")
@@ -154,6 +165,19 @@ def _list_types(source: ManifestSource, key: str, entry: Entry) -> Iterator[Prob
                 f"This item is read as a {item.kind}, so it is left out. Write a string, such as `{example}`.",
                 offer("Write it as a string", item_edits(manifest, key, item.span, [meant]) if meant else ()),
             )
+
+
+def _setting_types(text: str, settings: Node) -> Iterator[Problem]:
+    if settings.kind != "mapping" and not settings.is_empty:
+        message = f"`env` is a {settings.kind}, so {_LOSSES['env']}. Write each on an indented line, as `NAME: value`."
+        yield Problem(_first_line(text, settings.span), message)
+    for name, value in settings.pairs:
+        if name.value != MERGE_KEY and not is_setting(name, value):
+            remedy = "Write a name of letters, digits and `_`, and one value, in quotes if it starts with a bracket"
+            yield Problem(name.span, f"This cannot be a variable, so scripts do not get it. {remedy}.")
+        elif re.search(r"\$\{\w+\}", value.value):
+            message = "Nothing expands `${...}` in a setting, so scripts get it as it stands. Write the value out."
+            yield Problem(value.span, message, severity=Severity.WARNING)
 
 
 def _holds_no_value(entry: Entry) -> bool:

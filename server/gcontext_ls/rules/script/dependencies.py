@@ -1,9 +1,8 @@
 """A script's imports against the dependencies that are declared for it."""
 
-import re
 from collections.abc import Iterator
 
-from gcontext_ls.db.project import Dependency, Project
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats import layout
@@ -18,21 +17,18 @@ from gcontext_ls.rules.offers import offer
 from gcontext_ls.rules.script.store_access import fetches_secrets
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.declared import declared_requirements
-from gcontext_ls.semantic.dependencies import Missing, missing_dependencies, unprovided_imports, unused_packages
+from gcontext_ls.semantic.dependencies import missing_dependencies, unprovided_imports, unused_packages
 from gcontext_ls.semantic.imports import (
     Import,
     is_imported,
     nonstandard_names,
     required_imports,
-    third_party_imports,
 )
 from gcontext_ls.semantic.scripts import first_line
 
 _USES_YAML = '\nimport yaml\n\nprint(yaml.safe_dump({"ok": True}))\n'
 _GOOD = render_header(["pyyaml>=6"]) + _USES_YAML
 _MAX_UNUSED = 50
-# A name, perhaps with extras and a marker, and nothing else.
-_UNPINNED = re.compile(r"[\w.\s-]*+(?:\[[^\]]*+\])?\s*+(?:;|$)")
 
 
 @rule("script-undeclared-import", Severity.WARNING, PythonSource, Example("report/show.py", _USES_YAML[1:], _GOOD))
@@ -40,23 +36,23 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
     """A script imports something that neither its header nor a manifest provides.
 
     It runs in an environment that holds only what is declared, so the import fails. Once that environment is built,
-    it has the last word. Before then a table of well-known packages stands in, and a package that an unknown one may
-    bring in is only `info`. Optional imports and the workspace's own files are left alone. No name is ever guessed:
-    installing the wrong one runs a stranger's code. `--fix` adds a package only to a header that is there: a new header
-    would take a script out of the environment in which `uv run` has been running it.
+    it has the last word. Before then a table of well-known packages stands in, and nothing is said of an import that
+    an unknown package may provide. Optional imports and the workspace's own files are left alone. No name is ever
+    guessed: installing the wrong one runs a stranger's code. `--fix` adds a package only to a header that is there: a
+    new header would take a script out of the environment in which `uv run` has been running it.
     """
     unprovided = unprovided_imports(source)
     if not unprovided or _lacks_required_header(source) or not _are_declarations_readable(source):
         return
     reported = set()
     for each in required_imports(source, unprovided):
-        missing = unprovided[each.name]
-        # The remedy for loading secrets by hand is to stop, not to install the means.
-        if each.top_level in ("dotenv", "keyring") and fetches_secrets(source):
+        distribution = unprovided[each.name]
+        # With the connector, the remedy for loading secrets by hand is to stop, not to install the means.
+        if source.project.meets_connector and each.top_level in ("dotenv", "keyring") and fetches_secrets(source):
             continue
-        if (key := missing.distribution or each.top_level) not in reported:
+        if (key := distribution or each.top_level) not in reported:
             reported.add(key)
-            yield _undeclared(source, each, missing)
+            yield _undeclared(source, each, distribution)
 
 
 @rule(
@@ -68,8 +64,9 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
 def unused_dependency(source: PythonSource) -> Iterator[Problem]:
     """A script's header lists a package that the script does not import.
 
-    It slows the first run, and it is more code that runs beside your secrets. Packages that another one loads by
-    itself, such as a database driver, are left alone, and so are those that the script names in a string.
+    It slows the first run, and it is more code that runs beside your secrets. In doubt nothing is said: where another
+    package may load it by itself, as plotly does pandas, where the script imports a package that is not well known, or
+    starts other programs, and where a string names it.
     """
     entries = source.header.dependencies
     if not entries or source.header.error:
@@ -85,26 +82,6 @@ def unused_dependency(source: PythonSource) -> Iterator[Problem]:
                 f"The script never imports `{name}`, so it is installed for nothing. Remove it.",
                 offer(f"Remove `{name}`", header_edits(source.text, source.header, rest), automatic=False),
             )
-
-
-@rule(
-    "script-unpinned-dependency",
-    Severity.HINT,
-    PythonSource,
-    Example("report/show.py", render_header(["pyyaml"]) + _USES_YAML, _GOOD),
-)
-def unpinned_dependency(source: PythonSource) -> Iterator[Problem]:
-    """A script depends on a package with no version.
-
-    Each machine then installs whatever is newest that day, and a new major release can break a script that nobody
-    touched. Any bound will do. For a manifest's entry, the hint is on the import.
-    """
-    advice = "so a new release can break this script. Add one, with `==` or `>=`."
-    for name, each in _unpinned(source):
-        if each.path == source.path:
-            yield Problem(each.span, f"`{name}` has no version, {advice}")
-        elif use := next((use for use in third_party_imports(source) if packages.may_provide(name, use.name)), None):
-            yield Problem(use.span, f"`{name}` has no version in {each.path}, {advice}")
 
 
 @rule(
@@ -135,33 +112,27 @@ def _lacks_required_header(source: PythonSource) -> bool:
     return is_command_script and source.header.span is None and not source.path.endswith("/__init__.py")
 
 
-def _undeclared(source: PythonSource, found: Import, missing: Missing) -> Problem:
+def _undeclared(source: PythonSource, found: Import, distribution: str | None) -> Problem:
     declared = {packages.meant_by(requirement_name(each) or ""): each for each in declared_requirements(source)}
-    if missing.distribution and missing.distribution in declared:
-        return _misnamed(source, found, declared[missing.distribution], missing.distribution)
-    effect = "the import fails" if missing.is_sure else "the import fails unless another package brings it in"
-    is_in_namespace = missing.distribution and not packages.distribution_of(found.top_level)
+    if distribution and distribution in declared:
+        return _misnamed(source, found, declared[distribution], distribution)
+    is_in_namespace = distribution and not packages.distribution_of(found.top_level)
     name = ".".join(found.name.split(".")[: 3 if is_in_namespace else 1])
-    cause = f"No header or manifest provides `{name}`, so {effect}."
-    severity = None if missing.is_sure else Severity.INFO
-    if not missing.distribution:
+    cause = f"No header or manifest provides `{name}`, so the import fails."
+    if not distribution:
         remedy = "Look up which package provides it, and add that to the header or to `module.yaml`."
-        return Problem(found.span, f"{cause} {remedy}", severity=severity)
+        return Problem(found.span, f"{cause} {remedy}")
     listed = [each.value for each in source.header.dependencies]
-    edits = header_edits(source.text, source.header, [*listed, missing.distribution])
+    edits = header_edits(source.text, source.header, [*listed, distribution])
     # The caller of a function may catch its ImportError, and carry on without the package.
-    is_safe = missing.is_sure and source.header.span is not None and not found.in_function
-    fixes = list(offer(f"Add `{missing.distribution}` to the header", edits, automatic=is_safe))
-    # The connector reads only the manifest of the top-level folder.
+    is_safe = source.header.span is not None and not found.in_function
+    fixes = list(offer(f"Add `{distribution}` to the header", edits, automatic=is_safe))
+    # The connector reads only the manifest of the top-level folder. Failing that, the root's comes first.
     manifests = source.project.manifests_of(source.path)
     for path in sorted(manifests, key=lambda path: path.count("/") != 1)[:1]:
-        if change := add_item(manifests[path], "dependencies", missing.distribution):
-            fixes.append(
-                Fix(f"Add `{missing.distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False)
-            )
-    return Problem(
-        found.span, f"{cause} Add `{missing.distribution}` to the dependencies.", tuple(fixes), severity=severity
-    )
+        if change := add_item(manifests[path], "dependencies", distribution):
+            fixes.append(Fix(f"Add `{distribution}` to {path}", elsewhere=(FileChange(path, change),), automatic=False))
+    return Problem(found.span, f"{cause} Add `{distribution}` to the dependencies.", tuple(fixes))
 
 
 def _misnamed(source: PythonSource, found: Import, written: str, distribution: str) -> Problem:
@@ -184,19 +155,6 @@ def _are_declarations_readable(source: PythonSource) -> bool:
     manifests = source.project.manifests_of(source.path).values()
     is_whole = not header_hides_packages(source.header) and not any(map(manifest_hides_packages, manifests))
     return is_whole and all(map(requirement_name, declared_requirements(source)))
-
-
-@query
-def _unpinned(source: PythonSource) -> list[tuple[str, Dependency]]:
-    """The last place that lists each package to which none gives a version."""
-    project, script, header = source.project, source.path, source.header
-    if header.error or header.uv_settings.keys() & {"exclude-newer", "sources"} or f"{script}.lock" in project.files:
-        return []
-    listed = project.dependencies_of(script, header)
-    settled = {requirement_name(each.requirement) for each in listed if not _UNPINNED.match(each.requirement)}
-    settled |= _copied_names(project, script)
-    last = {requirement_name(each.requirement): each for each in listed}
-    return [(name, each) for name, each in last.items() if name and name not in settled]
 
 
 def _copied_names(project: Project, script: str) -> set[str | None]:

@@ -17,6 +17,7 @@ from gcontext_ls.text import LINE_END, Edit, Span, line_at, newline_of
 # The variable of a loop that tries again, and of one that turns pages.
 _RETRY = re.compile(r"(?i)_|.*(?:attempt|retry|retries|tries|delay|backoff).*")
 _PAGE = re.compile(r"(?i)p|.*(?:page|offset|start|skip|cursor).*")
+_TRANSACTION = re.compile(r"(?i)transaction|atomic|begin|cursor|conn|\b(?:con|db)\b")
 _LOOP = "import httpx\n\nfor account in ['eu', 'us']:\n"
 _CALL = 'print(httpx.get(f"https://example.com/{account}").text)\n'
 _HANDLER = (
@@ -45,7 +46,8 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
     """A loop makes an external call for each item, with no `try` that warns and goes on.
 
     One bad account or page then ends the run, and the agent spends a round of repairs on it. Calls are followed into
-    the script's own functions. Loops that retry or turn pages are left alone, and so are `while` loops and SQL.
+    the script's own functions. Loops that retry or turn pages are left alone, and so are `while` loops, and those in
+    a transaction or with SQL, where going on would commit half of the work.
     """
     for index, faults in source.collect(_faults, services) if services(source) else ():
         for span, cause, edit in faults:
@@ -71,7 +73,7 @@ def _faults(block: Block, known: Services) -> list[tuple[Span, str, Edit | None]
         first = min(
             (call for call in failing if _is_for_each_item(block, call, loop, body)), key=start_of, default=None
         )
-        if first and not _retries_or_turns_pages(loop):
+        if first and not _retries_or_turns_pages(loop) and not _may_be_transaction(block, loop, body):
             edit = _guarded(block, loop) if causes[first] == _UNGUARDED else None
             faults[first] = block.span(first.func), causes[first], edit
     return list(faults.values())
@@ -106,6 +108,15 @@ def _retries_or_turns_pages(loop: _Loop) -> bool:
         case ast.Call(ast.Name("range")) if any(map(_PAGE.fullmatch, targets)) or not targets & _names_in(*loop.body):
             return True
     return all(map(_RETRY.fullmatch, targets))
+
+
+def _may_be_transaction(block: Block, loop: _Loop, body: set[ast.AST]) -> bool:
+    """It goes by names, as a connection often comes from another file, or from a driver that we do not know."""
+    if any(isinstance(each, ast.Attribute) and each.attr.startswith(("execute", "exec_")) for each in body):
+        return True
+    statements: list[ast.With | ast.AsyncWith] = [*block.nodes(ast.With), *block.nodes(ast.AsyncWith)]
+    around = [item.context_expr for each in statements if loop.target in nodes_in(each.body) for item in each.items]
+    return ".commit(" in block.text or any(_TRANSACTION.search(block.span(each).of(block.text)) for each in around)
 
 
 def _names_in(*nodes: ast.AST) -> set[str]:

@@ -9,7 +9,7 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.semantic.names import callees
-from gcontext_ls.semantic.syntax import function_of, nodes_in, start_of
+from gcontext_ls.semantic.syntax import dotted_name, function_of, nodes_in, start_of
 from gcontext_ls.text import Edit, Span, line_at
 
 _GOOD = 'import os\n\nkey = os.environ["STRIPE_API_KEY"]\n'
@@ -30,12 +30,14 @@ _MESSAGES = ("print", "exit", "Exit", "Error")
 def load_dotenv(source: PythonSource) -> Iterator[Problem]:
     """A script loads a `.env` file.
 
-    Every stored secret is already in its environment. A value from another file is unknown to the scrubber, so it is
-    shown if it is printed, and it is missing on every other machine. `--fix` leaves the call, because the file may
-    be what supplies a value.
+    Every stored secret is already in its environment, and a value from another file is missing on every other machine.
+    While the workspace has a `.env` and does not meet the connector, `load_dotenv()` is left alone: it serves a run
+    with plain `python`, and replaces no stored value. `--fix` leaves the call, because the file may supply a value.
     """
     for index, found in source.collect(_loads):
         for block, call in found:
+            if not source.project.meets_connector and _only_fills_gaps(call) and source.project.has_file(".env"):
+                continue
             span = source.locate(index, block.span(call))
             statement = next((each for each in block.nodes(ast.Expr) if each.value is call), None)
             edits = (_removal(source, index, statement), *_import_removal(source, span)) if statement else ()
@@ -69,6 +71,16 @@ def reads_store(source: PythonSource) -> Iterator[Problem]:
 
 def fetches_secrets(source: PythonSource) -> bool:
     return bool(source.collect(_loads) or source.collect(_store_uses))
+
+
+def needs_env_file(source: PythonSource) -> bool:
+    """Whether it takes values from a `.env` even where its environment has them."""
+    return not all(_only_fills_gaps(call) for _, found in source.collect(_loads) for _, call in found)
+
+
+def _only_fills_gaps(call: ast.Call) -> bool:
+    overrides = any(each.arg == "override" and getattr(each.value, "value", True) for each in call.keywords)
+    return (dotted_name(call.func) or "").endswith("load_dotenv") and not overrides
 
 
 def _import_removal(source: PythonSource, call: Span) -> Iterator[Edit]:

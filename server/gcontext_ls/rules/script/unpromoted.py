@@ -21,15 +21,15 @@ _COMMAND = render_command("billing/open_invoices.py", "List the open invoices")
     Example("billing/open_invoices.py", _SCRIPT, _SCRIPT, good_files={"_commands/open-invoices.md": _COMMAND}),
 )
 def no_command(source: PythonSource) -> Iterator[Problem]:
-    """A stored script has no slash command.
+    """A script that is run often has no slash command.
 
-    A script that people keep asking for is worth one: `gcontext-ls promote` writes it. Helper modules, tests and
-    files whose name starts with `_` get no hint.
+    The hint appears from its third run on this machine, and `gcontext-ls promote` writes the command. Helper modules,
+    tests and files whose name starts with `_` get no hint.
     """
-    if not _has_command(source.project, source.path) and is_script(source):
+    if source.path in source.project.often_run and not _has_command(source.project, source.path) and is_script(source):
         yield Problem(
             first_line(source),
-            "No command runs this script, so people cannot call it by name. Promote it if it is asked for often.",
+            "This script is run often, but has no command, so people cannot call it by name. Promote it.",
             (Fix("Promote to command", automatic=False, action=Action.PROMOTE),),
         )
 

@@ -16,6 +16,7 @@ from gcontext_ls.rules.model import Action, Example, FileChange, Fix, Problem, S
 from gcontext_ls.rules.secret.naming import is_quotable, is_vague_secret, renaming
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt
+from gcontext_ls.semantic.declared import declared_settings
 from gcontext_ls.semantic.environ import reads_by_name
 from gcontext_ls.text import Located
 
@@ -79,7 +80,8 @@ def _is_required(source: PythonSource) -> dict[str, bool]:
 @query
 def _undeclared_names(source: PythonSource) -> dict[str, _Undeclared]:
     """Working out the fixes parses YAML. This holds no span, so it is redone only when the names change."""
-    names = {name: required for name, required in _is_required(source).items() if name not in source.project.declared}
+    known = source.project.declared.keys() | declared_settings(source).keys() if _is_required(source) else set()
+    names = {name: required for name, required in _is_required(source).items() if name not in known}
     return {name: verdict for name, required in names.items() if (verdict := _judge(source, name, required))}
 
 
@@ -152,6 +154,7 @@ def no_value(source: PythonSource | ManifestSource | RegistrySource) -> Iterator
 def _declared_names(source: PythonSource | ManifestSource | RegistrySource) -> Iterable[Located]:
     if isinstance(source, PythonSource):
         reads = reads_by_name(source)
-        return [Located(name, reads[name][0].span) for name in reads if name in source.project.declared]
+        declared = (name for name in reads if name in source.project.declared and name not in declared_settings(source))
+        return [Located(name, reads[name][0].span) for name in declared]
     names = source.manifest.secrets if isinstance(source, ManifestSource) else [e.name for e in source.registry.entries]
     return {name.value: name for name in reversed(names)}.values()

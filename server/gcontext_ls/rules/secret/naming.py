@@ -41,6 +41,11 @@ def _better_spelling(name: str) -> str | None:
     return None if is_well_spelt(name) or not is_quotable(name) else respelt(name)
 
 
+def _is_told_where_declared(source: PythonSource | RegistrySource, name: str) -> bool:
+    """One hint about a name is enough, however many scripts read it."""
+    return not source.project.meets_connector and name in source.project.declared
+
+
 def _uses(source: PythonSource | RegistrySource) -> Mapping[str, Sequence[EnvRead]]:
     if isinstance(source, PythonSource):
         return reads_by_name(source)
@@ -67,12 +72,15 @@ def name_case(source: PythonSource | RegistrySource) -> Iterator[Problem]:
         # Settings such as `http_proxy` are spelt as their owners please, and a script may try both spellings.
         if new is None or (in_script and (new in names or not (new in project.declared or is_credential_name(name)))):
             continue
+        if in_script and _is_told_where_declared(source, name):
+            continue
         is_slip = in_script and new in project.declared and name not in project.declared and name not in project.stored
         remedy = f"Write `{new}`, as it is declared." if is_slip else f"Write `{new}` here and in the store."
         yield Problem(
             uses[0].span,
             f"Names are matched exactly, and a secret's is in UPPER_SNAKE_CASE. {remedy}",
             () if new in names else renaming(uses, new),
+            severity=Severity.WARNING if is_slip else None,
         )
 
 
@@ -95,7 +103,7 @@ def vague_name(source: PythonSource | RegistrySource) -> Iterator[Problem]:
     module, in_module, _ = source.path.partition("/")
     has_service = bool(in_module) and module[:1].isalpha() and not is_vague(module)
     for name, uses in _uses(source).items():
-        if is_vague_secret(name):
+        if is_vague_secret(name) and not (isinstance(source, PythonSource) and _is_told_where_declared(source, name)):
             better = f"{respelt(module) if has_service else 'STRIPE'}_{name}"
             yield Problem(
                 uses[0].span,
