@@ -20,6 +20,7 @@ from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.checker import Checker
+from gcontext_ls.workspace.history import history_file
 from gcontext_ls.workspace.roots import find_root
 from gcontext_ls.workspace.watcher import Watcher
 
@@ -62,7 +63,8 @@ class Scanner:
         self._request = json.loads(line)
         folders = [Path(folder) for folder in self._request["folders"]]
         opened = [Path(file) for file in self._request["open"]]
-        self._watcher.watch(folders, [*opened, *self._store.files, *account_files()])
+        histories = [history_file(folder) for folder in folders]  # A script's third run earns it a hint.
+        self._watcher.watch(folders, [*opened, *histories, *self._store.files, *account_files()])
         self._has_work.set()
 
     def _disk_changed(self) -> None:

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from gcontext_ls.db.project import merge_settings
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.manifest.faults import without_unrelated_errors
 from gcontext_ls.runner.injection import RunValues, names_in_command, names_in_script, script_variables, shell_variables
 from gcontext_ls.runner.job import Job, ShellJob
 from gcontext_ls.runner.plan import RunPlan, plan_job
@@ -19,6 +21,7 @@ from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace import history
 from gcontext_ls.workspace.environments import Environment, Venv
+from gcontext_ls.workspace.folder import Workspace
 
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
 _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
@@ -30,7 +33,7 @@ InviteDebugger = Callable[[Redactor], tuple[str, str, int, str]]
 def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugger | None = None) -> ExitStatus:
     with suppress(Stopped), _session(job, store) as (values, until):
         plan = plan_job(job)
-        injected = values.to_inject(job.prefer, lambda: names_in_script(plan))
+        injected = values.with_settings(plan.settings, values.to_inject(job.prefer, lambda: names_in_script(plan)))
         venv = _ready_venv(plan, values, console, until)
         path = str(job.path.absolute()) if job.path else ""
         debugger = debug(values.redactor) if debug else None
@@ -46,7 +49,10 @@ def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugg
 
 def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
     values = RunValues(store, job.root, [job.cwd])
-    variables = shell_variables(values.to_inject(job.prefer, lambda: names_in_command(job.command, job.cwd)))
+    injected = values.to_inject(job.prefer, lambda: names_in_command(job.command, job.cwd))
+    manifests = Workspace(job.root).project.manifests_of(None) if job.root else {}
+    settings = merge_settings({path: without_unrelated_errors(each) for path, each in manifests.items()})
+    variables = shell_variables(values.with_settings(settings, injected))
     if console.announces and job.prefer is None and (differing := values.differing()):
         # The command does not name them, but a program that it starts may read them.
         notice = f"Using the stored {', '.join(differing)}, and not your environment's. `--prefer` chooses.\n"

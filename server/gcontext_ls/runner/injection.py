@@ -30,16 +30,24 @@ class RunValues:
     def __init__(self, store: Store, root: Path | None, folders: Iterable[Path]) -> None:
         self.stored = store.values()
         self._store, self._root, self._folders = store, root, folders
+        self._settings: Mapping[str, str] = {}
+
+    def with_settings(self, settings: Mapping[str, str], injected: Mapping[str, str]) -> dict[str, str]:
+        """The settings of manifests are a team's defaults, so the store and our own environment override them."""
+        self._settings = settings
+        return {name: value for name, value in settings.items() if name not in os.environ} | dict(injected)
 
     @cached_property
     def redactor(self) -> Redactor:
         """It reads the disk, so a run first asks for it once its child is starting."""
+        from gcontext_ls.secrecy.ambient import is_inherited_credential
         from gcontext_ls.workspace.known_values import redactor_for
 
         known = redactor_for(self.stored, self._root, self._folders).values
         # A name that has a secret in the store may well have another one outside it.
         exported = [(name, os.environ[name]) for name in self.differing() if len(os.environ[name]) >= _SHORTEST_SECRET]
-        return Redactor([*known, *exported])
+        misplaced = [setting for setting in self._settings.items() if is_inherited_credential(*setting)]
+        return Redactor([*known, *exported, *misplaced])
 
     def differing(self) -> list[str]:
         """The stored names that our own environment gives another value."""

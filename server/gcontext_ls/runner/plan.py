@@ -1,12 +1,12 @@
 """From a job to the code that runs and the environment that it needs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Dependency, merge_dependencies
+from gcontext_ls.db.project import Dependency, merge_dependencies, merge_settings
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.header.own_settings import time_limit
@@ -30,6 +30,7 @@ class RunPlan(NamedTuple):
     dependencies: Sequence[Dependency]
     recipe: Recipe
     declared_secrets: Sequence[str]  # By the script's modules.
+    settings: Mapping[str, str]
     timeout: float
 
     def origin(self, index: int) -> str:
@@ -58,7 +59,7 @@ def plan_job(job: Job) -> RunPlan:
     else:
         code = (text if job.selection is None else _selected(text, job.selection)).removeprefix(BOM)
     timeout = job.timeout_override or time_limit(header) or job.timeout
-    return RunPlan(job, script, name, code, dependencies, recipe, declared, timeout)
+    return RunPlan(job, script, name, code, dependencies, recipe, declared, merge_settings(manifests), timeout)
 
 
 def _read_script(path: Path) -> str:

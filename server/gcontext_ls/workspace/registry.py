@@ -67,7 +67,8 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str], store: Store
     manifests = source.project.manifests_of(source.path, modules).values()
     listed = {name.value for manifest in manifests for name in manifest.secrets}
     needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
-    missing = [name for name in needed if name not in source.project.stored and name not in store.environment]
+    given = {*source.project.stored, *store.environment, *(name for each in manifests for name in each.settings)}
+    missing = [name for name in needed if name not in given]
     with suppress(UserError):  # The run reports it.
         if missing:
             held = store.values().keys() | store.broken_lines().keys()  # The run names a broken line.

@@ -104,11 +104,12 @@ def _is_test_suite(source: Source) -> bool:
 
 
 def _among_names(source: Source) -> list[Problem]:
-    """Values in a list of secret names. That file's own rule reports them, and says how to mend the list."""
+    """Values among secret names or settings. That file's own rule reports them, and says how to mend the list."""
     if isinstance(source, RegistrySource):
         return list(value_in_registry(source))
-    if isinstance(source, ManifestSource) and (names := source.manifest.entries.get("secrets")):
-        return [problem for problem in secret_value(source) if problem.span.touches(names.value.span)]
+    if isinstance(source, ManifestSource):
+        places = [entry.value.span for key, entry in source.manifest.entries.items() if key in ("secrets", "env")]
+        return [problem for problem in secret_value(source) if any(map(problem.span.touches, places))]
     return []
 
 
