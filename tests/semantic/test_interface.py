@@ -26,6 +26,13 @@ USAGES = {
     GUARD.format("< 2", "<name or email>") + "text = ' '.join(sys.argv[1:])": "<name or email>",
     GUARD.format("< 2", "<id>...") + "ids = [int(each) for each in sys.argv[1:]]": "<id>...",
     "import sys\ntry:\n    a, b = sys.argv[1:]\nexcept ValueError:\n    sys.exit('usage')": "<a> <b>",
+    "import sys\ndef run(args):\n    a, b = args\nrun(sys.argv[1:])": "<a> <b>",
+    "import sys\ndef main(argv):\n    args = argv[1:]\n    a = args[0]\nmain(sys.argv)": "<a>",
+    "import sys\ndef main(argv=None):\n    argv = sys.argv[1:] if argv is None else argv\n    if len(argv) != 2:\n"
+    "        return print('usage')\n    a, b = argv": "<a> <b>",
+    "import sys, lib\nlib.main(sys.argv[1:])": "[<arguments>...]",
+    "import sys\nfrom lib import main\nmain(sys.argv[1:])": "[<arguments>...]",
+    "import sys\nargs = [a for a in sys.argv[1:] if a != '-n']\nUSAGE = 'Usage: s <a> <b> [-n]'": "<a> <b>...",
     PARSER + "p.parse_args()": "",
     PARSER + "p.add_argument('-d', '--days')\np.add_argument('who')": "<who> [--days <days>]",
     PARSER + "p.add_argument('a', nargs='?')\np.add_argument('-b', required=True)": "[<a>] -b <b>",

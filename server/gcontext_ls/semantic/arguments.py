@@ -1,6 +1,7 @@
 """How a script uses `sys.argv`."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator, Mapping
 from itertools import count, takewhile
@@ -17,6 +18,7 @@ from gcontext_ls.semantic.syntax import function_of, nodes_in, start_of
 _PARSERS = frozenset({"argparse", "click", "optparse", "getopt", "typer", "fire", "docopt", "cyclopts", "tyro"})
 _SIMPLE_STATEMENTS = ast.Assign, ast.AnnAssign, ast.Expr, ast.Return
 _CONDITIONAL = {ast.IfExp, ast.BoolOp, ast.Lambda, ast.comprehension}
+_MAX_STEPS = 4  # Assignments that are followed back to `sys.argv`.
 _ARGV = re.compile(r"sys\.argv(?:\[(\d+):\])?")
 
 
@@ -112,27 +114,37 @@ def _argv_names(source: PythonSource) -> ModuleNames:
     names = {name: target for name, target in known.items() if target == "sys" or _ARGV.fullmatch(target)}
     if known.get("*") == "sys.*":
         names["argv"] = "sys.argv"
-    passed = [each for _, found in source.collect(_passed_to_main) for each in found]
-    return {**names, "main(": passed[0]} if len(passed) == 1 and _ARGV.fullmatch(passed[0]) else names
+    for _, calls in source.collect(_passed_on):
+        names |= {f"{function}(": passed for function, passed in calls if function not in known}
+    return names
 
 
-def _passed_to_main(block: Block) -> list[str]:
-    calls = [call for call, name in callees(block).items() if name == "main"] if "main(" in block.text else []
-    return [ast.unparse(call.args[0]) if len(call.args) == 1 else "" for call in calls]
+def _passed_on(block: Block) -> list[tuple[str, str]]:
+    """Each function that is called with `sys.argv`, or the rest of it."""
+    calls = callees(block).items() if "sys.argv" in block.text else ()
+    plain = [(name, call.args[0]) for call, name in calls if name.isidentifier() and name.islower() and call.args]
+    written = [(name, block.span(first).of(block.text)) for name, first in plain if not hasattr(builtins, name)]
+    return [(name, passed) for name, passed in written if _ARGV.fullmatch(passed)]
 
 
-def _start_in_argv(block: Block, node: ast.expr, names: ModuleNames) -> int | None:
+def _start_in_argv(block: Block, node: ast.expr, names: ModuleNames, steps: int = _MAX_STEPS) -> int | None:
     """Where in `sys.argv` a list starts, if it is the rest of that."""
-    match node:
-        case ast.Subscript(whole, ast.Slice(ast.Constant(int(lower)), _, None)):
-            start = _start_in_argv(block, whole, names)
-            return None if start is None else start + lower
     name, function = qualified_name(block, node, names), function_of(block)
-    if function and function.name == "main" and isinstance(node, ast.Name):
-        binding = binding_of(block, node)
-        name = names.get("main(") if binding and binding.node in function.args.args[:1] else name
-    argv = _ARGV.fullmatch(name or "")
-    return int(argv[1] or 0) if argv else None
+    binding = binding_of(block, node) if isinstance(node, ast.Name) else None
+    if binding and function and binding.node in function.args.args[:1]:
+        name = names.get(f"{function.name}(")
+    if argv := _ARGV.fullmatch(name or ""):
+        return int(argv[1] or 0)
+    lower = 0
+    match binding.value if binding and steps else node:
+        case ast.Subscript(whole, ast.Slice(ast.Constant(int(lower)), _, None)):
+            origins = [whole]
+        case ast.IfExp(_, one, other) | ast.BoolOp(ast.Or(), [one, other]):  # As in `argv or sys.argv[1:]`.
+            origins = [one, other]
+        case _:
+            origins = []
+    starts = (_start_in_argv(block, each, names, steps - 1) for each in origins if steps)
+    return next((start + lower for start in starts if start is not None), None)
 
 
 def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
@@ -141,7 +153,7 @@ def _argv_use(block: Block, names: ModuleNames) -> ArgvUse | None:
         return None
     nodes: list[ast.expr] = [*block.nodes(ast.Name), *block.nodes(ast.Attribute), *block.nodes(ast.Subscript)]
     starts = {node: start for node in nodes if (start := _start_in_argv(block, node, names)) is not None}
-    passed = [call.args[0] for call, name in callees(block).items() if name == "main" and "main(" in names]
+    passed = [call.args[0] for call, name in callees(block).items() if f"{name}(" in names and call.args]
     others, reads = {node: start for node, start in starts.items() if node not in passed}, []
     variables = {value: target for target, value in assigned_values(block).items()}
     named = {_unconverted(value): getattr(target, "id", "") for value, target in variables.items()}

@@ -78,7 +78,7 @@ def drift(project: Project, command: Command) -> Changed | None:
 def is_edited(script: PythonSource, checksum: str, lock_checksums: list[str]) -> bool:
     """A lock file that is missing is no edit, as it may not have been synced."""
     lock = lock_of(script.project, script.path)
-    return _checksum(script.text) != checksum or (lock is not None and _checksum(lock) not in lock_checksums)
+    return _checksum_of(script) != checksum or (lock is not None and _checksum(lock) not in lock_checksums)
 
 
 def has_same_code(one: PythonSource, other: PythonSource) -> bool:
@@ -101,6 +101,11 @@ def _has_stale_pins(original: PythonSource, copy: PythonSource) -> bool:
 def _normalised(text: str) -> str:
     """Git and editors change line ends, and a header brings a blank line."""
     return "\n".join(line for line in LINE_END.split(text.removeprefix(BOM)) if line)
+
+
+@query
+def _checksum_of(script: PythonSource) -> str:
+    return _checksum(script.text)
 
 
 def _checksum(text: str) -> str:

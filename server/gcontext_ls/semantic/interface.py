@@ -101,24 +101,28 @@ def _from_argv(source: PythonSource) -> Interface:
                 case ast.For(iter=words) | ast.comprehension(iter=words) | ast.Starred(words):
                     repeats = repeats or words in use.others
                 case ast.Call(function, arguments) if any(each in use.others for each in arguments):
-                    callee = _last_name(function)
-                    repeats = repeats or callee in ("map", "enumerate", "sorted", "set", "iter", "zip")
-                    is_text = is_text or callee not in ("len", "main")
+                    # Any other function may take the arguments one by one.
+                    is_text = is_text or _last_name(function) in ("join", "print")
+                    repeats = repeats or _last_name(function) not in ("join", "print", "len", "bool")
     flags = [each for _, each in sorted(options) if is_option(each.name) and each.name not in ("-h", "--help")]
     names = {read.position: read.variable.lower() for use in uses for read in use.reads}
     required = _required_count(source)
     count = min(max(required, *names, 0), MAX_ARGUMENTS)
-    # The script's own usage line names what no variable does.
-    stated = re.search(r"(?i)usage:.*", source.text)
-    blanks = dict(enumerate(re.findall(r"<(\w[\w -]*)>", stated[0]) if stated else (), 1))
-    found = [Parameter(names.get(at) or blanks.get(at, "argument"), at <= required) for at in range(1, count + 1)]
-    if repeats or (is_text and count > 1):
+    stated = _stated_positionals(source)
+    if repeats and not names and len(stated) > 1:
+        required = count = len(stated)
+    found = [Parameter(names.get(at) or stated.get(at, "argument"), at <= required) for at in range(1, count + 1)]
+    if repeats or (is_text and (names or count > 1)):
         found = [*found, rest] if names or not found else [*found[:-1], found[-1]._replace(repeats=True)]
-    elif is_text and names:
-        found.append(_ANY_MORE)
     elif not found and uses and (is_text or not flags):  # As in `" ".join(sys.argv[1:])`.
-        found = [Parameter(blanks.get(1, "input"), required=bool(stated and blanks and "[" not in stated[0]))]
+        found = [Parameter(stated.get(1, "input"), required=bool(stated))]
     return Interface([*found, *dict.fromkeys(flags)])
+
+
+def _stated_positionals(source: PythonSource) -> dict[int, str]:
+    """Each `<name>` in the script's own usage line, up to the first option or optional part, by its position."""
+    line = re.search(r"(?i)usage:(.{0,500}?)(?:\[| -|\n|$)", source.text.replace("[0]", ""))
+    return dict(enumerate(re.findall(r"<(\w[\w -]*)>", line[1])[:MAX_ARGUMENTS] if line else (), 1))
 
 
 def _required_count(source: PythonSource) -> int:

@@ -171,5 +171,5 @@ def _drifted(project: Project, path: str, command: Command, changed: Changed, sp
         merge=f"Make the original right, then run `{promote} --update --force`.",
     )
     sides = zip(pair, ("The original", "The copy"), strict=True)
-    related = tuple(Related(Span(0, 0), label, project.file(side)) for side, label in sides)
+    related = tuple(Related(Span(0, 0), f"{label}, {side}", project.file(side)) for side, label in sides)
     return Problem(span, message, order.get(changed, (compare, update, keep)), related)

@@ -117,6 +117,7 @@ def _add_guard(source: PythonSource, index: int, block: Block) -> tuple[Fix, ...
     step = "\t" if "\t" in margin else "    "
     lines = f"if len(sys.argv) < {max(names) + 1}:", f"{step}print({usage})", f"{step}sys.exit(1)", ""
     edit = Edit.insert(start, (newline_of(source.text) + margin).join(lines))
-    # A file that imports this one may catch the IndexError, and would not catch an exit.
-    is_helper = is_imported(source) or (function_of(block) and not is_script(source))
+    # Another caller may pass a list of its own, or catch the IndexError, where it would not catch an exit.
+    function = function_of(block)
+    is_helper = is_imported(source) or (function and (function.args.args or not is_script(source)))
     return (Fix("Add a usage line", (edit,), automatic=not is_helper),)
