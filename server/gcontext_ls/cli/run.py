@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.process.child import prepare
-from gcontext_ls.runner.process.model import TIME_LIMIT, Console, ExitStatus
+from gcontext_ls.runner.process.model import MORE_TIME, TIME_LIMIT, Console, ExitStatus
 
 if TYPE_CHECKING:
     from gcontext_ls.runner.job import Job
@@ -30,7 +30,7 @@ def declare_run(parser: argparse.ArgumentParser) -> None:
         "%(prog)s [--module M]... [--timeout S] [--prefer env|store] [--refresh] (SCRIPT | /COMMAND | -c CODE) [ARG...]"
     )
     parser.add_argument("--module", action="append", default=[], metavar="M", help="also install its dependencies")
-    declare_timeout(parser)
+    declare_timeout(parser, default=None)
     _declare_prefer(parser)
     parser.add_argument("--refresh", action="store_true", help="install the newest allowed dependencies afresh")
     parser.add_argument("-c", dest="inline", nargs=argparse.REMAINDER, help="run CODE in place of a script")
@@ -61,12 +61,12 @@ def run(options: argparse.Namespace) -> int:
     cwd = Path.cwd()
     root = find_root(path or cwd) or (find_root(cwd) if options.module else None)
     workspace = Workspace(root) if root else None
-    job = Job(
-        source, path, workspace, words[1:], options.module, options.timeout, options.refresh, cwd, prefer=options.prefer
-    )
+    job = Job(source, path, workspace, words[1:], options.module, refresh=options.refresh, cwd=cwd)
+    job = job._replace(prefer=options.prefer, timeout_override=options.timeout, origin="terminal")
     if path and _COMMAND_NAME.fullmatch(words[0]) and not path.is_file():
         job = _for_command(job, words[0][1:])
-    return _in_terminal(partial(execute_script, job, Store.default()), options.timeout)
+    more_time = "Allow more with --timeout" if options.timeout or inline else f"{MORE_TIME}, or with --timeout"
+    return _in_terminal(partial(execute_script, job, Store.default()), more_time)
 
 
 def _for_command(job: "Job", name: str) -> "Job":
@@ -104,13 +104,13 @@ def shell(options: argparse.Namespace) -> int:
         raise UserError("There is nothing to run. Give a command.")
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     command = words[0] if len(words) == 1 else join(words)
-    job = ShellJob(command, Path.cwd(), find_root(Path.cwd()), options.timeout, options.prefer)
-    return _in_terminal(partial(execute_shell, job, Store.default()), options.timeout)
+    job = ShellJob(command, Path.cwd(), find_root(Path.cwd()), options.timeout, options.prefer, "terminal")
+    return _in_terminal(partial(execute_shell, job, Store.default()), "Allow more with --timeout")
 
 
-def declare_timeout(parser: argparse.ArgumentParser) -> None:
-    description = f"end a run after S seconds (default: {TIME_LIMIT:g})"
-    parser.add_argument("--timeout", type=_seconds, default=TIME_LIMIT, metavar="S", help=description)
+def declare_timeout(parser: argparse.ArgumentParser, default: float | None = TIME_LIMIT) -> None:
+    description = f"end a run after S seconds (default: {'' if default else 'as the header says, or '}{TIME_LIMIT:g})"
+    parser.add_argument("--timeout", type=_seconds, default=default, metavar="S", help=description)
 
 
 def _declare_prefer(parser: argparse.ArgumentParser) -> None:
@@ -129,7 +129,7 @@ def _after_options(words: list[str]) -> list[str]:
     return words[1:] if words[:1] == ["--"] else words
 
 
-def _in_terminal(work: Callable[[Console], ExitStatus], timeout: float) -> int:
+def _in_terminal(work: Callable[[Console], ExitStatus], more_time: str) -> int:
     def write(stream: str, data: bytes) -> None:
         try:
             _write_all(getattr(sys, stream), data)
@@ -149,7 +149,7 @@ def _in_terminal(work: Callable[[Console], ExitStatus], timeout: float) -> int:
             signal.signal(number, on_signal)
     outcome = work(console)
     if outcome.timed_out:
-        write("stderr", f"gcontext-ls: stopped after {timeout:g} seconds. Allow more with --timeout.\n".encode())
+        write("stderr", f"gcontext-ls: stopped after {outcome.limit:g} seconds. {more_time}.\n".encode())
     return outcome.exit_code
 
 
