@@ -104,6 +104,22 @@ def test_a_repair_to_the_header_counts(go):
         go.keep()
 
 
+def test_entries_that_a_copy_spells_otherwise_are_no_drift(go):
+    go.edit(MANIFEST, "six==1.16.0", "six>=1,<2\n  - psycopg[binary]>=3")
+    go.update()
+    assert go.said() == ""
+    go.edit(COPY, "print(1)", "print(2)")
+    go.keep()
+    assert go.read(ORIGINAL) == CODE.replace("1", "2")
+
+
+def test_a_setting_in_the_copys_header_is_a_repair(go):
+    go.edit(COPY, "# ///\n", "# [tool.gcontext]\n# timeout = 900\n# ///\n")
+    go.assert_refused(go.update)
+    go.keep()
+    assert "timeout = 900" in go.read(ORIGINAL)
+
+
 def test_both_changed(go):
     go.edit(COPY, "print(1)", "print(2)")
     go.edit(ORIGINAL, "print(1)", "print(3)")
@@ -152,11 +168,13 @@ def test_the_copy_follows_the_lock_file(go):
         ({ORIGINAL: "try:\n    import helpers\nexcept ImportError: ...\n", "crm/helpers.py": ""}, "helper"),
         ({ORIGINAL: "print(__file__)\n"}, "__file__"),
         ({ORIGINAL: header("lib", more='[tool.uv.sources]\nlib = { path = "../lib" }')}, "relative sources"),
+        ({MANIFEST: "env:\n  REGION: eu\n"}, "`env` of its module"),
         ({"crm/.python-version": "3.11\n"}, "crm/.python-version"),
     ],
 )
 def test_where_a_copy_would_break_the_command_runs_the_original(go, files, reason):
     write_files(go.root, files)
+    assert "has changed" in go.said() or "crm/.python-version" in files
     assert reason in go.update().message
     assert [path.name for path in (go.root / "_commands").iterdir()] == ["go.md"]
     assert 'path="/crm/job.py"' in go.read(COMMAND)

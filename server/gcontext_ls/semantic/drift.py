@@ -8,6 +8,7 @@ from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource, source_of
 from gcontext_ls.formats.command.parser import Command
+from gcontext_ls.formats.header.edits import portable_spelling
 from gcontext_ls.formats.layout import in_commands_folder, workspace_path
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.semantic.packages import without_extras
@@ -72,7 +73,9 @@ def drift(project: Project, command: Command) -> Changed | None:
         return None if agree and lock_of(project, original.path) == lock_of(project, copy.path) else Changed.BOTH
     if copy_changed:
         return Changed.COPY
-    return Changed.ORIGINAL if original_changed or _has_stale_pins(original, copy) else None
+    modules = [module for step in command.steps for module in step.modules]
+    lacks_settings = not project.settings_of(original.path).items() <= project.settings_of(copy.path, modules).items()
+    return Changed.ORIGINAL if original_changed or lacks_settings or _has_stale_pins(original, copy) else None
 
 
 def is_edited(script: PythonSource, checksum: str, lock_checksums: list[str]) -> bool:
@@ -82,7 +85,9 @@ def is_edited(script: PythonSource, checksum: str, lock_checksums: list[str]) ->
 
 
 def has_same_code(one: PythonSource, other: PythonSource) -> bool:
-    return _normalised(without_header(one)) == _normalised(without_header(other))
+    """Apart from their dependencies, which a copy lists in full."""
+    settings = [each.header.table | {"dependencies": []} for each in (one, other)]
+    return settings[0] == settings[1] and _normalised(without_header(one)) == _normalised(without_header(other))
 
 
 def without_header(script: PythonSource) -> str:
@@ -90,11 +95,16 @@ def without_header(script: PythonSource) -> str:
     return text[: span.start] + text[span.end :].lstrip("\r\n") if span else text
 
 
+def as_copied(requirement: str) -> set[str]:
+    """The entries that stand for a requirement in a copy's header."""
+    return {entry for plain in without_extras(requirement) for entry in portable_spelling(plain)}
+
+
 def _has_stale_pins(original: PythonSource, copy: PythonSource) -> bool:
     """Whether the original now asks, perhaps through a manifest, for another version of one of the copy's packages."""
     listed = {each.value for each in copy.header.dependencies}
     merged = original.project.dependencies_of(original.path, original.header)
-    wanted = {plain for each in merged for plain in without_extras(each.requirement)}
+    wanted = {plain for each in merged for plain in as_copied(each.requirement)}
     return not set(map(requirement_name, listed)).isdisjoint(map(requirement_name, wanted - listed))
 
 

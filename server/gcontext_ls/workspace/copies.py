@@ -9,9 +9,8 @@ from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import Command
 from gcontext_ls.formats.header.edits import header_edits, render_header
 from gcontext_ls.rules.connector.script import MAX_SCRIPT_BYTES
-from gcontext_ls.semantic.drift import has_same_code, is_edited, lock_of, without_header
+from gcontext_ls.semantic.drift import as_copied, has_same_code, is_edited, lock_of, without_header
 from gcontext_ls.semantic.imports import local_names
-from gcontext_ls.semantic.packages import without_extras
 from gcontext_ls.text import apply_edits
 from gcontext_ls.workspace.recipes import recipe_for
 from gcontext_ls.workspace.saving import merged_requirements, with_header
@@ -28,6 +27,8 @@ def why_a_copy_breaks(source: PythonSource) -> str:
     here, there = (recipe_for([], source.header, Path(folder), None).table for folder in ("/a/a/a/a", "/b/b/b/b/b"))
     if here != there or any("PROJECT_ROOT" in each or "@./" in each.replace(" ", "") for each in requirements):
         return "its relative sources"
+    if source.project.settings_of(source.path) != source.project.settings_of(None):
+        return "the `env` of its module"
     for folder in PurePosixPath(source.path).parents[:-1]:
         for name in ("uv.toml", ".python-version"):
             if source.project.has_file(path := posixpath.join(folder, name)):
@@ -54,15 +55,14 @@ def has_own_changes(copy: PythonSource, command: Command | None, new_text: str) 
     return not (
         has_same_code(copy, new)
         and _listed(copy) <= _listed(new)
-        and _settings(copy) == _settings(new)
         and lock_of(copy.project, copy.path) in (None, original_lock)
     )
 
 
 def original_text(original: PythonSource, copy: PythonSource) -> str:
     """The copy's text, less the dependencies that it got from the original's manifests."""
-    merged = [plain for each in merged_requirements(original) for plain in without_extras(each)]
-    kept = [each.value for each in original.header.dependencies if set(without_extras(each.value)) <= _listed(copy)]
+    merged = [plain for each in merged_requirements(original) for plain in as_copied(each)]
+    kept = [each.value for each in original.header.dependencies if as_copied(each.value) <= _listed(copy)]
     wanted = kept + [each.value for each in copy.header.dependencies if each.value not in merged]
     text = apply_edits(copy.text, header_edits(copy.text, copy.header, wanted))
     bare = parse_python(original.path, text, copy.project)
@@ -72,7 +72,3 @@ def original_text(original: PythonSource, copy: PythonSource) -> str:
 
 def _listed(script: PythonSource) -> set[str]:
     return {each.value for each in script.header.dependencies}
-
-
-def _settings(script: PythonSource) -> object:
-    return recipe_for([], script.header, Path("/"), None).table
