@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { connectAgent } from "./actions/agents";
 import type { Cloud } from "./actions/cloud";
 import { offerInterpreter } from "./actions/interpreter";
 import { newModule, newScript } from "./actions/newFiles";
@@ -57,6 +58,8 @@ function commandTable({ server, overview, runner, form, cloud }: Parts): Record<
     newModule: { act: (target) => newModule(server, target), target: workspace },
     newScript: { act: (target) => newScript(server, target, overview), target: itemOrWorkspace },
     setSecrets: { act: (target) => form.show(target), target: itemOrWorkspace },
+    connect: trusted((target) => connectAgent(server, target), workspace),
+    disconnect: trusted((target) => connectAgent(server, { ...target, remove: true }), workspace),
     login: trusted(() => cloud.login()),
     logout: trusted(() => cloud.logout()),
     status: trusted((target) => cloud.status(target), workspace),

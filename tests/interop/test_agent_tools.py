@@ -32,6 +32,11 @@ SAME_RESULT = [
     ("write_file", {"path": "/crm/note.md", "content": "a\nb\n"}),
     ("read_file", {"path": "/crm/note.md"}),
     ("list_dir", {"path": "/crm"}),
+    ("glob", {"pattern": "**/*.py"}),
+    ("glob", {"pattern": "n*", "path_prefix": "/crm"}),
+    ("grep", {"query": "BETA", "path_prefix": "/crm", "context": 1, "max_results": 2}),
+    ("grep", {"query": "^import", "regex": True, "glob": "*.py", "offset": 1}),
+    ("delete", {"path": "/crm/note.md"}),
 ]
 SAME_SHAPE = [("run_script", {}), ("run_script", {"path": "/absent.py"}), ("setup_secrets", {})]
 ONLY_OURS = ("findings", "message")

@@ -33,7 +33,7 @@ async def test_listing(files, workspace, tmp_path):
         ("a\nb\nc", {"offset": 1, "limit": 1, "line_numbers": True}, "2\tb\n\n[lines 2 to 2 of 3]"),
         ("a\n", {"offset": 5}, "[the file has only 1 lines]"),
         (b"\xc3\xa9\xff", {}, "é\ufffd"),
-        ("x" * 200_001, {}, "x" * 200_000 + "[… the rest of this line was cut …]\n"),
+        ("x" * 40_001, {}, "x" * 30_000 + "[… the rest of this line was cut …]\n"),
     ],
     ids=range(6),
 )

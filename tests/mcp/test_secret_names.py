@@ -45,6 +45,7 @@ async def test_tools_say_what_they_may_do(workspace):
     async with connected(our_server(workspace)) as agent:
         hints = {tool.name[5:]: tool.annotations for tool in (await agent.client.list_tools()).tools}
         assert "Never ask for a secret's value" in agent.client.instructions
-    assert {name for name, hint in hints.items() if hint.read_only_hint} == {"check", "list_dir", "read_file"}
+    read_only = {name for name, hint in hints.items() if hint.read_only_hint}
+    assert read_only == {"check", "glob", "grep", "list_dir", "read_file", "wait_run"}
     harmless = {name for name, hint in hints.items() if not hint.read_only_hint and not hint.destructive_hint}
     assert harmless == {"promote", "setup_secrets"}

@@ -40,6 +40,8 @@ class Agent:
         texts = [block.text for block in result.content]  # The connector sends no structured content.
         if tool == "list_dir":
             return list(map(json.loads, texts))
+        if tool == "glob":
+            return texts
         return texts[0] if tool == "read_file" else json.loads(*texts)
 
     async def refusal(self, tool, /, **arguments):

@@ -32,6 +32,17 @@ export interface SyncRequest extends Target {
   delete?: boolean;
 }
 
+export interface ConnectRequest extends Target {
+  client?: string;
+  remove?: boolean;
+}
+
+export interface AgentClient {
+  name: string;
+  title: string;
+  connected: boolean;
+}
+
 export interface Conflict {
   localUri: string;
   cloudUri: string;
@@ -53,6 +64,7 @@ export interface Commands {
   saveAsScript: [Target & { path: string; modules: string[] }, { uri: string }];
   prepareInterpreter: [Target, { path: string }];
   init: [Target, { uris: string[] }];
+  connect: [ConnectRequest, Said | { clients: AgentClient[] }];
   login: [object, Said];
   logout: [object, Said];
   status: [Target, Said];

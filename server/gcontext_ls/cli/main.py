@@ -28,6 +28,8 @@ COMMANDS = {
     "status": ("cloud", "show the sign-in, and what changed here and in the cloud"),
     "pull": ("cloud", "bring the cloud's files into this folder"),
     "push": ("cloud", "send this workspace's changes to the cloud"),
+    "connect": ("connect", "set up an agent: the MCP server, a skill for each command, and hooks"),
+    "hook": ("hook", "answer one hook event of a connected agent"),
     "serve": ("serve", "start the language server"),
     "mcp": ("mcp", "serve the workspace's tools and slash commands to an agent"),
 }

@@ -4,21 +4,25 @@ import argparse
 import os
 from pathlib import Path
 
-from gcontext_ls.cli.run import declare_timeout
+from gcontext_ls.cli.run import declare_timeout, parse_seconds
 from gcontext_ls.errors import UserError
+
+_WAIT_SECONDS = 45.0  # Claude Desktop and Codex give up on a call after a minute.
 
 
 def declare_mcp(parser: argparse.ArgumentParser) -> None:
     description = "serve exactly this folder (default: the workspace around the current folder)"
     parser.add_argument("--workspace", type=Path, metavar="DIR", help=description)
     declare_timeout(parser)
+    description = "after S seconds, answer with a run's output so far and let it go on (default: %(default)g)"
+    parser.add_argument("--wait", type=parse_seconds, default=_WAIT_SECONDS, metavar="S", help=description)
 
 
 def mcp(options: argparse.Namespace) -> int:
     root = _root(options.workspace)
     from gcontext_ls.mcp.main import serve  # The SDK is slow to import, so mistakes and --help come first.
 
-    serve(root, options.timeout)
+    serve(root, options.timeout, options.wait)
     return 0
 
 

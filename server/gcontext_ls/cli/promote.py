@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from gcontext_ls.agents.skills import refresh_skills
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.model import Severity
 from gcontext_ls.store.store import Store
@@ -38,6 +39,8 @@ def promote(options: argparse.Namespace) -> int:
         given = {key: getattr(options, key) for key in ("name", "description", "in_place", "update", "force")}
         done = promotion.promote(workspace, options.script, store, **given)
     print(done.message)
+    for note in refresh_skills(workspace, store):
+        print(note, file=sys.stderr)
     findings = Checker(store).check(done.script).findings
     if faults := sorted({each.code for each in findings if each.severity in (Severity.ERROR, Severity.WARNING)}):
         print(f"The script has findings ({', '.join(faults)}). `gcontext-ls check` shows them.", file=sys.stderr)

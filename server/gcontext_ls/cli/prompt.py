@@ -17,6 +17,14 @@ _ROOM_FOR_BOM_AND_LINE_END = 16
 _END_OF_INPUT, _ERASE_LINE, _ERASE = "\x04", "\x15", "\x7f\b"
 
 
+def is_confirmed(question: str) -> bool:
+    try:
+        return input(f"\n{question} [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, UnicodeError):
+        print()
+        raise UserError("There was no answer, so nothing was changed. Pass --yes to go on without asking.") from None
+
+
 def read_piped(limit: int) -> str:
     """Enough to tell that the input is over the limit, if it is. PowerShell puts a BOM first, or even two."""
     piped = sys.stdin.buffer.read(limit + _ROOM_FOR_BOM_AND_LINE_END)

@@ -110,7 +110,7 @@ def shell(options: argparse.Namespace) -> int:
 
 def declare_timeout(parser: argparse.ArgumentParser, default: float | None = TIME_LIMIT) -> None:
     description = f"end a run after S seconds (default: {'' if default else 'as the header says, or '}{TIME_LIMIT:g})"
-    parser.add_argument("--timeout", type=_seconds, default=default, metavar="S", help=description)
+    parser.add_argument("--timeout", type=parse_seconds, default=default, metavar="S", help=description)
 
 
 def _declare_prefer(parser: argparse.ArgumentParser) -> None:
@@ -118,7 +118,7 @@ def _declare_prefer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prefer", choices=("env", "store"), help=description)
 
 
-def _seconds(text: str) -> float:
+def parse_seconds(text: str) -> float:
     with suppress(ValueError):
         if (seconds := float(text)) > 0:
             return seconds

@@ -4,6 +4,7 @@ import logging
 
 from gcontext_ls.lsp.features import (  # noqa: F401
     actions,
+    agents,
     assistance,
     authoring,
     cloud,

@@ -12,6 +12,7 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
+from gcontext_ls.agents.skills import refresh_skills
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic
@@ -52,6 +53,8 @@ class Scanner:
                 folders = [Path(folder) for folder in self._request["folders"]]
                 self._check(self._find_due(folders if self._request["check"] else []))
                 self._report_roots(folders)
+                for root in self._roots:
+                    refresh_skills(self._checker.workspace_at(root), self._store)
 
     def _read_requests(self) -> None:
         while True:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.mcp.limits import MAX_ASIDE_CHARACTERS, fitting
 from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.mcp.tool import ADDS, READS, Tool
 from gcontext_ls.workspace.batch import files_to_check
@@ -11,7 +12,6 @@ from gcontext_ls.workspace.promotion import default_name, names_of, promote
 from gcontext_ls.workspace.report import Record
 from gcontext_ls.workspace.saving import AlreadyExists, WouldDiscard
 
-MAX_FINDINGS = 200
 _SEVERITIES = ("error", "warning", "info", "hint")
 
 
@@ -53,11 +53,12 @@ class AuthoringTools:
                 errors.append(error)
         findings.sort(key=lambda finding: _SEVERITIES.index(finding["severity"]))
         is_clean = not errors and not any(finding["severity"] in _SEVERITIES[:2] for finding in findings)
-        result: dict[str, Any] = {"ok": is_clean, "findings": findings[:MAX_FINDINGS]}
-        if len(findings) > MAX_FINDINGS:
-            result["omitted"] = len(findings) - MAX_FINDINGS
+        shown = fitting(findings)
+        result: dict[str, Any] = {"ok": is_clean, "findings": shown}
+        if len(shown) < len(findings):
+            result["omitted"] = len(findings) - len(shown)
         if errors:
-            result["unchecked"] = [str(error) for error in errors]
+            result["unchecked"] = fitting([str(error) for error in errors], MAX_ASIDE_CHARACTERS)
         return result
 
     def _promote(self, written: str, name: str, description: str, in_place: bool, update: bool) -> dict[str, Any]:
@@ -86,5 +87,5 @@ class AuthoringTools:
             "script": served.shown(made.script),
             "command": served.shown(made.command),
             "message": made.message,
-            "findings": served.findings([made.script, made.command]),
+            "findings": fitting(served.findings([made.script, made.command])),
         }

@@ -1,14 +1,19 @@
 """File tools, so that a client with no access of its own can repair a script and save the repair."""
 
+import os
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gcontext_ls.agents.guard import is_store_file, refuse_written_masks
 from gcontext_ls.disk import MAX_FILE_BYTES, read_text, stamp, write_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.encoding import decoded, encoded
-from gcontext_ls.mcp.masks import refuse_written_masks, replace_as_seen
+from gcontext_ls.mcp.git import is_inside_git
+from gcontext_ls.mcp.limits import MAX_CHARACTERS, fitting, json_length
+from gcontext_ls.mcp.masks import replace_as_seen
 from gcontext_ls.mcp.redaction import as_unicode
 from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.mcp.tool import ALTERS, READS, REPLACES, Tool
@@ -16,7 +21,6 @@ from gcontext_ls.secrecy.redactor import with_masks
 from gcontext_ls.text import BOM, LINE_END, LineIndex
 
 MAX_ENTRIES = 1000
-MAX_READ_CHARACTERS = 200_000
 
 
 class FileTools:
@@ -29,11 +33,16 @@ class FileTools:
             Tool(self.tool_read_file, "Read a file", READS, redacts_itself=True),
             Tool(self.tool_write_file, "Write a file", REPLACES),
             Tool(self.tool_edit_file, "Edit a file", ALTERS),
+            Tool(self.tool_delete, "Delete a file or a folder", REPLACES),
         ]
 
     async def tool_list_dir(self, path: str = "/", depth: int = 1) -> list[dict[str, str]]:
         """List a folder of the workspace, `depth` levels down. Each entry has a `path`, and a `type` of file or dir."""
-        return await self._served.run(partial(self._list, path, max(depth, 1)))
+        entries = await self._served.run(partial(self._list, path, max(depth, 1)))
+        shown = sorted(fitting(entries[:MAX_ENTRIES]), key=lambda entry: entry["path"])
+        if len(shown) < len(entries):
+            shown.append({"path": f"(only the first {len(shown)} entries are listed)", "type": "note"})
+        return shown
 
     async def tool_read_file(self, path: str, offset: int = 0, limit: int = 0, line_numbers: bool = False) -> str:
         """Read a text file of the workspace, with each secret value shown as «NAME». `offset` skips that many lines,
@@ -57,6 +66,10 @@ class FileTools:
 
         return await self._served.run(partial(self._save, path, edited))
 
+    async def tool_delete(self, path: str) -> dict[str, Any]:
+        """Delete a file of the workspace, or a folder and all that is in it. It cannot be undone."""
+        return await self._served.run(partial(self._delete, path))
+
     def _list(self, written: str, depth: int) -> list[dict[str, str]]:
         entries: list[dict[str, str]] = []
         pending = [(self._served.resolve(written), depth)]
@@ -65,9 +78,32 @@ class FileTools:
                 entries.append({"path": self._served.shown(child), "type": "dir" if child.is_dir() else "file"})
                 if levels > 1 and child.is_dir() and not child.is_symlink() and not child.name.startswith("."):
                     pending.append((child, levels - 1))
-                if len(entries) == MAX_ENTRIES:
-                    return [*entries, {"path": f"(only the first {MAX_ENTRIES} entries are listed)", "type": "note"}]
-        return sorted(entries, key=lambda entry: entry["path"])
+                if len(entries) > MAX_ENTRIES:
+                    return entries
+        return entries
+
+    def _delete(self, written: str) -> dict[str, Any]:
+        path, root = self._served.resolve_for_writing(written), self._served.workspace.root
+        if not os.path.lexists(path):
+            raise UserError(f"There is no {written} in the workspace, so nothing was deleted.")
+        is_folder = path.is_dir() and not path.is_symlink()
+        if path == root or (is_folder and path.samefile(root)):
+            raise UserError("The workspace's root cannot be deleted. Name a file or a folder inside it.")
+        if is_folder:
+            self._refuse_protected_files(path)
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+        return {"path": self._served.shown(path), "deleted": True}
+
+    def _refuse_protected_files(self, folder: Path) -> None:
+        """Deleting a link leaves its target, so links do not count."""
+        for path in (each for each in folder.rglob("*") if not each.is_symlink()):
+            if is_store_file(path, self._served.store) or is_inside_git(path, self._served.workspace.root):
+                raise UserError(
+                    f"{self._served.shown(path)} belongs to git or to the secret store, so nothing was deleted. "
+                    "Delete the folder's other files one by one."
+                )
 
     def _read(self, written: str) -> str:
         """Redacted whole, before lines are chosen: a value may span several."""
@@ -92,7 +128,7 @@ class FileTools:
                 "so nothing was written. Write the character that is meant, or use tool_edit_file on other text."
             )
         write_text(path, encoded(path, after, encoding))
-        return {"path": self._served.shown(path), "ok": True, "findings": self._served.findings([path])}
+        return {"path": self._served.shown(path), "ok": True, "findings": fitting(self._served.findings([path]))}
 
 
 def _children(folder: Path) -> list[Path]:
@@ -112,13 +148,15 @@ def _view(text: str, offset: int, limit: int, line_numbers: bool) -> str:
     starts = [start for start in LineIndex(text).starts if start < len(text)]
     lines = [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=False)]
     shown: list[str] = []
-    room = MAX_READ_CHARACTERS
+    room = MAX_CHARACTERS
     for number, line in enumerate(lines[offset : offset + limit if limit else None], offset + 1):
-        if shown and len(line) > room:
+        kept = f"{number}\t{line}" if line_numbers else line
+        if shown and json_length(kept) > room:
             break
-        kept = line if len(line) <= room else f"{line[:room]}[… the rest of this line was cut …]\n"
-        shown.append(f"{number}\t{kept}" if line_numbers else kept)
-        room -= len(line)
+        while json_length(kept) > room:
+            kept = f"{kept[: min(len(kept), room) * 3 // 4]}[… the rest of this line was cut …]\n"
+        shown.append(kept)
+        room -= json_length(kept)
     if len(shown) == len(lines):
         return "".join(shown)
     if not shown:

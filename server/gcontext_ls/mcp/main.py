@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from mcp import types
@@ -20,6 +21,7 @@ from gcontext_ls.mcp.authoring import AuthoringTools
 from gcontext_ls.mcp.files import FileTools
 from gcontext_ls.mcp.prompts import Prompts
 from gcontext_ls.mcp.running import RunTools
+from gcontext_ls.mcp.search import SearchTools
 from gcontext_ls.mcp.secret_names import SecretTools
 from gcontext_ls.mcp.served import ServedWorkspace
 from gcontext_ls.runner.run import prepare
@@ -37,26 +39,29 @@ header, and run it by `path`. Promote a script that the user keeps asking for.
 - A script reads secrets from os.environ only, takes sys.argv[1:], prints Markdown, and only reads unless its name and \
 docstring say that it writes.
 - A module is a folder: its info.md explains it, and its module.yaml lists its dependencies and secrets.
+- A result with a `run_id` is not finished. Call tool_wait_run for the rest, and do not start the script again.
 - When a run fails, read its stderr and findings, repair the script, save the repair and run it again."""
 
 # After these, a new command is announced before the result arrives, and not when the watcher notices it.
-_WRITERS = ("tool_promote", "tool_write_file", "tool_edit_file")
+_WRITERS = ("tool_promote", "tool_write_file", "tool_edit_file", "tool_delete")
+_PROGRESS_SECONDS = 2
 
 Request = ServerRequestContext[None]
 
 
-def serve(root: Path, timeout: float) -> None:
+def serve(root: Path, timeout: float, patience: float) -> None:
     # The SDK's reader thread would hold up KeyboardInterrupt. Supervisors end the runs however we die.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prepare()
     store = Store.default()
     threading.Thread(target=settle_at_start, args=[store], daemon=True).start()
-    asyncio.run(_Handlers(ServedWorkspace(root, store), timeout).serve())
+    asyncio.run(_Handlers(ServedWorkspace(root, store), timeout, patience).serve())
 
 
 class _Handlers:
-    def __init__(self, served: ServedWorkspace, timeout: float) -> None:
-        groups = (RunTools(served, timeout), SecretTools(served), AuthoringTools(served), FileTools(served))
+    def __init__(self, served: ServedWorkspace, timeout: float, patience: float) -> None:
+        runs = RunTools(served, timeout, patience)
+        groups = (runs, SecretTools(served), AuthoringTools(served), FileTools(served), SearchTools(served))
         self._tools = {tool.listing.name: tool for group in groups for tool in group.tools()}
         self._prompts = Prompts(served)
         self._redaction = served.redaction
@@ -90,21 +95,34 @@ class _Handlers:
     async def _list_tools(self, _: Request, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in self._tools.values()])
 
-    async def _call_tool(self, _: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def _call_tool(self, request: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         if call.name not in self._tools:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are: {', '.join(self._tools)}.")
-        result = await self._tools[call.name].call(call.arguments or {}, self._redaction)
+        reporting = asyncio.create_task(_report_progress(request))
+        try:
+            result = await self._tools[call.name].call(call.arguments or {}, self._redaction)
+        finally:
+            reporting.cancel()
         if call.name in _WRITERS:
             await self._prompts.announce_changes()
         return result
 
-    async def _list_prompts(self, _: Request, __: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    async def _list_prompts(self, request: Request, _: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+        client = request.session.client_params
+        client_name = client.client_info.name if client else ""
         with _as_protocol_error():
-            return types.ListPromptsResult(prompts=await self._prompts.listing())
+            return types.ListPromptsResult(prompts=await self._prompts.listing(client_name))
 
     async def _get_prompt(self, _: Request, wanted: types.GetPromptRequestParams) -> types.GetPromptResult:
         with _as_protocol_error():
-            return await self._prompts.get(wanted.name, (wanted.arguments or {}).get("input", ""))
+            return await self._prompts.get(wanted.name, wanted.arguments or {})
+
+
+async def _report_progress(request: Request) -> None:
+    """Clients that ask for progress show it, and some wait the longer for it."""
+    for seconds in count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        await request.session.report_progress(seconds, message=f"Still working after {seconds} seconds")
 
 
 @contextmanager

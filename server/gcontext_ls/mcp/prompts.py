@@ -1,14 +1,16 @@
 """Each `_commands/NAME.md` as a prompt, which clients show as a slash command."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from pathlib import PurePosixPath
+from functools import partial
 from typing import NoReturn
 
 from mcp import types
 from mcp.shared.exceptions import MCPError
 
+from gcontext_ls.agents.commands import offered_commands
+from gcontext_ls.agents.skills import refresh_skills
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.parser import INPUT, Command
 from gcontext_ls.formats.layout import COMMANDS_FOLDER
@@ -18,6 +20,13 @@ from gcontext_ls.text import LINE_END
 from gcontext_ls.workspace.watcher import Watcher
 
 _ARGUMENT = types.PromptArgument(name="input", description=f"Takes the place of {INPUT}", required=False)
+# Claude Code gives each declared argument one word of the input, and drops the rest. So it is offered many more.
+_SPLITS_INPUT = "claude-code"
+_FURTHER_WORDS = [types.PromptArgument(name=f"word{number}", required=False) for number in range(2, 41)]
+_MAY_BE_CUT = (
+    f"\n\nThis client passes on only the first {len(_FURTHER_WORDS) + 1} words of the input, so it may have been cut. "
+    "Before you run anything, confirm the whole input with the user."
+)
 
 
 class Prompts:
@@ -26,7 +35,8 @@ class Prompts:
         self._announced = self._outline()
         self.listeners: list[Callable[[], Awaitable[None]]] = []
 
-    async def listing(self) -> list[types.Prompt]:
+    async def listing(self, client_name: str) -> list[types.Prompt]:
+        arguments = [_ARGUMENT, *_FURTHER_WORDS] if client_name == _SPLITS_INPUT else [_ARGUMENT]
         commands = await self._served.run(self._commands)
         written = {name: command.description for name, command in commands.items()}
         descriptions = await self._served.redaction.reply(written)
@@ -34,17 +44,20 @@ class Prompts:
             types.Prompt(
                 name=name,
                 description=descriptions[name] or f"The command in /_commands/{name}.md",
-                arguments=[_ARGUMENT] if command.takes_input else [],
+                arguments=arguments if command.takes_input else [],
             )
             for name, command in commands.items()
         ]
 
-    async def get(self, name: str, given: str) -> types.GetPromptResult:
+    async def get(self, name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
         command = (await self._served.run(self._commands)).get(name)
         if command is None:
             raise MCPError(types.INVALID_PARAMS, "The workspace has no command of that name. List the prompts again.")
+        words = [arguments.get(each.name, "").strip() for each in (_ARGUMENT, *_FURTHER_WORDS)]
         # One pass, so whatever the input holds stays text.
-        text = command.body.of(command.text).strip().replace(INPUT, given.strip())
+        text = command.body.of(command.text).strip().replace(INPUT, " ".join(word for word in words if word))
+        if words[-1]:
+            text += _MAY_BE_CUT
         description, text = await self._served.redaction.reply([command.description, text])
         message = types.PromptMessage(
             role="user", content=types.TextContent(type="text", text=LINE_END.sub("\n", text))
@@ -52,6 +65,8 @@ class Prompts:
         return types.GetPromptResult(description=description or None, messages=[message])
 
     async def announce_changes(self) -> None:
+        """Agents learn of commands in two ways: from the list of prompts, and from the files of their skills."""
+        await self._served.run(partial(refresh_skills, self._served.workspace, self._served.store))
         with suppress(UserError):  # The next request says what is wrong with the workspace.
             outline = await self._served.run(self._outline)
             if outline != self._announced:
@@ -62,8 +77,12 @@ class Prompts:
     async def watch(self) -> NoReturn:
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
         with Watcher(lambda: loop.call_soon_threadsafe(changed.set)) as watcher:
-            watcher.watch([self._served.workspace.root / COMMANDS_FOLDER])
             while True:
+                root = self._served.workspace.root
+                # A script outside that folder decides whether its skill counts as writing.
+                commands = await self._served.run(self._commands)
+                scripts = [root / step.script for each in commands.values() for step in each.steps if step.script]
+                watcher.watch([root / COMMANDS_FOLDER], scripts)
                 await changed.wait()
                 changed.clear()
                 await self.announce_changes()
@@ -72,11 +91,5 @@ class Prompts:
         return {name: (command.description, command.takes_input) for name, command in self._commands().items()}
 
     def _commands(self) -> dict[str, Command]:
-        """A file that cannot be read has no text, and is left out."""
-        workspace = self._served.workspace
-        return {
-            as_unicode(name): command
-            for path, command in workspace.project.commands.items()
-            if (name := PurePosixPath(path).stem).lower() != "readme" and not name.startswith(".")
-            if command.text and self._served.allows(workspace.root / path)
-        }
+        offered = offered_commands(self._served.workspace, self._served.store)
+        return {as_unicode(name): command for name, command in offered.items()}

@@ -1,21 +1,18 @@
 """What an agent is shown of replies, files and output."""
 
 import asyncio
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gcontext_ls.agents.scrubbing import keys_written_in, redacted_strings
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import parse_source
-from gcontext_ls.disk import Stamp, read_text, stamp
-from gcontext_ls.errors import UserError
+from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.formats import layout
 from gcontext_ls.rules.engine import all_rules
 from gcontext_ls.rules.redaction import secrets_in
 from gcontext_ls.secrecy.redactor import Audience, Redaction, Redactor
-from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX
-from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.known_values import project_files, redactor_for
 
@@ -24,7 +21,6 @@ Reply = TypeVar("Reply")
 # Of the keys that are written in a workspace's scripts, these limits say which are looked for in output.
 MAX_SCRIPTS = 2000
 MAX_WRITTEN_KEYS = 200
-_LONGEST_WRITTEN_KEY = 300  # A longer one is a private key or a JWT, which its shape gives away.
 
 
 class AgentRedaction:
@@ -39,12 +35,17 @@ class AgentRedaction:
 
     async def reply(self, data: Reply) -> Reply:
         """The same JSON data, with every string in it fit to send."""
-        redacted: Reply = await asyncio.to_thread(lambda: _redacted(data, self.redactor()))
+
+        def work() -> Any:
+            redactor = self.redactor()
+            return redacted_strings(data, lambda text: as_unicode(redactor.redact(text)))
+
+        redacted: Reply = await asyncio.to_thread(work)
         return redacted
 
-    def find_in_file(self, path: Path, text: str) -> list[Redaction]:
+    def find_in_file(self, path: Path, text: str, redactor: Redactor | None = None) -> list[Redaction]:
         """Also what only the file's syntax gives away, as `check` finds it."""
-        redactor = self.redactor(path.parent)
+        redactor = redactor or self.redactor(path.parent)
         source = parse_source(path.relative_to(self._root).as_posix(), text, MemoryProject({}))
         return secrets_in(source, redactor, all_rules().values())
 
@@ -62,22 +63,9 @@ class AgentRedaction:
         current, known = stamp(script), self._written_keys.get(script)
         if known and known[0] == current:
             return known
-        keys = []
-        with suppress(UserError):  # Whatever `cat` shows of such a file is still searched by its looks.
-            text = read_text(script)
-            found = credentials_in_file(script.name, text)
-            keys = [(UNKNOWN_PREFIX + each.description, each.span.of(text)) for each in found]
-        return current, [(name, value) for name, value in keys if len(value) <= _LONGEST_WRITTEN_KEY]
+        return current, keys_written_in(script)
 
 
 def as_unicode(text: str) -> str:
     """Stray bytes, kept as surrogates by `read_text`, cannot travel in JSON."""
     return text.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def _redacted(data: Any, redactor: Redactor) -> Any:
-    if isinstance(data, dict):
-        return {key: _redacted(value, redactor) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_redacted(item, redactor) for item in data]
-    return as_unicode(redactor.redact(data)) if isinstance(data, str) else data

@@ -1,18 +1,16 @@
 """The workspace as an agent may use it: up to date, and confined to its root."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from gcontext_ls.agents.guard import is_store_file
 from gcontext_ls.errors import UserError
 from gcontext_ls.mcp.git import is_inside_git
 from gcontext_ls.mcp.redaction import AgentRedaction
-from gcontext_ls.store.account import account_files
-from gcontext_ls.store.home import home_folder
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.report import Record, as_records
@@ -40,7 +38,7 @@ class ServedWorkspace:
 
     def resolve(self, written: str) -> Path:
         path = self.workspace.resolve(written)
-        if self._is_private(path):
+        if is_store_file(path, self.store):
             raise UserError(
                 f"{written} belongs to the secret store, which no tool reads or writes. "
                 "Use tool_secrets for names, and tool_setup_secrets to let the user enter values."
@@ -71,16 +69,3 @@ class ServedWorkspace:
 
     def findings_of(self, path: Path) -> list[Record]:
         return as_records(self.checker.check(path), self.shown(path))
-
-    def _is_private(self, path: Path) -> bool:
-        """By identity, so that a link or another spelling of the name changes nothing."""
-        real = Path(os.path.realpath(path))
-        in_home = _is_same(real.parent, home_folder()) and not real.is_dir()
-        return in_home or any(_is_same(real, private) for private in (self.store.path, *account_files()))
-
-
-def _is_same(real: Path, other: Path) -> bool:
-    try:
-        return real.samefile(other)
-    except OSError:  # A store that does not exist yet must not be created either.
-        return str(real).casefold() == os.path.realpath(other).casefold()

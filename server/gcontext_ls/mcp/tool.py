@@ -9,6 +9,7 @@ from mcp.server.mcpserver.utilities.func_metadata import UntitledJsonSchema, fun
 from pydantic import ValidationError
 
 from gcontext_ls.errors import UserError, describe_bug
+from gcontext_ls.mcp.limits import MAX_CHARACTERS
 from gcontext_ls.mcp.redaction import AgentRedaction
 
 
@@ -19,6 +20,7 @@ def _effects(*, read_only: bool, destructive: bool, idempotent: bool, open_world
 
 
 READS = _effects(read_only=True, destructive=False, idempotent=True, open_world=False)
+WAITS = _effects(read_only=True, destructive=False, idempotent=False, open_world=False)
 ADDS = _effects(read_only=False, destructive=False, idempotent=False, open_world=False)
 REPLACES = _effects(read_only=False, destructive=True, idempotent=True, open_world=False)
 ALTERS = _effects(read_only=False, destructive=True, idempotent=False, open_world=False)
@@ -74,7 +76,7 @@ class Tool:
 
 
 def _failure(text: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text[:MAX_CHARACTERS])], is_error=True)
 
 
 async def _fit_to_send(error: Exception, redaction: AgentRedaction) -> str:

@@ -1,7 +1,6 @@
 """Runs a script or a shell command to its end, with secrets injected and output redacted. Blocking."""
 
 import marshal
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -57,13 +56,16 @@ def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
         # The command does not name them, but a program that it starts may read them.
         notice = f"Using the stored {', '.join(differing)}, and not your environment's. `--prefer` chooses.\n"
         console.sink("stderr", notice.encode(errors="replace"))
-    if sys.platform == "win32":
-        command = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", f'"{job.command}"']
-    else:  # Through a variable, as other users can read a command line.
-        command = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
-        variables["GCONTEXT_COMMAND"] = job.command
     run = history.Run(time.time(), job.origin, "<shell>", arguments=[job.command])
-    return _run_and_record(Launch(command, variables, job.cwd), console, values, job.timeout, job.root, run)
+    with ExitStack() as until:
+        if sys.platform == "win32":
+            from gcontext_ls.runner.cmd import cmd_command
+
+            command = cmd_command(job.command, until)
+        else:  # Through a variable, as other users can read a command line.
+            command = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
+            variables["GCONTEXT_COMMAND"] = job.command
+        return _run_and_record(Launch(command, variables, job.cwd), console, values, job.timeout, job.root, run)
 
 
 def lock_script(job: Job, store: Store, console: Console) -> str:

@@ -17,7 +17,7 @@ LONGEST_CREDENTIAL = 32 * 1024
 
 _KEY_ARMOUR = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 # A whole line of a key, or what is left of one where the output starts or ends.
-_KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+|\A[A-Za-z0-9+/]++=*+(?=\r?\n)|(?<=\n)[A-Za-z0-9+/]++\s*+\Z"
+_KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+|\A[A-Za-z0-9+/]++=*+(?=\r?\n)|(?<=\n)[A-Za-z0-9+/]++=*+\s*+\Z"
 # What may stand between two lines of a key: a file's name and a line number, as `grep -n` adds, or a key's headers.
 _LONGEST_KEY_GAP = 200
 # What is left of a token when the part that it shares with a known value has been masked.

@@ -8,7 +8,7 @@ from lsprotocol import types
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.background import scan
 from gcontext_ls.lsp.document import Document, path_of
-from gcontext_ls.lsp.features import cloud, secrets
+from gcontext_ls.lsp.features import agents, cloud, secrets
 from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.server import server
 
@@ -26,7 +26,7 @@ def initialized(params: types.InitializedParams) -> None:
 
 
 def _start_background_work() -> None:
-    for work in (secrets.settle_backend, cloud.keep_names_fresh, scan.run):
+    for work in (agents.follow_upgrade, secrets.settle_backend, cloud.keep_names_fresh, scan.run):
         server.in_background(work())
 
 

@@ -38,8 +38,8 @@ def undisclosed_write(source: PythonSource) -> Iterator[Problem]:
     """
     if not is_script(source) or not (span := first_write(source)):
         return
-    name_tells = _tells_of_change(" ".join(words(stem_of(source.path))))
-    docstring_tells = _tells_of_change(docstring_of(source)[:_MAX_DOCSTRING])
+    name_tells = tells_of_change(" ".join(words(stem_of(source.path))))
+    docstring_tells = tells_of_change(docstring_of(source)[:_MAX_DOCSTRING])
     if name_tells and docstring_tells:
         return
     if name_tells:
@@ -54,7 +54,7 @@ def undisclosed_write(source: PythonSource) -> Iterator[Problem]:
     )
 
 
-def _tells_of_change(text: str) -> bool:
+def tells_of_change(text: str) -> bool:
     """Whether some clause has a verb of change, and neither denies it nor starts with a verb such as `list`."""
     for clause in _CLAUSE_END.split(text):
         said = re.findall(r"[a-z]+", clause.lower())
