@@ -8,7 +8,7 @@ import pytest
 
 from gcontext_ls.secrecy.data import load_table
 from gcontext_ls.secrecy.detector import find_credentials
-from gcontext_ls.secrecy.formats import SHAPE_PART, shapes_of
+from gcontext_ls.secrecy.formats import SHAPE_PART, public_prefix_length, shapes_of
 from gcontext_ls.secrecy.names import Holds, is_vague, is_well_spelt
 from gcontext_ls.secrecy.values import is_secret_value
 from tests.support.fakes import fill
@@ -89,3 +89,27 @@ def test_a_private_key_is_marked_whole_even_in_a_comment_but_an_excerpt_is_not()
 def test_random_values_are_seldom_taken_for_words(slot):
     missed = [seed for seed in range(500) if not is_secret_value(fill(f"<<{slot}>>", seed), Holds.TOKEN)]
     assert len(missed) <= 2
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes], ids=["one line", "wrapped"])
+@pytest.mark.parametrize(
+    ("plain", "descriptions"),
+    [
+        ("sk_live_<<an:24>>", ["a Stripe key in base64"]),
+        ("<<pem>>", ["a private key in base64"]),
+        ('{"type": "service_account", "private_key": "<<pemline>>"}', ["a private key in base64"]),
+        ("<<cert>>", []),
+    ],
+)
+def test_a_format_inside_base64(encode, plain, descriptions):
+    encoded = encode(fill(plain).encode()).decode().strip()
+    text = f"data: {encoded}\n"
+    found = [(each.description, each.span.of(text)) for each in find_credentials(text)]
+    assert found == [(description, encoded) for description in descriptions]
+
+
+@pytest.mark.parametrize(
+    ("name", "length"), [("STRIPE_SECRET_KEY", 8), ("my_anthropic_key", 7), ("API_KEY", 0), ("DB_PASSWORD", 0)]
+)
+def test_the_public_prefix_of_a_vendor(name, length):
+    assert public_prefix_length(name) == length

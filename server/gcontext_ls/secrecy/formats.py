@@ -6,9 +6,10 @@ from functools import cache
 from typing import Any
 
 from gcontext_ls.secrecy.credential import Confidence, Credential, without_overlaps
-from gcontext_ls.secrecy.data import load_table
+from gcontext_ls.secrecy.data import load_table, word_list
+from gcontext_ls.secrecy.names import words as words_of
 from gcontext_ls.secrecy.randomness import looks_random, surprise, unusual_words
-from gcontext_ls.secrecy.structure import has_checksum, is_live_jwt
+from gcontext_ls.secrecy.structure import decoded_text, has_checksum, is_live_jwt
 from gcontext_ls.secrecy.values import is_placeholder
 from gcontext_ls.text import Span
 
@@ -20,8 +21,26 @@ SHAPE_PART = re.compile(
 _SHORTEST_FORMAT = 20
 _UUID = "<hex:8>-<hex:4>-<hex:4>-<hex:4>-<hex:12>"
 _CHECKS = {"checksum": has_checksum, "jwt": is_live_jwt}
-# A credential starts a word, or follows an escape such as `\n`, a colour code, Telegram's `/bot`, or a shell's `:-`.
-_START = r"(?:(?<![A-Za-z0-9_+-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=/bot)|(?<=:-))"
+# A credential starts a word, or follows one of these.
+_START = (
+    r"(?:(?<![A-Za-z0-9_+-])"
+    r"|(?<=\\[nrt])|(?<=%[0-3][0-9A-F])"  # An escape, such as `\n` or `%3D`
+    r"|(?<=\[[mK])|(?<=[\[;]\d[mK])|(?<=[\[;]\d\dm)|(?<=[\[;]\d\d\dm)"  # A colour code
+    r"|(?<=/bot)|(?<=:-))"  # Telegram's `/bot`, or a shell's `:-`
+)
+_ENDS_IN_A_PATH = r"://[^?#&=@,]*(?<=[/.])\Z"
+# Short words, acronyms and numbers, as in most dotted names and links. No shape is tried on these, which saves time.
+_WORDY = re.compile(r"(?:(?:[a-z]{1,14}+\d?|(?:[A-Z]{1,4}[a-z]{3,}+)++|[A-Z]{1,5}+|\d{1,4}+)(?![A-Za-z\d])|[\W_])*+")
+_LONGEST_URL = 500
+_LONGEST_WEAK_PREFIX = 4
+# Four characters of base64 stand for three bytes of ASCII only if they are among these. Words soon break the pattern.
+_BASE64_RUN = re.compile(
+    r"(?<![A-Za-z0-9+/])(?:[A-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]){6}"
+)
+# Tools break base64 into lines of 64 or 76.
+_BASE64_LINES = r"(?:(?:[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{76})\r?\n[ \t]*+(?=[A-Za-z0-9+/]))*+[A-Za-z0-9+/]++=*+"
+# The members of a JSON Web Key that its public form lacks.
+_PRIVATE_JWK_MEMBER = r"""["'](?:d|k|p|q|dp|dq|qi)\\?["'] ?: ?\\?["']([\w-]{22,}+)"""
 _SHORTEST_LONG_KEY = 340
 
 _Shape = tuple[str, int, str, dict[str, Any]]  # Its anchor, its shortest length, its notation and its row.
@@ -36,12 +55,33 @@ def formats_among(text: str, words: list[Span]) -> list[Credential]:
     """`find_formats`, for a caller who already has the text's unusual words."""
     found = list(_private_keys(text)) if "PRIVATE KEY" in text else []
     long_words = [word for word in words if word.end - word.start >= _SHORTEST_FORMAT]
+    long_words = [word for word in long_words if not _WORDY.fullmatch(text, *word)]
     if long_words:
         joined = " ".join([word.of(text) for word in long_words])
         shapes = [shape for shape in _shapes() if shape[0] in joined]
         for word in long_words:
             found += [each.shifted(word.start) for each in _in_word(word.of(text), shapes)]
-    return without_overlaps(found)
+        if _BASE64_RUN.search(joined):
+            found += _in_base64(text, long_words)
+        if "kty" in text:
+            found += _private_jwks(text)
+    return without_overlaps(found) if found else []
+
+
+def public_prefix_length(name: str) -> int:
+    """How many characters every key of a vendor starts with, such as 8 for `sk_live_`. `name` is a variable's.
+
+    Where the vendor has several formats, it is the longest. It is 0 where the name tells of no vendor that we know.
+    """
+    services = set(words_of(name)) - word_list("generic")
+    rows = [row for row in load_table("vendors")["formats"] if words_of(row["name"])[0] in services]
+    shapes = [shape for row in rows if not row["name"].endswith("_URL") for shape in shapes_of(row)]
+    return max((_prefix_length(shape) for shape in shapes), default=0)
+
+
+def _prefix_length(notation: str) -> int:
+    parts = SHAPE_PART.finditer(notation.partition("<")[0])
+    return sum(len(part["text"] or min(part["choices"].split(","), key=len)) for part in parts)
 
 
 def shapes_of(row: dict[str, Any]) -> list[str]:
@@ -59,14 +99,41 @@ def _private_keys(text: str) -> Iterator[Credential]:
             yield Credential(Span(*match.span()), "a private key", "PRIVATE_KEY", Confidence.SHAPED)
 
 
+def _private_jwks(text: str) -> Iterator[Credential]:
+    for match in re.finditer(_PRIVATE_JWK_MEMBER, text):
+        if looks_random(match[1]) and not is_placeholder(match[1]):
+            yield Credential(Span(*match.span(1)), "a private key", "PRIVATE_KEY", Confidence.SHAPED)
+
+
+def _in_base64(text: str, words: list[Span]) -> Iterator[Credential]:
+    """As in a Kubernetes secret, or a service account's JSON that is kept in a variable."""
+    decoded_up_to = 0
+    for start in (run.start() for word in words for run in _BASE64_RUN.finditer(text, *word)):
+        encoded = re.compile(_BASE64_LINES).match(text, start) if start >= decoded_up_to else None
+        if encoded:
+            decoded_up_to = encoded.end()
+            for inner in find_formats(decoded_text(encoded[0]))[:1]:
+                yield inner._replace(span=Span(*encoded.span()), description=f"{inner.description} in base64")
+
+
+def _is_part_of_a_url(match: re.Match[str], notation: str) -> bool:
+    """A prefix may also start the name of a page, a file or a host, above all a short one such as `sk-`."""
+    before = match.string[max(match.start() - _LONGEST_URL, 0) : match.start()]
+    if not re.search(_ENDS_IN_A_PATH, before) or "/" in notation or "." in notation:
+        return False
+    goes_on = re.match(r"[-.][a-z]", match.string[match.end() : match.end() + 2])
+    return bool(goes_on) or _prefix_length(notation) <= _LONGEST_WEAK_PREFIX
+
+
 def _in_word(word: str, shapes: list[_Shape]) -> Iterator[Credential]:
     for anchor, shortest, notation, row in shapes:
         if len(word) < shortest or anchor not in word:
             continue
         for match in _pattern(notation, anchor).finditer(word):
             token, random_parts = match[0].rstrip("."), "".join(match.groups())
-            is_example = surprise(random_parts) <= -4 or is_placeholder(random_parts)
-            if not is_example and ("check" not in row or _CHECKS[row["check"]](token)):
+            if surprise(random_parts) <= -4 or is_placeholder(random_parts) or _is_part_of_a_url(match, notation):
+                continue
+            if "check" not in row or _CHECKS[row["check"]](token):
                 confidence = Confidence.SHAPED if row.get("shared") else Confidence.VENDOR
                 yield Credential(Span(match.start(), match.start() + len(token)), row["is"], row["name"], confidence)
     for row in load_table("vendors")["self_described"]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from gcontext_ls.secrecy.credential import Credential
 from gcontext_ls.secrecy.data import load_table
-from gcontext_ls.secrecy.names import Holds, holds, name_keywords, respelt
+from gcontext_ls.secrecy.names import Holds, holds, is_vague, name_keywords, respelt
 from gcontext_ls.secrecy.randomness import has_random_run, looks_random
 from gcontext_ls.secrecy.structure import basic_password
-from gcontext_ls.secrecy.values import MAX_VALUE_LENGTH, is_mixed, is_secret_value
+from gcontext_ls.secrecy.values import MAX_VALUE_LENGTH, is_mixed, is_password_digest, is_secret_value
 from gcontext_ls.text import Span
 
 # What stands before the credential in an Authorization header.
@@ -19,32 +19,50 @@ _URL_WITH_LOGIN = r"""(?x)
     (?P<user> [^\s/:'"]{0,200}+(?=:) | [\w-]{20,200}+ )                   # Alone, it may be a token
     (?: :(?P<password>[^\s/'"]{1,400}) )? @ (?P<host>[^\s@'"]{1,80})
 """
-# A name, and all that stands between it and its value.
-_LABEL = rf"""(?x)
-    (?<![\w-]) (?P<name>[\w-]{{2,60}}+)
-    (?:
-        # Source code, where the value is a whole string.
-        (?: :[ ]?[\w.\[\]| ]{{1,40}}? [ ]?=                               # NAME: str =
-          | ["']?[\])]? [ ]*+ (?:[=!]=|=)                                 # NAME ==, or NAME = before a bracket
-          | ["'] (?: ,(?:[ ]?default=)? | \)[ ]or )                       # getenv("NAME", or getenv("NAME") or
-        ) [ ]*+ (?: (?:SecretStr|[Ff]ield)?\( \s{{0,40}}+ (?:default=)? )?
-        (?P<string>[bfr]?["']) (?=(?:{SCHEME})?[^\s"']{{1,{MAX_VALUE_LENGTH}}}+ ["'] [ ]*+ (?:[):\#\r\n]|$))
-      |
-        # Any other text.
-        (?: (?:\\?["']\]?)? (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?::=|=>|[:=](?!//|=)) )  # name: or "name" =
-          | (?P<option>[ ])                                               # --name value
-        ) [ \t]{{0,20}}+ (?P<quote>b?\\?["'`])?
-    )
-    (?: {SCHEME} (?:token=)? )?
+_COLOUR = r"(?:(?:\x1b|\\(?:x1[bB]|u001[bB]|033|e))\[[\d;]{0,20}m){0,4}"
+# The next three are what may stand between a name and its value.
+_IN_A_PAIR = r"""
+    (?: ["']? ,? (?:[ ]"-\w",)?                                           # name: NAME, or option("--NAME", "-n",
+      | "[ ]\{ (?: \s++ (?:type|description|sensitive) [ ][^\n]++ ){0,3}  # Terraform's variable "NAME" {
+    ) \s{1,40}+ ["']? (?:[Vv]alue|default|fallback) ["']? [ ]*+ [:=] [ ]*+ (?P<paired>["'])?
 """
+_IN_CODE = rf"""
+    (?: :[ ]?[\w.\[\]| ]{{1,40}}? [ ]?=                                   # NAME: str =
+      | ["']?[\])]? [ ]*+ (?: (?P<compared>[=!]==?) | =(?:[ ]\\\r?\n)? )  # NAME ==, or NAME = before a bracket
+      | ["'] (?: , | \)[ ]or )                                            # getenv("NAME", or getenv("NAME") or
+      | \((?:self)?\) (?:[ ]->[ ]str)? : \s++ return                      # def get_NAME(): return
+      | (?P<called>) (?=\()                                               # set_NAME(
+      | [ ]in (?=[ ][(\[])                                                # NAME in (
+    ) \s{{0,40}}+
+    (?: (?: [\w.]{{0,20}}(?:SecretStr|[Ff]ield|Option|fromhex) )? [(\[] \s{{0,40}}+ (?:default=)? )?
+    (?P<string> [bfr]? (?:"{{3}}|["']) )
+    # The value is a whole string, which ends the expression or is an item of a list.
+    (?= (?:{SCHEME})? [^\s"']{{1,{MAX_VALUE_LENGTH}}}+ ["']{{1,3}} [ ]*+ (?: [):;\]\#\r\n] | $ | (?P<listed>,) ) )
+"""
+_IN_TEXT = rf"""
+    (?: (?: \\?["'`]\]? | \*\* )?                                         # The name may be quoted, or bold
+        (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?: [:?]= | => | [:=](?!//|=) ) )
+        (?: \*\*[ ] | [ ][|>]-?\r?\n )?                                   # The end of the bold, or a block of YAML
+      | (?P<option>[ ])                                                   # --NAME value
+    ) [ \t]{{0,20}}+ {_COLOUR} (?P<quote>b?\\?["'`])?
+"""
+_LABEL = rf"""(?x)
+    (?<![\w-]) (?P<name>[\w-]{{2,60}}+) {_COLOUR}
+    (?: {_IN_A_PAIR} | {_IN_CODE} | {_IN_TEXT} )
+    (?: {SCHEME} (?:token=)? (?:["'][ ]\+[ ]["'])? )?                     # "Bearer " + "
+"""
+# Commands that take a name and then its value, as Docker's `ENV` does.
+_SETS_A_NAME = r"\b(?:ENV|setenv|setx|set(?: -\w+)*) \Z"
+# A UUID, or a word and an id such as `session:…`.
+_LOOKUP_KEY = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[a-z]{3,}(?:[:/].*|(?:-[a-z]+)*-[0-9a-f]{32})"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _LONGEST_NAME = 60
 _QUOTED_VALUE = re.compile(r"[^\s\"'`\\\x1b]*+")
 _BARE_VALUE = re.compile(r"[^\s\"'`\\\x1b&;,<>]*+")
 _CONNECTION_STRING_VALUE = re.compile(r"[^\s\"'`\\\x1b;]*+")
 _CODE = r"""(?x)
-    [A-Za-z_]\w*+ (?: [(\[] | (?:\.[A-Za-z_]\w*+)+ (?:[(\[]|\W*$) )   # A call, a subscript or an attribute
-    | [a-z]+\d* (?:_[a-z]+\d*)* \W*$                                  # A name in snake case
+    [A-Za-z_$][\w$]*+ (?: [(\[] | (?:\.[A-Za-z_]\w*+)+ (?:[(\[]|\W*$) )   # A call, a subscript or an attribute
+    | \*?[a-z]+\d* (?:_[a-z]+\d*)* \W*$                                   # A name in snake case, or a YAML alias
 """
 _INTRODUCES_AN_EXAMPLE = r"(?i:example|e\.g\.|\bso|\blike)[:,]? \W?$"
 _BASIC_AUTHORIZATION = r"\bBasic +([A-Za-z0-9+/]{12,1000}={0,2})"
@@ -69,6 +87,8 @@ def find_labelled(text: str) -> Iterator[Credential]:
 def under_name(name: str, held: Holds, text: str, span: Span) -> Credential | None:
     """The credential at `span`, if that is what stands there under this name."""
     value = span.of(text)
+    if held is Holds.MAYBE_KEY and is_vague(name) and re.fullmatch(_LOOKUP_KEY, value):
+        return None
     password = basic_password(value) if "auth" in name.lower() or "basic" in name.lower() else None
     is_secret = is_secret_value(password, Holds.PASSWORD) if password else is_secret_value(value, held)
     return Credential(span, _describe(held), name_for(name)) if is_secret else None
@@ -116,7 +136,7 @@ def _after_labels(text: str, name_starts: list[int]) -> Iterator[Credential]:
         held = _promise_of(label) if label else Holds.NOTHING
         if not label or held is Holds.NOTHING or label.end() < judged_up_to:
             continue
-        is_quoted = label["string"] or label["quote"]
+        is_quoted = label["string"] or label["quote"] or label["paired"]
         follows_semicolon = text.endswith(";", 0, name_start)
         pattern = _QUOTED_VALUE if is_quoted else _CONNECTION_STRING_VALUE if follows_semicolon else _BARE_VALUE
         written = pattern.match(text, label.end(), label.end() + MAX_VALUE_LENGTH + 1)
@@ -124,7 +144,10 @@ def _after_labels(text: str, name_starts: list[int]) -> Iterator[Credential]:
         if not is_quoted:  # A quoted value may hold labels of its own, as a connection string does.
             judged_up_to = written.end()
         value = written[0] if is_quoted else written[0].rstrip(".)]}")
-        if is_quoted or not _is_code_or_prose(value):
+        if label["compared"] and is_password_digest(value, held):
+            continue
+        starts_a_sentence = label[0].endswith(": ") and re.match(r" [a-z]", text[written.end() : written.end() + 2])
+        if is_quoted or not _is_code_or_prose(value, bool(starts_a_sentence)):
             credential = under_name(label["name"], held, text, Span(label.end(), label.end() + len(value)))
             if credential:
                 yield credential
@@ -133,20 +156,25 @@ def _after_labels(text: str, name_starts: list[int]) -> Iterator[Credential]:
 def _promise_of(label: re.Match[str]) -> Holds:
     """What the name holds, given what stands around it."""
     text, start, name = label.string, label.start(), label["name"]
-    before = text[start - 1 : start]
-    if label["option"] and not name.startswith("-"):
+    lead_in = text[max(start - 12, 0) : start]
+    before = lead_in[-1:]
+    if label["option"] and not (name.startswith(("-", "requirepass")) or re.search(_SETS_A_NAME, lead_in)):
+        return Holds.NOTHING
+    if label["listed"] and before in ("'", '"') and not name.startswith("-"):  # A list of names, such as columns.
+        return Holds.NOTHING
+    if label["called"] is not None and not re.match(r"set|with|\w+Credential$", name):  # Others take a secret's name.
         return Holds.NOTHING
     if before in (":", "!") and label[0].endswith(":"):  # A field of an ARN, or of a list of ciphers.
         return Holds.NOTHING
     held = Holds.TOKEN if before in ("?", "&") and name.lower() == "key" else holds(name)
-    if held and re.search(_INTRODUCES_AN_EXAMPLE, text[max(start - 12, 0) : start]):
+    if held and re.search(_INTRODUCES_AN_EXAMPLE, lead_in):
         return Holds.NOTHING
     return held
 
 
-def _is_code_or_prose(value: str) -> bool:
+def _is_code_or_prose(value: str, starts_a_sentence: bool) -> bool:
     """As in `password=self.password2` or `password: sha256`, where no quotes mark a value."""
     if re.match(_CODE, value):
         return "(" in value or "[" in value or len(value) < 12 or not looks_random(value)
-    has_letters_and_digits = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w!*-]{8,}", value)
+    has_letters_and_digits = not starts_a_sentence and re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w!*-]{8,}", value)
     return not (has_letters_and_digits or is_mixed(value) or looks_random(value))

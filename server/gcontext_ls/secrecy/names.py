@@ -12,7 +12,8 @@ _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]
 _RUN_TOGETHER = (
     r"(.*?)(api|access|secret|private|auth|app|master|license|signing|subscription|consumer)(keys?)"
     r"|(.+?)(password|passwd|passphrase|secret|token)"
-    r"|(db|smtp|ftp|mail|admin|user|root|ssh|key|store|pg|sql|bind)(pass|pwd|pw)"
+    r"|(?!require)(.{2,})(pass|pwd)"
+    r"|(db|smtp|ftp|mail|admin|user|root|ssh|key|store|pg|sql|bind)(pw)"
 )
 _WELL_SPELT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*")
 # In code these often hold the name of a cookie, but in the environment they hold the cookie itself.
@@ -25,7 +26,7 @@ class Holds(IntEnum):
     """What a name promises. The higher it is, the less a value has to look random to be taken for a secret."""
 
     NOTHING = 0
-    MAYBE_KEY = 1  # `key`, `weather_key`: as often a key of a dict as of an API.
+    MAYBE_KEY = 1  # `key`, `weather_key`, `weather_api`: as often something else.
     TOKEN = 2
     PASSWORD = 3
 
@@ -38,13 +39,13 @@ def words(name: str) -> tuple[str, ...]:
 def holds(name: str) -> Holds:
     if name in word_list("key_parameters"):
         return Holds.MAYBE_KEY
-    return _holds(name) if len(name) <= _MAX_NAME_LENGTH else Holds.NOTHING
+    return Holds.NOTHING if len(name) > _MAX_NAME_LENGTH or name in word_list("request_ids") else _holds(name)
 
 
 @cache
 def name_keywords() -> list[str]:
     """In lower case, every name that `holds` something contains one of these."""
-    return keywords_for([*word_list("passwords", "tokens", "key_parameters"), "key"])
+    return keywords_for([*word_list("passwords", "tokens", "key_parameters"), "key", "api"])
 
 
 def keywords_for(terms: list[str]) -> list[str]:
@@ -57,6 +58,8 @@ def is_credential_name(name: str) -> bool:
     """Whether the name of an environment variable is plainly that of a credential."""
     parts = _meaningful_words(name)
     if parts in (("key",), ("keys",)) or "".join(parts) in word_list("system_variables"):
+        return False
+    if parts[-1:] == ("api",):  # As often a URL as a key.
         return False
     return holds(name) > Holds.NOTHING or _is_secret_address(parts) or parts[-2:] in _HOLDING_ENDINGS
 
@@ -132,7 +135,7 @@ def _holds(name: str) -> Holds:
         return Holds.TOKEN if before in word_list("secret_keys") else Holds.MAYBE_KEY
     if head in word_list("tokens"):
         return Holds.NOTHING if before in word_list("other_tokens") else Holds.TOKEN
-    return _holds_before_suffix(parts)
+    return Holds.MAYBE_KEY if head == "api" else _holds_before_suffix(parts)
 
 
 def _holds_before_suffix(parts: tuple[str, ...]) -> Holds:

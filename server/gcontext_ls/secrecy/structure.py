@@ -49,6 +49,12 @@ def basic_password(encoded: str) -> str | None:
     return (found[2] if len(found[2]) > 1 else found[1]).decode() if found else None
 
 
+def decoded_text(encoded: str) -> str:
+    """What base64 stands for, even if it is broken into lines or cut short."""
+    unbroken = "".join(encoded.split()).rstrip("=")
+    return (_decoded(unbroken) or _decoded(unbroken[:-1])).decode("ascii", "replace")
+
+
 def _decoded_object(segment: str) -> dict[str, Any] | None:
     try:
         found = json.loads(_decoded(segment))

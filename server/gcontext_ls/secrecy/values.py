@@ -16,6 +16,13 @@ _SHORTEST = {Holds.PASSWORD: SHORTEST_PASSWORD, Holds.TOKEN: 10, Holds.MAYBE_KEY
 _LONGEST_TYPED_PASSWORD = 32
 # Parts in one case with separators between them, as in `us-east-1` or `TLS_1_2`.
 _IDENTIFIER = r"[a-z0-9]+(?:[-_.:/]+[a-z0-9]+)+|[A-Z0-9]+(?:[-_.]+[A-Z0-9]+)+"
+# A licence key, such as `K7QF-2MXP-9WDA-44TR`.
+_GROUPS = r"[A-Za-z0-9]{4,}+(?:-[A-Za-z0-9]{4,}+){2,}+"
+# Mostly whole words with capitals, as in `V1AccountUpdated`.
+_CLASS_NAME = r"(?:[A-Z0-9]{0,5}[A-Z][a-z]{3,}+){2,}+[A-Z0-9]{0,4}"
+_DIGEST = r"(?i:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{56}|[0-9a-f]{64}|[0-9a-f]{96}|[0-9a-f]{128})"
+_MILLISECONDS_SINCE_1970 = r"1\d{12}"
+_PADDING = "0123456789!#$*?._-@"
 _LEET = str.maketrans("013457@$", "oieastas")
 _PLACEHOLDER_WORDS = "placeholders", "passwords", "tokens"
 
@@ -25,13 +32,20 @@ def is_secret_value(value: str, holds: Holds) -> bool:
         return False
     if holds is Holds.PASSWORD and re.fullmatch(PASSPHRASE, value):
         return word_list(*_PLACEHOLDER_WORDS).isdisjoint(words(value)) and not is_filler(value)
-    if _any_of("look_alikes").search(value):
-        return False
     if holds is Holds.PASSWORD:
         is_likely = _is_password(value)
+    elif value.isdigit():
+        is_likely = holds is Holds.TOKEN and len(value) >= 12 and not re.fullmatch(_MILLISECONDS_SINCE_1970, value)
     else:
         is_likely = _is_generated(value) or (holds is Holds.TOKEN and _is_scrambled(value))
-    return is_likely and not is_placeholder(value) and not is_harmless(value)
+    if not is_likely or _any_of("look_alikes").search(value):
+        return False
+    return not is_placeholder(value) and not is_harmless(value)
+
+
+def is_password_digest(value: str, holds: Holds) -> bool:
+    """For a value that is compared with a name: code compares a password's hash, often under the password's name."""
+    return holds is Holds.PASSWORD and bool(re.fullmatch(_DIGEST, value))
 
 
 def is_placeholder(value: str) -> bool:
@@ -40,7 +54,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_stock_password(value: str) -> bool:
     """Whether it is only words such as `my`, `test` and `password`, with digits and symbols: `MyP@ssw0rd1!`."""
-    stem = value.rstrip("0123456789!#$*?._-@").lower()
+    stem = value.rstrip(_PADDING).lower()
     return any(_placeholder_words().fullmatch(spelling) for spelling in (stem, stem.translate(_LEET)))
 
 
@@ -53,14 +67,23 @@ def _is_scrambled(value: str) -> bool:
     """Too short to be surely random, but of all kinds of character and like no words."""
     if is_mixed(value):
         return surprise(value) >= -2
+    if re.fullmatch(_CLASS_NAME, value):
+        return False
     return all(re.search(kind, value) for kind in ("[0-9]", "[a-z]", "[A-Z]")) and surprise(value) > 0
 
 
 def _is_generated(value: str) -> bool:
     """Also true of a random value after some words, such as `django-insecure-`."""
     if re.fullmatch(_IDENTIFIER, value) and all(len(part) < 10 for part in re.split(r"[-_.:/]", value)):
-        return False
+        return len(value) >= 19 and bool(re.fullmatch(_GROUPS, value)) and _has_random_groups(value.split("-"))
     return looks_random(value) or any(looks_random(run) for run in re.findall(r"[A-Za-z0-9]{20,}", value))
+
+
+def _has_random_groups(groups: list[str]) -> bool:
+    """A name such as `prod-deploy-2024-x7kq` has groups that are words."""
+    words = [group for group in groups if group.isalpha() and surprise(group) < -1]
+    joined = "".join(groups)
+    return len(words) * 2 < len(groups) and (joined.isdigit() or looks_random(joined))
 
 
 def _is_password(value: str) -> bool:
@@ -77,9 +100,15 @@ def _is_password(value: str) -> bool:
     if re.fullmatch(_IDENTIFIER, value):
         is_word_and_year = re.fullmatch(r"[a-z]+[-_.]20\d\d", value)
         return bool(is_word_and_year) or (len(value) >= 12 and surprise(value) > 2)
-    return bool(re.search(r"[A-Za-z]{2}", value) and re.search(r"[0-9!#$%&*@^]", value)) and not is_stock_password(
-        value
-    )
+    if not re.search(r"[A-Za-z]{2}", value) or not re.search(r"[0-9!#$%&*@^]", value):
+        return False
+    return not is_stock_password(value) or _is_padded_word(value)
+
+
+def _is_padded_word(value: str) -> bool:
+    """Such as `Admin@123`. A placeholder has no need of a digit and a symbol, but a real system demands them."""
+    stem = value.rstrip(_PADDING)
+    return stem != value and is_mixed(value) and stem.lower().translate(_LEET) in word_list(*_PLACEHOLDER_WORDS)
 
 
 @cache

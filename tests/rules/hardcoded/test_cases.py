@@ -10,24 +10,26 @@ from gcontext_ls.secrecy.data import word_list
 from tests.support.fakes import fill
 from tests.support.rules import findings
 
-CASES = [
+_ALL_CASES = [
     {**case, "id": f"{path.stem}/{case['id']}"}
     for path in sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
     for case in map(json.loads, path.read_text(encoding="utf-8").splitlines())
 ]
+CASES = [case for case in _ALL_CASES if "path" not in case]  # These are Python.
 # Beyond the rule, as docs/detection.md says. If one comes to be found, take it off both lists.
 UNSEEN = {"unusual/pin", "rarer/pagerduty", "rarer/pagerduty-hook"}
 SEEDS = range(3)
 
 
-def is_reported(text):
-    return bool(findings(text, only="hardcoded-secret"))
+def is_reported(text, path="script.py"):
+    return bool(findings(text, path, only="hardcoded-secret"))
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+@pytest.mark.parametrize("case", _ALL_CASES, ids=[case["id"] for case in _ALL_CASES])
 def test_case(case):
     expected = case["flagged"] and case["id"] not in UNSEEN
-    assert [is_reported(fill(case["text"], seed)) for seed in SEEDS] == [expected] * len(SEEDS)
+    path = case.get("path", "script.py")
+    assert [is_reported(fill(case["text"], seed), path) for seed in SEEDS] == [expected] * len(SEEDS)
 
 
 @pytest.mark.parametrize("word", sorted(word_list("passwords", "tokens")))

@@ -76,12 +76,12 @@ def test_a_stored_key_is_found_whatever_the_line_ends():
 
 
 @pytest.mark.parametrize("path", ["shop/info.md", "_commands/find.md", "shop/module.yaml", "_secret-names.yaml"])
-def test_other_files_are_searched_in_a_workspace_only(path):
+def test_other_files_are_searched_in_a_workspace_and_outside(path):
     vendor = fill("sk_live_<<an:24>>")
     text = f"# {KEY} and {vendor}\n"
     marks = [(each.span.of(text), each.severity) for each in found(text, {"SHOP_KEY": KEY}, path, {})]
     assert marks == [(KEY, "error"), (vendor, "warning")]
-    assert found(text, {"SHOP_KEY": KEY}, path) == []
+    assert [(each.span.of(text), each.severity) for each in found(text, {"SHOP_KEY": KEY}, path)] == marks
 
 
 def test_in_markdown_the_name_takes_the_place_of_the_value():

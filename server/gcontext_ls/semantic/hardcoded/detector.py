@@ -13,11 +13,10 @@ from gcontext_ls.secrecy.credential import Credential, without_overlaps
 from gcontext_ls.secrecy.detector import find_credentials, find_formats
 from gcontext_ls.secrecy.formats import formats_among
 from gcontext_ls.secrecy.names import Holds, holds, is_setting_name
-from gcontext_ls.secrecy.values import is_secret_value
 from gcontext_ls.semantic.bindings import assigned_values
 from gcontext_ls.semantic.hardcoded.labels import Label, block_labels, text_of, under_label
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Passage, Role, search_block, search_passage
-from gcontext_ls.semantic.hardcoded.prefilter import candidates_among, may_assign_a_token, possible_values
+from gcontext_ls.semantic.hardcoded.prefilter import candidates_among, is_token, may_assign_a_token, possible_values
 from gcontext_ls.semantic.names import value_of
 
 _STARTS_AN_EXAMPLE = r"""(?x)
@@ -41,11 +40,13 @@ def credentials_in_file(path: str, text: str) -> list[Credential]:
 def likely_credentials(source: Source) -> list[Occurrence]:
     if not isinstance(source, PythonSource):
         return search_passage(Passage(source.text, Role.TEXT), _search)
-    found = [each.in_file(start) for start, in_block in source.collect_with_offsets(_in_block) for each in in_block]
+    blocks = source.collect_with_offsets(credentials_in_block)
+    found = [each.in_file(start) for start, in_block in blocks for each in in_block]
     return without_overlaps(found, _through_variables(source))
 
 
-def _in_block(block: Block) -> list[Occurrence]:
+@query
+def credentials_in_block(block: Block) -> list[Occurrence]:
     text = block.text
     words = possible_values(text)
     if not words:
@@ -96,7 +97,7 @@ def _assigned_tokens(block: Block) -> list[str]:
 
 
 def _is_token(value: ast.expr) -> bool:
-    return is_secret_value(text_of(value), Holds.TOKEN)
+    return is_token(text_of(value))
 
 
 def _labelled_uses(block: Block, variables: frozenset[str]) -> list[tuple[ast.Name, Label]]:

@@ -11,7 +11,8 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.secrecy.credential import Credential
 from gcontext_ls.secrecy.data import load_table, word_list
 from gcontext_ls.secrecy.labelled import SCHEME, under_name
-from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, is_vague, words
+from gcontext_ls.secrecy.names import Holds, holds, is_setting_name, words
+from gcontext_ls.secrecy.values import is_password_digest
 from gcontext_ls.semantic.bindings import assigned_values
 from gcontext_ls.semantic.syntax import dotted_name
 from gcontext_ls.text import Span
@@ -20,8 +21,6 @@ _USER_OPTIONS = "-u", "--user"
 _LDAP_LOGIN = "simple_bind"
 _CONNECTORS = "connect", "FTP", "FTP_TLS"  # They take a host, a user and a password.
 _ENCODER = "b64encode"
-# A UUID, or a word and an id such as `session:…`.
-_LOOKUP_KEY = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[a-z]{3,}(?:[:/].*|(?:-[a-z]+)*-[0-9a-f]{32})"
 
 
 class Label(NamedTuple):
@@ -51,7 +50,7 @@ def under_label(text: str, label: Label) -> list[Credential]:
     """The credential in a literal's value, if it is one. White space, a scheme or a user may stand before it."""
     lead = r"[^\s:]*+:" if label.after_user else r"[\w-]++ ++" if "auth" in label.name.lower() else SCHEME
     match = re.fullmatch(rf"\s*+(?:{lead})?(\S++(?: \S++)*+)\s*+", text)
-    if not match or (label.holds is Holds.MAYBE_KEY and is_vague(label.name) and re.fullmatch(_LOOKUP_KEY, match[1])):
+    if not match:
         return []
     credential = under_name(label.name, label.holds, text, Span(*match.span(1)))
     return [credential] if credential else []
@@ -80,7 +79,8 @@ def text_of(node: ast.expr | None) -> str:
 
 def _named(name: str, owner: str = "") -> Label:
     is_sentence = name.count(" ") > 2
-    return Label(name, Holds.NOTHING if is_sentence or name in known_calls()["aws_parameters"] else holds(name), owner)
+    is_path_in_s3 = name == "Key"
+    return Label(name, Holds.NOTHING if is_sentence or is_path_in_s3 else holds(name), owner)
 
 
 def _label_of(node: ast.expr) -> Label:
@@ -148,8 +148,9 @@ def _comparisons(block: Block) -> Iterator[Labelled]:
         pair for call in block.nodes(ast.Call) if _callee(call) == "compare_digest" for pair in pairwise(call.args)
     ]
     for left, right in pairs:
-        yield right, _label_of(left)
-        yield left, _label_of(right)
+        for value, label in (right, _label_of(left)), (left, _label_of(right)):
+            if not is_password_digest(text_of(value), label.holds):
+                yield value, label
     for choice in block.nodes(ast.BoolOp):
         yield choice.values[-1], _label_of(choice.values[0])
     for match in block.nodes(ast.Match):
