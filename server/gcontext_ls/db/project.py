@@ -19,6 +19,8 @@ from gcontext_ls.text import Span
 
 OFTEN = 3  # This many runs show that a script is more than a one-off.
 
+_MAX_KEPT = 4000  # Most are paths at which an import found no file.
+
 
 class Dependency(NamedTuple):
     requirement: str  # As written.
@@ -49,6 +51,7 @@ class Project:
         self.memos: dict[Any, Any] = {}
         # A file lives as long as it is open or some result rests on it, so a scan of thousands keeps memory flat.
         self.loaded: WeakValueDictionary[str, File] = WeakValueDictionary()
+        self._kept: dict[str, File] = {}
         self._stored = Input[Mapping[str, str | None]]({})
         self._cloud_names = Input[Mapping[str, str]]({})
         self._known = Input[tuple[tuple[str, str], ...]](())
@@ -75,6 +78,13 @@ class Project:
         file = self.loaded.get(path)
         if file is None:
             file = self.loaded[path] = self.load(path)
+        return file
+
+    def kept_file(self, path: str) -> File:
+        """For a file that many others may read. The latest stay loaded, so that a batch works each out only once."""
+        file = self._kept[path] = self._kept.pop(path, None) or self.file(path)
+        if len(self._kept) > _MAX_KEPT:
+            del self._kept[next(iter(self._kept))]
         return file
 
     def has_file(self, path: str) -> bool:

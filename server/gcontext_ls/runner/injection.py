@@ -86,34 +86,19 @@ def script_variables(values: Mapping[str, str], venv: Venv) -> dict[str, str]:
     return variables | {"PATH": search_path, "VIRTUAL_ENV": str(venv.folder)}
 
 
-class _ScriptFolder(DiskProject):
-    """It finds a file without listing the folder, which may be as large as a home."""
-
-    def has_file(self, path: str) -> bool:
-        return self.file(path).get() is not None
-
-
 def names_in_script(plan: RunPlan) -> set[str]:
     """What the script and the files that it imports read from the environment, and what its modules declare."""
-    from gcontext_ls.db.sources import PythonSource, parse_python
-    from gcontext_ls.semantic.environ import env_reads
-    from gcontext_ls.semantic.imports import imported_file, nonstandard_names
+    from gcontext_ls.db.sources import parse_python
+    from gcontext_ls.semantic.environ import env_reads, needed_variables
+    from gcontext_ls.semantic.helpers import helpers
 
     path = plan.job.path.resolve() if plan.job.path else plan.job.working_folder.resolve() / "<code>"
-    project = _ScriptFolder(path.parent, is_workspace=False)
+    project = DiskProject(Path(path.anchor), is_workspace=False)
     text = plan.code if isinstance(plan.code, str) else plan.code.decode(errors="surrogateescape")
-    script = parse_python(path.name, text, project)
-    names, pending, seen = set(plan.declared_secrets), [script], {path.name}
-    while pending:
-        source = pending.pop()
-        names.update(read.name for read in env_reads(source))
-        for module in nonstandard_names(source):
-            # Python looks for an absolute import beside the script, wherever the importing file is.
-            file = imported_file(source if module.startswith(".") else script, module)
-            if file and file not in seen:
-                seen.add(file)
-                pending.append(PythonSource(project.file(file)))
-    return names
+    script = parse_python(path.relative_to(project.folder).as_posix(), text, project)
+    # A helper's function may be called in a way that the analysis cannot follow.
+    in_helpers = (read.name for helper in helpers(script) for read in env_reads(helper))
+    return {*plan.declared_secrets, *needed_variables(script), *in_helpers}
 
 
 def names_in_command(command: str, cwd: Path) -> set[str]:

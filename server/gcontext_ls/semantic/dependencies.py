@@ -1,19 +1,38 @@
 """Imports against requirements: which imports nothing provides, and which packages nothing imports."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.requirements import canonical_name, requirement_name
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.declared import declared_packages, declared_requirements
-from gcontext_ls.semantic.imports import imported_modules, local_names, nonstandard_names
+from gcontext_ls.semantic.helpers import helpers, mentions
+from gcontext_ls.semantic.imports import (
+    imported_file,
+    imported_modules,
+    imports_with_blocks,
+    local_names,
+    nonstandard_names,
+    search_path,
+)
+from gcontext_ls.semantic.modules import SearchPath, stems_along
+from gcontext_ls.semantic.syntax import function_of
 
 _LOADS_OTHER_CODE = ("subprocess", "importlib", "runpy", "pkgutil", "pickle", "code", "pytest")
 
 
+class HelperImport(NamedTuple):
+    """A helper's import of something that a package must provide."""
+
+    name: str
+    helper: PythonSource
+    is_required: bool
+
+
 def missing_dependencies(source: PythonSource) -> list[str]:
-    """The well-known distributions that the script surely needs, and that nothing declares."""
+    """The well-known distributions that the script and its helpers surely need, and that nothing declares."""
     return list(dict.fromkeys(each for each in unprovided_imports(source).values() if each))
 
 
@@ -47,10 +66,13 @@ def unprovided_imports(source: PythonSource) -> Mapping[str, str | None]:
 
 @query
 def unused_packages(source: PythonSource) -> set[str]:
-    """The declared packages that surely nothing uses. Helpers, other programs and unknown packages may use any."""
-    if local_names(source) or not imported_modules(source).isdisjoint(_LOADS_OTHER_CODE):
+    """The declared packages that surely nothing uses. Other programs and unknown packages may use any."""
+    if any(not imported_modules(each).isdisjoint(_LOADS_OTHER_CODE) for each in (source, *helpers(source))):
         return set()
-    names, declared = nonstandard_names(source), declared_packages(source)
+    if not all(imported_file(source, name) for name in local_names(source)):  # So may a helper that was not found.
+        return set()
+    names = (nonstandard_names(source).keys() - local_names(source)) | {each.name for each in helper_imports(source)}
+    declared = declared_packages(source)
     if not all(map(packages.distribution_of, names)):
         return set()
     used = {each for each in declared if any(packages.may_provide(each, _top(name)) for name in names)}
@@ -65,9 +87,37 @@ def unused_packages(source: PythonSource) -> set[str]:
     }
 
 
+@query
+def helper_imports(source: PythonSource) -> list[HelperImport]:
+    """One in a function or a class is required only of a script that mentions that."""
+    found = []
+    for helper, reached in helpers(source).items():
+        for name, places in _outside_imports(helper, search_path(source)).items():
+            runs = any(place is None or mentions(source, place) for place in places)
+            found.append(HelperImport(name, helper, runs and reached.is_required))
+    return found
+
+
+@query
+def _outside_imports(helper: PythonSource, search: SearchPath) -> Mapping[str, set[str | None]]:
+    """Each name, with the functions and classes that cannot do without it. None stands for the top level."""
+    names = (name for name in nonstandard_names(helper) if name not in local_names(helper))
+    found: dict[str, set[str | None]] = {name: set() for name in names if not stems_along(helper.file, name, search)}
+    for index, each in imports_with_blocks(helper):
+        if each.name in found and not each.optional:
+            block = helper.blocks[index]
+            function = function_of(block)
+            if not each.in_function:
+                found[each.name].add(None)
+            elif function:
+                found[each.name].add(block.owner or function.name)
+    return found
+
+
 def _needed(source: PythonSource) -> list[str]:
     local = local_names(source)
-    return [name for name, is_required in nonstandard_names(source).items() if is_required and name not in local]
+    own = [name for name, is_required in nonstandard_names(source).items() if is_required and name not in local]
+    return own + [each.name for each in helper_imports(source) if each.is_required]
 
 
 def _top(name: str) -> str:

@@ -1,14 +1,18 @@
 """The variables that a script reads from its environment, as the taint analysis finds them."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource, parse_python
+from gcontext_ls.db.sources import PythonSource, parse_python, source_of
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.bindings import assigned_values
+from gcontext_ls.semantic.helpers import helpers
+from gcontext_ls.semantic.imports import search_path
 from gcontext_ls.semantic.taint.analysis import block_index, env_accesses
+from gcontext_ls.semantic.taint.exports import accesses_on_import
+from gcontext_ls.semantic.taint.prefilter import source_mentions
 from gcontext_ls.semantic.taint.sources import literal_in
 from gcontext_ls.semantic.taint.trace import AccessKind, EnvAccess
 from gcontext_ls.text import Span, line_at
@@ -24,20 +28,65 @@ class EnvRead(NamedTuple):
     is_literal: bool  # The span is the name in a string, so replacing it renames the variable.
 
 
+class NeededVariable(NamedTuple):
+    required: bool
+    helper: PythonSource | None  # The first that reads it, where the script itself does not.
+
+
 @query
 def env_reads(source: PythonSource) -> list[EnvRead]:
-    """In the order of the text. A name that the script itself sets is left out."""
+    """Those in the file itself, in the order of the text. A name that the script itself sets is left out."""
     accesses = env_accesses(source)
     written = {each.name for each in accesses if each.kind is AccessKind.WRITE}
     demanded = {each.name for each in accesses if each.kind is AccessKind.DEMAND}
     reads = {}
     # A required read comes last, and so replaces an optional one at the same place.
     for access in sorted(accesses, key=lambda each: bool(each.raises)):
-        if access.kind is AccessKind.READ and access.name not in written:
+        if access.kind is AccessKind.READ and access.name not in written and access.site.block_id.module is None:
             span, is_literal = _place_of(source, access)
             required = bool(access.raises) or access.name in demanded
             reads[span, access.name] = EnvRead(access.name, span, required, is_literal)
     return [reads[place] for place in sorted(reads)]
+
+
+@query
+def needed_variables(source: PythonSource) -> Mapping[str, NeededVariable]:
+    """What a run of the script reads: by itself, by importing its helpers, and in those of their functions it calls."""
+    needed = {name: NeededVariable(required, None) for name, required in _own_variables(source).items()}
+    accesses = list(_helper_accesses(source))
+    written = {name for kind, name, _, _ in accesses if kind is AccessKind.WRITE}
+    required = {name for _, name, fails, _ in accesses if fails}
+    for kind, name, _, helper in accesses:
+        if kind is AccessKind.READ and helper is not source:
+            needed.setdefault(name, NeededVariable(False, helper))
+    return {
+        name: each._replace(required=each.required or name in required)
+        for name, each in needed.items()
+        if name not in written
+    }
+
+
+@query
+def _own_variables(source: PythonSource) -> dict[str, bool]:
+    return {name: any(read.required for read in reads) for name, reads in reads_by_name(source).items()}
+
+
+def _helper_accesses(source: PythonSource) -> Iterator[tuple[AccessKind, str, bool, PythonSource]]:
+    """Each with whether the run fails there if the variable is unset. The script's own writes count too."""
+    reached = helpers(source)
+    if not any(map(source_mentions, reached)):
+        return
+    groups = [(env_accesses(source), True)]
+    groups += [(accesses_on_import(each, search_path(source)), reached[each].is_required) for each in reached]
+    found = set()
+    for accesses, is_required in groups:
+        for each in accesses:
+            fails = is_required and (bool(each.raises) or each.kind is AccessKind.DEMAND)
+            found.add((each.site.block_id.file.path, each.name, each.kind.value, fails))
+    for path, name, kind, fails in sorted(found):
+        helper = source if path == source.file.path else source_of(source.project.file(path))
+        if isinstance(helper, PythonSource):
+            yield AccessKind(kind), name, fails, helper
 
 
 @query
@@ -63,7 +112,7 @@ def names_a_variable(source: PythonSource, start: int, end: int) -> bool:
 @query
 def _trial_copy(source: PythonSource) -> PythonSource:
     """It is kept, so that each trial costs only what an edit does."""
-    return parse_python(source.path, "", source.project)
+    return parse_python(source.file.path, "", source.project)
 
 
 def _closers(line: str) -> str:

@@ -15,7 +15,9 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.bindings import imported_names, scope_at
 from gcontext_ls.semantic.declared import declared_packages
+from gcontext_ls.semantic.modules import SearchPath, exists, files_along, stems_along
 from gcontext_ls.semantic.syntax import gives_up, guarded_nodes, handlers_of, nodes_in, start_of
+from gcontext_ls.semantic.sys_path import added_folders
 from gcontext_ls.text import Span
 
 # The script may run on another Python than ours, so modules that came or went since 3.11 count too.
@@ -36,6 +38,7 @@ class Import(NamedTuple):
     span: Span  # Of the module's name.
     optional: bool  # The script goes on without it.
     in_function: bool
+    names: tuple[str, ...]  # Each dotted name that it takes, as any of them may be a module.
 
     @property
     def top_level(self) -> str:
@@ -84,18 +87,40 @@ def local_names(source: PythonSource) -> frozenset[str]:
     return frozenset(name for name in nonstandard_names(source) if _is_local(source, name))
 
 
+@query
+def taken_names(source: PythonSource) -> Mapping[str, bool]:
+    """Each dotted name that an import takes, and whether it is required."""
+    required: dict[str, bool] = {}
+    for _, each in imports_with_blocks(source):
+        required |= {name: required.get(name, False) or not each.optional for name in each.names}
+    return required
+
+
+def imports_with_blocks(source: PythonSource) -> list[tuple[int, Import]]:
+    """Each import after the index of its block, to which its span is relative."""
+    return [(index, each) for index, found in source.collect(_imports_in) for each in found]
+
+
+@query
+def search_path(source: PythonSource) -> SearchPath:
+    """Where Python looks for the imports of this file, and of its helpers, when it is run by name or with `-m`."""
+    parts = source.file.path.split("/")[:-1]
+    own, modules = "/".join(parts), imported_modules(source)
+    # A file that imports from a folder above it by that folder's name is run from above that folder.
+    above = ["/".join(parts[:length]) for length in reversed(range(len(parts))) if parts[length] in modules]
+    length = len(parts)
+    while length and exists(source.project.kept_file("/".join([*parts[:length], "__init__.py"]))):
+        length -= 1
+    package_root = "/".join(parts[:length])
+    # The members of a package then share one search path, and so one analysis of what they import.
+    uses_own = any(stems_along(source.file, name, (own,)) for name in taken_names(source) if name[0] != ".")
+    return tuple(dict.fromkeys([*added_folders(source), own if uses_own else package_root, package_root, *above]))
+
+
 def imported_file(source: PythonSource, name: str) -> str | None:
-    """The project's file that holds a dotted name, as Python finds it when this file is run as a script."""
-    parts = name.lstrip(".").split(".")
-    folder = posixpath.dirname(source.file.path)
-    for _ in range(len(name) - len(name.lstrip(".")) - 1):
-        folder = posixpath.dirname(folder)
-    for length in range(len(parts), 0, -1):
-        module = posixpath.join(folder, *parts[:length])
-        for path in (f"{module}/__init__.py", f"{module}.py"):
-            if path != source.file.path and source.project.has_file(path):
-                return path
-    return None
+    """The project's file that holds a dotted name, as Python finds it when this file is run."""
+    files = files_along(source.file, name, search_path(source))
+    return files[-1].path if files else None
 
 
 def is_imported(source: PythonSource) -> bool:
@@ -150,14 +175,15 @@ def _imports_in(block: Block) -> list[Import]:
     found = []
     for statement in sorted(statements, key=start_of):
         if isinstance(statement, ast.Import):
-            names = [(alias.name, block.span(alias)) for alias in statement.names]
+            groups = [((alias.name,), block.span(alias)) for alias in statement.names]
         else:
-            names = [(target, block.span(statement)) for _, target in imported_names(statement)]
-            names = names if statement.module in _NAMESPACES else names[:1]
+            taken, span = tuple(target for _, target in imported_names(statement)), block.span(statement)
+            groups = [((name,), span) for name in taken] if statement.module in _NAMESPACES else [(taken, span)]
         in_function = scope_at(block, start_of(statement)) is not None
-        for name, span in names:
+        for names, span in groups:
             written = _MODULE_NAME.match(block.text, *span)
-            found.append(Import(name, Span(*written.span(1)) if written else span, statement in optional, in_function))
+            place = Span(*written.span(1)) if written else span
+            found.append(Import(names[0], place, statement in optional, in_function, names))
     return found
 
 

@@ -1,10 +1,12 @@
 """Turns a flow into a problem: which secret, how it got there, and what to do."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.db.file import File
+from gcontext_ls.db.sources import PythonSource, source_of
 from gcontext_ls.rules.model import Problem, Related
 from gcontext_ls.rules.printed.fix import mask_edits, masking_fixes
 from gcontext_ls.rules.secret.naming import is_quotable
@@ -43,17 +45,30 @@ class FlowReport:
         steps = [step for step in flow.taints[0].trace if _can_be_told(step)]
         self._message = _message(flow, names, steps)
         self._notes = _notes(steps, names[0], flow.sink)
+        if shown_at := flow.shown_at:
+            self._notes.append((shown_at.block_id, shown_at.span, f"It {flow.sink_kind.value} here."))
         self._edits = mask_edits(flow.masks)
-        sites = [flow.sink, *(each.site for each in steps), *(each.site for each in flow.masks)]
+        sites = [
+            flow.sink,
+            flow.shown_at or flow.sink,
+            *(each.site for each in steps),
+            *(each.site for each in flow.masks),
+        ]
         self._blocks = {site.block_id: site.block_id.block for site in sites}
 
     def is_current(self, flow: TaintFlow) -> bool:
         return flow is self._flow and all(block_id.block is block for block_id, block in self._blocks.items())
 
+    @property
+    def other_files(self) -> list[File]:
+        return [block_id.file for block_id in self._blocks if block_id.module is not None]
+
     def problem(self, source: PythonSource) -> Problem:
         starts = {block_id: _start_of(source, block_id) for block_id in self._blocks}
         related = [
-            Related(span.shifted(starts[block_id]), note, None if block_id.file is source.file else block_id.file)
+            Related(
+                span.shifted(starts[block_id]), note, None if block_id.file.path == source.file.path else block_id.file
+            )
             for block_id, span, note in self._notes
         ]
         edits = [Edit(edit.span.shifted(starts[block_id]), edit.text) for block_id, edit in self._edits]
@@ -63,7 +78,9 @@ class FlowReport:
 
 
 def _start_of(source: PythonSource, block_id: BlockId) -> int:
-    return source.starts[block_index(source, block_id)]
+    holder = source if block_id.module is None else source_of(block_id.file)
+    assert isinstance(holder, PythonSource)
+    return holder.starts[block_index(holder, block_id)]
 
 
 def _may_quote(name: str) -> bool:
@@ -122,4 +139,6 @@ def _message(flow: TaintFlow, names: list[str], steps: Sequence[TraceStep]) -> s
         advice = "it. Show the status code, or other parts that do not hold it."
     else:
         advice = "it. Show only whether it is set."
-    return _sentence(f"{names[0]} {flow.sink_kind.value}{route}.{also} Anyone who reads {place} can use {advice}")
+    file = posixpath.basename(flow.shown_at.block_id.file.path) if flow.shown_at else ""
+    event = f"{flow.sink_kind.value} in {file}" if file else flow.sink_kind.value
+    return _sentence(f"{names[0]} {event}{route}.{also} Anyone who reads {place} can use {advice}")

@@ -24,7 +24,8 @@ def printed_secret(source: PythonSource) -> list[Problem]:
 
     Output ends up in terminals, CI logs, bug reports and an agent's transcript, and anyone who reads it there can
     use the key. The rule follows each value from the environment or the keyring through strings, containers, objects
-    and the file's own functions. Its length, whether it is set, a hash and a hint of a few characters are all safe.
+    and functions, also those of the project's other files. Its length, whether it is set, a hash and a hint of a few
+    characters are all safe.
     """
     return [report.problem(source) for report in _reports(source).values()]
 
@@ -36,4 +37,6 @@ def _reports(source: PythonSource, previous: dict[Site, FlowReport] | None) -> d
     for sink, flow in taint_flows(source).items():
         known = previous.get(sink) if previous else None
         reports[sink] = known if known and known.is_current(flow) else FlowReport(flow)
+        for file in reports[sink].other_files:
+            file.get()  # An edit there may move a related location, and leave the flow as it is.
     return reports

@@ -1,6 +1,6 @@
 """A script's imports against the dependencies that are declared for it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
@@ -12,12 +12,13 @@ from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.manifest.faults import manifest_hides_packages
 from gcontext_ls.formats.requirements import requirement_name
 from gcontext_ls.python.block import Block
-from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Severity, rule
+from gcontext_ls.rules.model import Example, FileChange, Fix, Problem, Related, Severity, rule
 from gcontext_ls.rules.offers import offer
 from gcontext_ls.rules.script.store_access import fetches_secrets
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.declared import declared_requirements
-from gcontext_ls.semantic.dependencies import missing_dependencies, unprovided_imports, unused_packages
+from gcontext_ls.semantic.dependencies import helper_imports, missing_dependencies, unprovided_imports, unused_packages
+from gcontext_ls.semantic.helpers import helpers, import_of, is_helper, path_from, span_of_import
 from gcontext_ls.semantic.imports import (
     Import,
     is_imported,
@@ -33,26 +34,28 @@ _MAX_UNUSED = 50
 
 @rule("script-undeclared-import", Severity.WARNING, PythonSource, Example("report/show.py", _USES_YAML[1:], _GOOD))
 def undeclared_import(source: PythonSource) -> Iterator[Problem]:
-    """A script imports something that neither its header nor a manifest provides.
+    """A script, or a helper of it, imports something that neither its header nor a manifest provides.
 
     It runs in an environment that holds only what is declared, so the import fails. Once that environment is built,
     it has the last word. Before then a table of well-known packages stands in, and nothing is said of an import that
     an unknown package may provide. Optional imports and the workspace's own files are left alone. No name is ever
     guessed: installing the wrong one runs a stranger's code. `--fix` adds a package only to a header that is there: a
-    new header would take a script out of the environment in which `uv run` has been running it.
+    new header would take a script out of the environment in which `uv run` has been running it. A helper runs in the
+    environment of the script that imports it, so the finding and the fix are in that script.
     """
     unprovided = unprovided_imports(source)
-    if not unprovided or _lacks_required_header(source) or not _are_declarations_readable(source):
+    if not unprovided or is_helper(source) or _lacks_required_header(source) or not _are_declarations_readable(source):
         return
     reported = set()
-    for each in required_imports(source, unprovided):
+    for each, importer in _needing_imports(source, unprovided):
         distribution = unprovided[each.name]
         # With the connector, the remedy for loading secrets by hand is to stop, not to install the means.
-        if source.project.meets_connector and each.top_level in ("dotenv", "keyring") and fetches_secrets(source):
+        if source.project.meets_connector and each.top_level in ("dotenv", "keyring") and fetches_secrets(importer):
             continue
         if (key := distribution or each.top_level) not in reported:
             reported.add(key)
-            yield _undeclared(source, each, distribution)
+            problem = _undeclared(source, each, distribution)
+            yield problem if importer is source else _for_helper(source, importer, each.name, problem)
 
 
 @rule(
@@ -75,7 +78,7 @@ def unused_dependency(source: PythonSource) -> Iterator[Problem]:
     idle = [(entry, name) for entry in entries if (name := requirement_name(entry.value)) and name in unused]
     # Each fix rewrites the whole array, so the findings are few at a time.
     for entry, name in idle[:_MAX_UNUSED]:
-        if not source.collect(_hides_import) and not _is_mentioned(source, name):
+        if not any(each.collect(_hides_import) or _is_mentioned(each, name) for each in (source, *helpers(source))):
             rest = [each.value for each in source.header.dependencies if requirement_name(each.value) != name]
             yield Problem(
                 entry.span,
@@ -96,7 +99,7 @@ def script_without_header(source: PythonSource) -> Iterator[Problem]:
     That folder has no manifest, so the header is the only place for its dependencies. With none, list none: the
     header then says that this is no oversight. `--fix` adds it only where the standard library is all that is imported.
     """
-    if _lacks_required_header(source):
+    if _lacks_required_header(source) and not is_helper(source):
         edits = header_edits(source.text, source.header, missing_dependencies(source))
         yield Problem(
             first_line(source),
@@ -110,6 +113,22 @@ def _lacks_required_header(source: PythonSource) -> bool:
     """A header that is there but broken is for the `header-` rules."""
     is_command_script = layout.in_commands_folder(source.path) and source.path.endswith(".py")
     return is_command_script and source.header.span is None and not source.path.endswith("/__init__.py")
+
+
+def _needing_imports(source: PythonSource, names: Collection[str]) -> Iterator[tuple[Import, PythonSource]]:
+    """Each with the file that has it. That of a helper gets the place of the script's import of the helper."""
+    for own in required_imports(source, names):
+        yield own, source
+    for name, helper, is_required in helper_imports(source):
+        if is_required and name in names:
+            yield import_of(source, helper)._replace(name=name), helper
+
+
+def _for_helper(source: PythonSource, helper: PythonSource, name: str, problem: Problem) -> Problem:
+    return problem._replace(
+        message=f"{path_from(source, helper)} imports `{name.partition('.')[0]}`. {problem.message}",
+        related=(Related(span_of_import(helper, name), "It is imported here.", helper.file),),
+    )
 
 
 def _undeclared(source: PythonSource, found: Import, distribution: str | None) -> Problem:

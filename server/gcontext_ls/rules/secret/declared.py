@@ -12,12 +12,14 @@ from gcontext_ls.formats.layout import REGISTRY_NAME
 from gcontext_ls.formats.manifest.edits import add_item
 from gcontext_ls.formats.registry.edits import declaration_edits
 from gcontext_ls.formats.spelling import near_miss
-from gcontext_ls.rules.model import Action, Example, FileChange, Fix, Problem, Severity, rule
+from gcontext_ls.rules.model import Action, Example, FileChange, Fix, Problem, Related, Severity, rule
 from gcontext_ls.rules.secret.naming import is_quotable, is_vague_secret, renaming
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt
 from gcontext_ls.semantic.declared import declared_settings
-from gcontext_ls.semantic.environ import reads_by_name
+from gcontext_ls.semantic.environ import needed_variables, reads_by_name
+from gcontext_ls.semantic.helpers import import_of, path_from
+from gcontext_ls.semantic.scripts import is_script
 from gcontext_ls.text import Located
 
 # Set by the system or by CI. The classifier has its doubts about some, but nobody could be asked for their values.
@@ -57,24 +59,35 @@ def declaration_fixes(project: Project, script: str, name: str) -> Iterator[Fix]
     example=Example("stripe/balance.py", bad=_READS_STRIPE, good=_READS_STRIPE, good_files=_DECLARES_STRIPE),
 )
 def undeclared(source: PythonSource) -> Iterator[Problem]:
-    """A script reads a secret that no manifest or registry declares.
+    """A script, or a helper for it, reads a secret that no manifest or registry declares.
 
     The form and `secrets list` know only declared names, so the next person to run the script is not asked for
     its value. Settings such as `HOME` and `PORT` need no declaration, nor do names that the script sets itself.
     A setting of an account that the script cannot do without, such as `JIRA_URL`, is only `info`.
     """
     for name, verdict in _undeclared_names(source).items():
-        reads = reads_by_name(source)[name]
+        reads, helper = reads_by_name(source).get(name, ()), needed_variables(source)[name].helper
         remedy, fixes = f"List it under `secrets:` in the module's manifest, or in {REGISTRY_NAME}.", verdict.fixes
         if verdict.meant:
-            remedy, fixes = f"Did you mean `{verdict.meant}`?", renaming(reads, verdict.meant) + fixes
+            remedy, fixes = (
+                f"Did you mean `{verdict.meant}`?",
+                (renaming(reads, verdict.meant) if reads else ()) + fixes,
+            )
         message = f"Nothing declares `{name}`, so nobody is asked for its value. {remedy}"
-        yield Problem(reads[0].span, message, fixes, severity=verdict.severity)
+        if helper:
+            places = reads_by_name(helper).get(name, ())[:1]
+            related = tuple(Related(read.span, "It is read here.", helper.file) for read in places)
+            message = f"{path_from(source, helper)} reads `{name}` for this script. {message}"
+            yield Problem(import_of(source, helper).span, message, fixes, related, verdict.severity)
+        else:
+            yield Problem(reads[0].span, message, fixes, severity=verdict.severity)
 
 
 @query
 def _is_required(source: PythonSource) -> dict[str, bool]:
-    return {name: any(read.required for read in reads) for name, reads in reads_by_name(source).items()}
+    """What a helper reads is said of the scripts that use it, and not of each helper in between."""
+    needed = needed_variables(source).items()
+    return {name: each.required for name, each in needed if not each.helper or is_script(source)}
 
 
 @query

@@ -6,11 +6,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource, source_of
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import Literal
 from gcontext_ls.semantic.hardcoded.labels import text_of
-from gcontext_ls.semantic.imports import imported_file, nonstandard_names
+from gcontext_ls.semantic.helpers import helpers
 from gcontext_ls.semantic.names import ModuleNames, module_names, qualified_name
 from gcontext_ls.text import Span
 
@@ -39,15 +39,11 @@ def variable_supplied_by(source: PythonSource, literal: Literal) -> Supply | Non
 
 def may_change(source: PythonSource, name: str, except_at: Span) -> bool:
     """Whether the script, outside `except_at`, or a file that it imports may replace or remove a variable."""
-    modules = [source]
-    for module in modules:
+    for module in (source, *helpers(source)):
         for start, changes in module.collect_with_offsets(_changes, module_names):
             spans = [span.shifted(start) for changed, span in changes if changed in (name, "")]
             if any(module is not source or not span.touches(except_at) for span in spans):
                 return True
-        paths = {imported_file(module, imported) for imported in nonstandard_names(module)}
-        imports = [source_of(source.project.file(path)) for path in paths if path and path != source.file.path]
-        modules += [each for each in imports if isinstance(each, PythonSource) and each not in modules]
     return False
 
 

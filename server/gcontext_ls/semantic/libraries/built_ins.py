@@ -103,7 +103,7 @@ def _variables(frame: Frame, call: Call) -> Value:
     if frame.names.in_function and call.name != "globals":
         names = [key for key in frame.variables.names() if not key.startswith((GLOBAL, "<"))]
     else:
-        names = sorted(frame.file.bound)
+        names = sorted(frame.names.file_globals)
     return table((Const(name), frame.names.load(name) or UNKNOWN) for name in names[:_MAX_VARIABLES])
 
 

@@ -40,7 +40,7 @@ def _make_field(frame: Frame, call: Call) -> Value:
 
 
 def _make_named_tuple(frame: Frame, call: Call) -> Value:
-    kind = Class(literal(call.get(0, "typename")) or "namedtuple", (), ClassStyle.TUPLE)
+    kind = Class(frame.names.key(literal(call.get(0, "typename")) or "namedtuple"), (), ClassStyle.TUPLE)
     spec = call.get(1, "field_names")
     names = spec.items if isinstance(spec, Items) else map(Const, (literal(spec) or "").replace(",", " ").split())
     frame.names.write_global(f"{kind.name}.{FIELDS}", table((name, RecordField()) for name in names))

@@ -127,7 +127,7 @@ class Frame(ABC):
         self.block_id = block_id
         self.effects = Effects(read)
         self.variables = Variables(self.effects.read)
-        self.names = Namespace(self.variables, file.bound, in_function)
+        self.names = Namespace(self.variables, file.bound, block_id.module, in_function)
         self.results = Results()
         self.errors = Exceptions()
         self.control = ControlFlow()

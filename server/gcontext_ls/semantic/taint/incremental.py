@@ -21,13 +21,14 @@ from gcontext_ls.python.blocks import BlockList
 from gcontext_ls.semantic.bindings import bindings
 from gcontext_ls.semantic.syntax import function_of
 from gcontext_ls.semantic.taint.interpreter import Stage, run_block, summarise
-from gcontext_ls.semantic.taint.summaries import Effects, FileState, still_hold
+from gcontext_ls.semantic.taint.summaries import Effects, FileState, GlobalReader, still_hold
 from gcontext_ls.semantic.taint.trace import BlockId, EnvAccess, Site, TaintFlow, merge_flows
-from gcontext_ls.semantic.taint.values import Value
-from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
+from gcontext_ls.semantic.taint.values import Const, Value
+from gcontext_ls.semantic.taint.variables import RESOLVE, STAR_IMPORTS, split_key
 
 _SMALLEST_GAP = 1e-12  # Between ranks. Below it, floats could no longer keep the blocks in order.
 _time = attrgetter("time")
+_MODULE_NAME = Const("<imported>")  # Anything but `__main__`.
 _NO_EFFECTS = Effects(lambda name: None)
 
 
@@ -64,10 +65,17 @@ class Timeline(dict[object, list[Unit]]):
 
 
 class IncrementalAnalysis:
-    def __init__(self, file: File, is_secret: Callable[[str], bool]) -> None:
+    """Of the file that is being checked or, given its stem as `module`, of what importing a file does."""
+
+    def __init__(
+        self, file: File, is_secret: Callable[[str], bool], read_imported: GlobalReader, module: str | None = None
+    ) -> None:
         self.flows: dict[Site, TaintFlow] = {}
         self.accesses = Counter[EnvAccess]()  # How many units have found each.
         self._file = file
+        self._module = module
+        self._read_imported = read_imported
+        self._imported: dict[str, Value | None] = {}  # What other files gave when they were last asked.
         self._state = FileState(is_secret, summarise)
         self._blocks: list[Block] = []
         self._units: list[list[Unit]] = []  # For each block.
@@ -80,13 +88,22 @@ class IncrementalAnalysis:
     def index_of(self, block_id: BlockId) -> int:
         return bisect_left(self._ranks, block_id.rank)
 
+    def final_value(self, key: str) -> Value | None:
+        """What the file leaves in a global."""
+        writers = self._writers.get(key)
+        return writers[-1].writes[key] if writers else None
+
+    def written_keys(self) -> list[str]:
+        return sorted(map(str, self._writers))
+
     def update(self, block_list: BlockList) -> None:
+        self._follow_imports()
         start, old_end, new_end = block_list.splice_from(self._blocks)
         blocks = block_list.blocks
         gone, fresh = self._blocks[start:old_end], blocks[start:new_end]
         self._blocks = blocks
-        rebound = self._count_bindings(gone, fresh)
-        if len(gone) == len(fresh) == 1 and len(self._units[start]) == len(_stages(fresh[0])):
+        rebound = self._count_bindings(gone, fresh) if self._module is None else set()
+        if len(gone) == len(fresh) == 1 and len(self._units[start]) == len(self._stages(fresh[0])):
             self._edit(start, fresh[0])
         else:
             self._splice(start, old_end, fresh)
@@ -94,8 +111,29 @@ class IncrementalAnalysis:
             rebound |= {"globals", "locals", "vars"}  # These mention every name.
             for index, block in enumerate(blocks):
                 if STAR_IMPORTS in rebound or not rebound.isdisjoint(_mentioned_names(block)):
-                    self._renew(index, BlockId(self._file, block, self._ranks[index]))
+                    self._renew(index, BlockId(self._file, block, self._ranks[index], None))
         self._settle()
+
+    def _follow_imports(self) -> None:
+        """Asks again for all that is still in use, which also tells the running query what it depends on."""
+        known, self._imported = self._imported, {}
+        for key in (key for key in known if key in self._readers):
+            self._imported[key] = self._read_imported(key)
+            if self._imported[key] != known[key]:
+                self._stale.update(self._readers[key])
+
+    def _from_outside(self, key: str) -> Value | None:
+        module, name = split_key(key)
+        if module == self._module and not name.startswith(RESOLVE):
+            return _MODULE_NAME if name == "__name__" and module is not None else None
+        if key not in self._imported:
+            self._imported[key] = self._read_imported(key)
+        return self._imported[key]
+
+    def _stages(self, block: Block) -> Sequence[Stage]:
+        if self._module is not None:  # An importer needs none of its findings, but does need what instances hold.
+            return [Stage.RUN, Stage.GATHER] if "def __init__" in block.text else [Stage.RUN]
+        return list(Stage) if "def" in block.text or "lambda" in block.text else [Stage.RUN]
 
     def _count_bindings(self, gone: Sequence[Block], fresh: Sequence[Block]) -> set[str]:
         """Gives the names that have come to be defined, or have ceased to be."""
@@ -111,10 +149,16 @@ class IncrementalAnalysis:
 
     def _edit(self, index: int, block: Block) -> None:
         block_id = self._units[index][0].block_id
-        block_id.block = block
-        # Trying the old calls again can spare other blocks, and is wasted where no other block uses this one.
-        if not (self._is_used(index) and self._state.behaves_as_before(block_id)):
-            block_id = BlockId(self._file, block, block_id.rank)
+        if self._module is not None:
+            if _keeps_functions(block_id.block, block):
+                block_id.block = block
+            else:
+                block_id = BlockId(self._file, block, block_id.rank, self._module)
+        else:
+            block_id.block = block
+            # Trying the old calls again can spare other blocks, and is wasted where no other block uses this one.
+            if not (self._is_used(index) and self._state.behaves_as_before(block_id)):
+                block_id = BlockId(self._file, block, block_id.rank, None)
         self._renew(index, block_id)
 
     def _is_used(self, index: int) -> bool:
@@ -141,8 +185,8 @@ class IncrementalAnalysis:
             self._spread_ranks()
 
     def _make_units(self, block: Block, rank: float) -> list[Unit]:
-        block_id, key = BlockId(self._file, block, rank), f"<functions {next(self._serial)}>"
-        units = [Unit(stage, block_id, key) for stage in _stages(block)]
+        block_id, key = BlockId(self._file, block, rank, self._module), f"<functions {next(self._serial)}>"
+        units = [Unit(stage, block_id, key) for stage in self._stages(block)]
         self._stale.update(units)
         return units
 
@@ -172,7 +216,7 @@ class IncrementalAnalysis:
         def read(name: str) -> Value | None:
             writers = self._writers.get(name, ())
             index = bisect_left(writers, unit.time, key=_time)
-            return writers[index - 1].writes[name] if index else None
+            return writers[index - 1].writes[name] if index else self._from_outside(name)
 
         if not unit.edited and still_hold(unit.effects.reads, read):
             return []
@@ -186,7 +230,8 @@ class IncrementalAnalysis:
         if unit.effects.flows != effects.flows:
             self._finders.move(unit, unit.effects.flows, effects.flows)
             self._changed_sinks.update(unit.effects.flows, effects.flows)
-        if unit.effects.accesses != effects.accesses:
+        # Of an imported file, only what its top-level code reads is sure to be read.
+        if unit.effects.accesses != effects.accesses and (self._module is None or unit.stage is Stage.RUN):
             self.accesses.update(list(effects.accesses))
             self.accesses -= Counter(list(unit.effects.accesses))
         unit.effects, unit.writes, unit.edited = effects, writes, False
@@ -200,8 +245,11 @@ class IncrementalAnalysis:
         return readers[bisect_right(readers, time, key=_time) : end]
 
 
-def _stages(block: Block) -> Sequence[Stage]:
-    return list(Stage) if "def" in block.text or "lambda" in block.text else [Stage.RUN]
+def _keeps_functions(old: Block, new: Block) -> bool:
+    """Whether other files' summaries of a block's functions surely hold after an edit."""
+    if not any(old.nodes(kind) for kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)):
+        return True
+    return list(map(ast.dump, old.statements or ())) == list(map(ast.dump, new.statements or ()))
 
 
 @query

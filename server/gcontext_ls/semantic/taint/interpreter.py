@@ -107,8 +107,10 @@ def run_block(
 def _run_statements(frame: Frame, functions_key: str) -> None:
     block = frame.block_id.block
     if block.owner:
-        owner = frame.names.read_global(block.owner)
-        frame.names.class_body = owner if isinstance(owner, Class) else Class(block.owner, (), ClassStyle.PLAIN)
+        owner = frame.names.read_global(frame.names.key(block.owner))
+        frame.names.class_body = (
+            owner if isinstance(owner, Class) else Class(frame.names.key(block.owner), (), ClassStyle.PLAIN)
+        )
     frame.execute(block.statements or ())
     if frame.names.functions:
         frame.names.write_global(functions_key, Items(tuple(frame.names.functions.values())))

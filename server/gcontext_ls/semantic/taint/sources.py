@@ -80,7 +80,11 @@ def variable_value(frame: Frame, name: Value, node: Node) -> Value:
     spelt = "".join(part if isinstance(part, str) else _UNKNOWN_PIECE for part in parts_of(name))
     if spelt.strip(_UNKNOWN_PIECE) and frame.file.is_secret(spelt):
         return read_secret(frame, spelt, node)
-    return Text((None,), variable=spelt) if literal(name) else UNKNOWN
+    if literal(name):
+        return Text((None,), variable=spelt)
+    if frame.block_id.module is not None:
+        frame.effects.add_access(EnvAccess(AccessKind.UNNAMED, "", frame.block_id.site(node), is_placed=True))
+    return UNKNOWN
 
 
 def note_access(frame: Frame, kind: AccessKind, name: Value, place: Node | Site, raises: str = "") -> None:
@@ -96,7 +100,7 @@ def note_access(frame: Frame, kind: AccessKind, name: Value, place: Node | Site,
 
 def add_callee_access(frame: Frame, access: EnvAccess, call: Call) -> None:
     """A read whose name comes from an argument belongs to the call."""
-    if not access.is_placed and any(_gives_name(value, access.name) for value in call.values):
+    if not access.is_placed and any(gives_name(value, access.name) for value in call.values):
         access = _at_node(frame, access._replace(site=frame.block_id.site(call.node)), call.node)
     add_access(frame, access)
 
@@ -137,7 +141,7 @@ def _at_node(frame: Frame, access: EnvAccess, node: Node) -> EnvAccess:
     return access._replace(site=frame.block_id.site(written), is_placed=True) if written else access
 
 
-def _gives_name(argument: Value, name: str) -> bool:
+def gives_name(argument: Value, name: str) -> bool:
     if isinstance(argument, Table):
         return any(literal(each) == name for entry in argument.entries for each in entry)
     given = argument.items if isinstance(argument, Items) else options(argument)

@@ -20,8 +20,9 @@ MAX_MASKS = 32
 class BlockId:
     """A block's identity. It outlives an edit that leaves the block's functions behaving as before."""
 
-    def __init__(self, file: File, block: Block, rank: float) -> None:
+    def __init__(self, file: File, block: Block, rank: float, module: str | None) -> None:
         self.file = file
+        self.module = module  # The stem of an imported module. None in the file that is being checked.
         self.block = block
         self.rank = rank  # Between 0 and 1, in the order of the file.
 
@@ -145,6 +146,7 @@ class TaintFlow(NamedTuple):
     taints: tuple[Taint, ...]
     masks: tuple[Mask, ...]  # Empty unless they cover every way in which a secret gets there.
     only_shows_arguments: bool = False  # Its function does nothing else with them, so a caller may mask them.
+    shown_at: Site | None = None  # Where the sink is in another file. `sink` is then the call that leads there.
 
 
 def merge_flows(flows: Sequence[TaintFlow]) -> TaintFlow:
@@ -152,13 +154,14 @@ def merge_flows(flows: Sequence[TaintFlow]) -> TaintFlow:
     taints = distinct([taint for flow in flows for taint in flow.taints])
     masks = tuple(dict.fromkeys(mask for flow in flows for mask in flow.masks))
     is_covered = all(flow.masks for flow in flows) and len(masks) <= MAX_MASKS
-    return TaintFlow(flows[0].sink, flows[0].sink_kind, taints, masks if is_covered else ())
+    return flows[0]._replace(taints=taints, masks=masks if is_covered else (), only_shows_arguments=False)
 
 
 class AccessKind(Enum):
     READ = auto()
     WRITE = auto()
     DEMAND = auto()  # The script raises or exits because the variable is unset.
+    UNNAMED = auto()  # A read by a name that is not known here, though a caller in another file may give it.
 
 
 class EnvAccess(NamedTuple):

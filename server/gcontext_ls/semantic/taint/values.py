@@ -113,7 +113,7 @@ class ClassStyle(Enum):
 class Class(Value):
     """Its members are globals named `Class.member`, so that each depends on its own block alone."""
 
-    name: str
+    name: str  # As a global: see `global_key`.
     ancestors: tuple[str, ...]
     style: ClassStyle
     library_base: str = ""  # The library's class that it takes its style from, such as `BaseSettings`.
@@ -162,6 +162,14 @@ class Either(Value):
 
     def __post_init__(self) -> None:
         self._measure(self.options)
+
+
+@dataclass(unsafe_hash=True, repr=False)
+class Imported(Value):
+    """A module of the project, or a name in one. It is looked up on use, so an unused import costs nothing."""
+
+    module: str  # Its stem.
+    name: str = ""
 
 
 class NameTest(Value):

@@ -2,16 +2,40 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from gcontext_ls.semantic.taint.accessors import literal
+from gcontext_ls.semantic.taint.accessors import literal, options
 from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
 from gcontext_ls.semantic.taint.lattice import join, with_part, without_taints
 from gcontext_ls.semantic.taint.trace import Site
-from gcontext_ls.semantic.taint.values import Class, Const, Function, Value
+from gcontext_ls.semantic.taint.values import Class, Const, Either, Function, Imported, Value
 
 # Globals are kept beside locals, under this prefix.
 GLOBAL = ":"
 STAR_IMPORTS = "*"  # The global that lists the modules of each `from module import *`.
 _HOLDER = "<holder of>"
+_IN_MODULE = "//."  # No path holds this.
+_MAX_HOPS = 16  # Through modules that pass a name on.
+# What can be asked of an imported module besides its globals.
+RESOLVE = "<resolve>"  # Before a dotted name: the stems along it, as the module's import would find them.
+PUBLIC_NAMES = "<public>"  # What `import *` takes.
+
+
+def global_key(module: str | None, name: str) -> str:
+    """The globals of all files share one table, in which those of an imported module have its stem in front."""
+    return name if module is None else f"{module}{_IN_MODULE}{name}"
+
+
+def split_key(key: str) -> tuple[str | None, str]:
+    module, mark, name = key.rpartition(_IN_MODULE)
+    return module if mark else None, name
+
+
+def followed(value: Value | None, read: Callable[[str], Value | None], hops: int = _MAX_HOPS) -> Value | None:
+    """What an imported name stands for. Any other value is itself."""
+    if type(value) is Imported and value.name:
+        return followed(read(global_key(value.module, value.name)), read, hops - 1) or UNKNOWN if hops else UNKNOWN
+    if type(value) is Either and any(type(option) is Imported for option in value.options):
+        return join([followed(option, read, hops // 2) or UNKNOWN for option in options(value)])
+    return value
 
 
 class Layer:
@@ -99,9 +123,14 @@ class Variables:
 class Namespace:
     """Python's rules of scope: which variable a name stands for."""
 
-    def __init__(self, variables: Variables, file_globals: Collection[str], in_function: bool) -> None:
+    def __init__(
+        self, variables: Variables, file_globals: Collection[str], module: str | None, in_function: bool
+    ) -> None:
         self._variables = variables
-        self._file_globals = file_globals
+        self._module = module
+        self.file_globals = file_globals if module is None else ()
+        # Otherwise a name that no block binds is a builtin, on which nothing needs to depend.
+        self.may_have_any_global = module is not None or STAR_IMPORTS in file_globals
         self.in_function = in_function
         self.class_body: Class | None = None
         self.method: tuple[str, str] | None = None  # The class and the first parameter, for `super()`.
@@ -111,6 +140,10 @@ class Namespace:
         self.escaping: dict[str, None] = {}  # Variables whose changes the caller sees, in order.
         self.read_untainted: set[str] = set()  # Variables that the current loop has read while they held no secret.
         self.functions: dict[Site, Function] = {}  # Those that this frame has defined.
+
+    def key(self, name: str) -> str:
+        """Of a global of the file that this frame's code is in."""
+        return global_key(self._module, name)
 
     def read_global(self, name: str) -> Value | None:
         return self._variables.get(GLOBAL + name)
@@ -124,8 +157,10 @@ class Namespace:
         found = self._variables.local(name)
         if found is None and self.class_body:
             found = self.read_global(f"{self.class_body.name}.{name}")
-        if found is None and name in self._file_globals:
-            found = self.read_global(name)
+        if found is None and (name in self.file_globals or self.may_have_any_global):
+            found = self.read_global(self.key(name))
+        if type(found) in (Imported, Either):
+            found = followed(found, self.read_global)
         if not found or not found.taints:
             self.read_untainted.add(name)
         return found
@@ -135,7 +170,7 @@ class Namespace:
         if self.class_body:
             self.write_global(f"{self.class_body.name}.{name}", value)
         elif not self.in_function or name in self.declared_global:
-            self.write_global(name, value)
+            self.write_global(self.key(name), value)
         elif name in self.nonlocals:
             self._replace(name, value)
         else:
@@ -153,16 +188,22 @@ class Namespace:
         """An alias: the object of `name` is also that of `holder`, or a part of it, so a change shows in both."""
         if holder != self._holder_of(name):
             write = self._variables.set if self._variables.local(name) else self.write_global
-            write(_HOLDER + name, Const(holder) if holder else NONE)
+            write(self.key(_HOLDER + name), Const(holder) if holder else NONE)
 
     def _holder_of(self, name: str) -> str | None:
         read = self._variables.local if self._variables.local(name) else self.read_global
-        return literal(read(_HOLDER + name))
+        return literal(read(self.key(_HOLDER + name)))
 
     def _replace(self, name: str, value: Value) -> None:
-        if self._variables.local(name):
+        local = self._variables.local(name)
+        if not local and name not in self.file_globals and not self.may_have_any_global:
+            return
+        old = local or self.read_global(self.key(name))
+        if isinstance(old, Imported) and old.name:  # The other module's object is the one that has changed.
+            self.write_global(global_key(old.module, old.name), value)
+        elif local:
             self._variables.set(name, value)
             if name in self.borrowed:
                 self.escaping[name] = None
-        elif name in self._file_globals:
-            self.write_global(name, value)
+        elif old or name in self.file_globals:
+            self.write_global(self.key(name), value)

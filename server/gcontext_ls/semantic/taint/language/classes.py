@@ -27,7 +27,7 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     outer = frame.names.class_body
     bases = [frame.evaluate(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
     ancestors = [name for base in bases if isinstance(base, Class) for name in (base.name, *base.ancestors)]
-    name = f"{outer.name}.{node.name}" if outer else node.name
+    name = f"{outer.name}.{node.name}" if outer else frame.names.key(node.name)
     style = _decorated_style(frame, node.decorator_list) or _inherited_style(bases)
     kind = Class(name, tuple(dict.fromkeys(ancestors))[:_MAX_ANCESTORS], *style)
     keywords = [(Const(keyword.arg), frame.evaluate(keyword.value)) for keyword in node.keywords]

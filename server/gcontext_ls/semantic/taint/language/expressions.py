@@ -50,7 +50,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 def _unbound_name(frame: Frame, name: str) -> str:
     """A builtin, unless a star import brings in something that a model knows."""
-    modules = frame.names.load(STAR_IMPORTS) if STAR_IMPORTS in frame.file.bound else None
+    modules = frame.names.load(STAR_IMPORTS) if frame.names.may_have_any_global else None
     for module in modules.items if isinstance(modules, Items) else ():
         dotted = f"{literal(module)}.{name}"
         if dotted in known_calls() or dotted in known_libraries().sources:

@@ -10,13 +10,25 @@ from gcontext_ls.semantic.taint.accessors import literal, parts_of
 from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.containers import item
-from gcontext_ls.semantic.taint.language.objects import with_loaded_fields
+from gcontext_ls.semantic.taint.language.imports import flow_at_call
+from gcontext_ls.semantic.taint.language.objects import attribute, with_loaded_fields
 from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, map_taints, opaque, sequence, without_traces
 from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks, mark_shown_arguments, masks_for
 from gcontext_ls.semantic.taint.sources import add_callee_access
 from gcontext_ls.semantic.taint.summaries import TOO_DEEP, CallContext, FunctionSummary
 from gcontext_ls.semantic.taint.trace import StepKind, Taint, TaintFlow
-from gcontext_ls.semantic.taint.values import Class, Const, Either, Function, MethodKind, Object, Table, Text, Value
+from gcontext_ls.semantic.taint.values import (
+    Class,
+    Const,
+    Either,
+    Function,
+    Imported,
+    MethodKind,
+    Object,
+    Table,
+    Text,
+    Value,
+)
 from gcontext_ls.semantic.taint.variables import GLOBAL
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -89,7 +101,11 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
         return summary.returned
     join_trace = _trace_joiner(frame, function, arguments, call, name)
     for flow in summary.flows:
-        frame.effects.add_flow(_seen_from_caller(frame, flow, call, join_trace))
+        seen = _seen_from_caller(frame, flow, call, join_trace)
+        if frame.block_id.module is None and flow.sink.block_id.module is not None:
+            seen = flow_at_call(frame, seen, call, name)
+        if seen.taints:
+            frame.effects.add_flow(seen)
     _apply_changes(frame, function, arguments, summary, join_trace)
     return frame.traced(map_taints(summary.returned, join_trace), StepKind.RETURNED, call.node, name)
 
@@ -111,9 +127,10 @@ def _trace_joiner(
 
 def _seen_from_caller(frame: Frame, flow: TaintFlow, call: Call, join_trace: Callable[[Taint], Taint]) -> TaintFlow:
     masks = flow.masks
-    if flow.only_shows_arguments:  # A helper that prints whatever it is given is not at fault.
+    # A helper that prints whatever it is given is not at fault. No fix reaches into another file.
+    if flow.only_shows_arguments and frame.block_id.module is None:
         masks = masks_for(frame, [argument.node for argument in call.arguments if argument.value.taints]) or masks
-    return TaintFlow(flow.sink, flow.sink_kind, tuple(map(join_trace, flow.taints)), masks)
+    return flow._replace(taints=tuple(map(join_trace, flow.taints)), masks=masks, only_shows_arguments=False)
 
 
 def _apply_changes(
@@ -255,6 +272,9 @@ def _declared_value(frame: Frame, node: Definition, parameter: ast.arg) -> Value
     match parameter.annotation:
         case ast.Name(name) if isinstance(kind := frame.names.load(name), Class):
             return Object(kind, typical=True)
+        case ast.Attribute(ast.Name(name), attr) if isinstance(module := frame.names.load(name), Imported):
+            if isinstance(kind := attribute(frame, module, attr, parameter), Class):
+                return Object(kind, typical=True)
         case ast.Subscript(_, ast.Tuple([_, ast.Call() as option])):
             return opaque([frame.evaluate(option)])
     for decorator in getattr(node, "decorator_list", ()):

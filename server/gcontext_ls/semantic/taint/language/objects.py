@@ -14,6 +14,7 @@ from gcontext_ls.semantic.taint.values import (
     Const,
     Either,
     Function,
+    Imported,
     Items,
     MethodKind,
     Object,
@@ -22,6 +23,7 @@ from gcontext_ls.semantic.taint.values import (
     Text,
     Value,
 )
+from gcontext_ls.semantic.taint.variables import PUBLIC_NAMES, followed, global_key, split_key
 
 # Members of a class that the analysis keeps for itself.
 FIELDS = "<fields>"  # A record's fields in order, each with its RecordField.
@@ -60,7 +62,11 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
         return UNKNOWN
     if isinstance(value, Either):
         return join([attribute(frame, option, name, node) for option in value.options])
-    if isinstance(value, (Object, Class)) and name == "__dict__":
+    if isinstance(value, Imported) and name != "__dict__":
+        found = followed(Imported(value.module, name), frame.names.read_global) or UNKNOWN
+        is_library_name = isinstance(found, Object) and isinstance(found.kind, str) and not found.fields
+        return library_name(frame, str(found.kind), node) if isinstance(found, Object) and is_library_name else found
+    if isinstance(value, (Object, Class, Imported)) and name == "__dict__":
         return own_fields(frame, value)
     if isinstance(value, Class):
         return _class_attribute(frame, value, name)
@@ -121,6 +127,8 @@ def with_attribute(frame: Frame, owner: Value, name: str, value: Value, node: No
         return _changed_by(frame, owner, setter, Call.of(node, value))
     if isinstance(owner, Class):
         frame.names.write_global(f"{owner.name}.{name}", value)
+    elif isinstance(owner, Imported):
+        frame.names.write_global(global_key(owner.module, name), value)
     elif isinstance(owner, Object) and (value.taints or isinstance(owner.kind, Class) or owner.get(name)):
         return bounded(owner.having(name, value))
     elif owner is UNKNOWN and value.taints:
@@ -133,7 +141,10 @@ def own_fields(frame: Frame, value: Value) -> Value:
     if isinstance(value, Either):
         return join([own_fields(frame, option) for option in value.options])
     fields: dict[str, Value | None] = {}
-    if isinstance(value, Class):
+    if isinstance(value, Imported):
+        names = public_names(frame, value.module)
+        fields = {name: followed(Imported(value.module, name), frame.names.read_global) for name in names}
+    elif isinstance(value, Class):
         fields = {name: member(frame, value, name) for name in listed(frame, value, TAINTED_FIELDS)}
     elif isinstance(value, Object):
         if value.typical and isinstance(kind := value.kind, Class):
@@ -141,6 +152,11 @@ def own_fields(frame: Frame, value: Value) -> Value:
             fields = {name: member(frame, kind, typical_field(name)) or member(frame, kind, name) for name in names}
         fields.update(value.fields)
     return table((Const(name), _particular(found)) for name, found in fields.items() if found and name != SHOWN)
+
+
+def public_names(frame: Frame, module: str) -> list[str]:
+    names = frame.names.read_global(global_key(module, PUBLIC_NAMES))
+    return [literal(name) or "" for name in names.items] if isinstance(names, Items) else []
 
 
 def _particular(value: Value) -> Value:
@@ -187,7 +203,7 @@ def instantiate(frame: Frame, kind: Class, call: Call) -> Value:
         if kind.style is ClassStyle.EXCEPTION:
             frame.formatting_calls.add(call.node)
         return instance
-    return _changed_by(frame, instance, constructor, call._replace(name=kind.name))
+    return _changed_by(frame, instance, constructor, call._replace(name=split_key(kind.name)[1]))
 
 
 def _changed_by(frame: Frame, instance: Value, method: Function, call: Call) -> Value:
@@ -226,7 +242,7 @@ def _fill_record(frame: Frame, kind: Class, call: Call) -> Value:
             value = loaded.get(name) or value
         if not value.taints and spread.taints and frame.file.is_secret(name):
             value = spread
-        value = frame.traced(value, StepKind.STORED, call.node, f"{kind.name}.{name}")
+        value = frame.traced(value, StepKind.STORED, call.node, f"{split_key(kind.name)[1]}.{name}")
         fields.append((name, wrapped(value, declared.wrapper)))
     return bounded(Object(kind, tuple(fields)))
 

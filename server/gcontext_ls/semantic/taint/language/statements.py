@@ -4,26 +4,25 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from gcontext_ls.semantic.bindings import imported_names
 from gcontext_ls.semantic.taint.accessors import taint_names, truth
 from gcontext_ls.semantic.taint.constants import NAME_TESTS, NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.assignment import assign, delete, forget_boolean, note_sharing, split_among
 from gcontext_ls.semantic.taint.language.classes import declare_member, define_class, last_word
 from gcontext_ls.semantic.taint.language.conditions import assume, compared, depends_on_locals
-from gcontext_ls.semantic.taint.language.containers import elements, item, merged_element
+from gcontext_ls.semantic.taint.language.containers import item, merged_element
 from gcontext_ls.semantic.taint.language.exceptions import caught_by, is_caught, is_library_error
 from gcontext_ls.semantic.taint.language.expressions import combine
 from gcontext_ls.semantic.taint.language.functions import define
+from gcontext_ls.semantic.taint.language.imports import run_import
 from gcontext_ls.semantic.taint.language.loops import jump, run_loop
 from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
-from gcontext_ls.semantic.taint.lattice import sequence, without_taints
+from gcontext_ls.semantic.taint.lattice import without_taints
 from gcontext_ls.semantic.taint.model import known_calls
 from gcontext_ls.semantic.taint.sinks import reach_sink
 from gcontext_ls.semantic.taint.sources import note_failure
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
 from gcontext_ls.semantic.taint.values import Const, Function, Items, MethodKind, NameTest, Object, Value
-from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
 
 _METHOD_KINDS = {
     "property": MethodKind.PROPERTY,
@@ -71,15 +70,6 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
 def _delete(frame: Frame, node: ast.Delete) -> None:
     for target in node.targets:
         delete(frame, target)
-
-
-def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
-    for name, target in imported_names(node):
-        if name == STAR_IMPORTS:
-            earlier = elements(frame, frame.names.load(name) or Items(()), node).items
-            frame.names.bind(name, sequence([Const(target.removesuffix(".*")), *earlier]))
-        else:
-            frame.names.bind(name, Object(target))
 
 
 def _define_function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
@@ -278,7 +268,7 @@ STATEMENTS: dict[type, Callable[[Frame, Any], object]] = {
     ast.Assert: _assert,
     ast.If: _if,
     ast.Match: _match,
-    **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), run_import),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _define_function),
     **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), run_loop),
     **dict.fromkeys((ast.Break, ast.Continue), jump),

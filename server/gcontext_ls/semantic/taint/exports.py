@@ -1,0 +1,110 @@
+"""What importing a file of the project gives: the values that its top-level code leaves in its globals.
+
+This is apart from the file's own check, as an imported module is apart from `__main__`. Importers depend on single
+names, so an edit reaches only those that use what it changed.
+
+Imports may form cycles, which queries may not. So a module is analysed to a *depth*, and sees what it imports to one
+less. No result then depends on which file was asked for first.
+"""
+
+import posixpath
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+from gcontext_ls.db.query import incremental_query, query
+from gcontext_ls.db.sources import PythonSource, source_of
+from gcontext_ls.semantic.helpers import direct_helpers
+from gcontext_ls.semantic.modules import SearchPath, module_file, stem_of_file, stems_along
+from gcontext_ls.semantic.taint.incremental import IncrementalAnalysis
+from gcontext_ls.semantic.taint.secret_names import SecretNames, secret_names
+from gcontext_ls.semantic.taint.trace import EnvAccess
+from gcontext_ls.semantic.taint.values import Const, Imported, Items, Value
+from gcontext_ls.semantic.taint.variables import PUBLIC_NAMES, RESOLVE, global_key, split_key
+
+MAX_DEPTH = 5  # Of files whose top-level code computes with values from the next. Passing a name on does not count.
+_MAX_LENGTH = 500_000
+
+
+@dataclass(eq=False)
+class Analysed:
+    """Good until the next edit, which updates the same analysis."""
+
+    analysis: IncrementalAnalysis
+    secret_names: SecretNames
+    search: SearchPath
+
+
+def read_imported(importer: PythonSource, search: SearchPath, depth: int, key: str) -> Value | None:
+    """Answers for a global of another module, or for an import statement."""
+    stem, name = split_key(key)
+    file = importer.file if stem is None else module_file(importer.project, stem)
+    if name.startswith(RESOLVE):
+        source = importer if stem is None else file and source_of(file)
+        return _resolved(source, search, name.removeprefix(RESOLVE)) if isinstance(source, PythonSource) else None
+    module = file and source_of(file)
+    if isinstance(module, PythonSource):
+        return _exported(module, search, _needed_depth(module, search, depth), name) if depth else None
+    return Imported(posixpath.join(stem or "", name)) if name.isidentifier() else None  # In a namespace package.
+
+
+def exported_names(module: PythonSource, search: SearchPath) -> list[str]:
+    """With the members of its classes."""
+    return _names(module, search, _needed_depth(module, search, MAX_DEPTH))
+
+
+def accesses_on_import(module: PythonSource, search: SearchPath) -> Collection[EnvAccess]:
+    return _analysed(module, search, _needed_depth(module, search, MAX_DEPTH)).analysis.accesses
+
+
+@query
+def _resolved(importer: PythonSource, search: SearchPath, name: str) -> Value | None:
+    stems = stems_along(importer.file, name, search)
+    return Items(tuple(map(Const, stems))) if stems else None
+
+
+@query
+def _needed_depth(module: PythonSource, search: SearchPath, depth: int) -> int:
+    """No more than its longest chain of imports, so that importers at all depths share one analysis."""
+    imported = direct_helpers(module, search) if depth > 1 else ()
+    deepest = 0
+    for each in imported:
+        deepest = max(deepest, _needed_depth(each, search, depth - 1))
+        if deepest == depth - 1:
+            break
+    return deepest + 1
+
+
+@query
+def _exported(module: PythonSource, search: SearchPath, depth: int, name: str) -> Value | None:
+    stem = stem_of_file(module.file.path)
+    if name == PUBLIC_NAMES:
+        listed = _exported(module, search, depth, "__all__")
+        names = (each for each in _names(module, search, depth) if each.isidentifier() and each[0] != "_")
+        return listed if isinstance(listed, Items) and listed.exact else Items(tuple(map(Const, names)))
+    value = _analysed(module, search, depth).analysis.final_value(global_key(stem, name))
+    if value and value != Imported(stem, name):  # The second is what `from . import name` leaves in a package.
+        return value
+    submodule = posixpath.join(stem, name)
+    is_package = module.file.path.endswith("__init__.py") and name.isidentifier()
+    return Imported(submodule) if is_package and module_file(module.project, submodule) else None
+
+
+@query
+def _names(module: PythonSource, search: SearchPath, depth: int) -> list[str]:
+    keys = map(split_key, _analysed(module, search, depth).analysis.written_keys())
+    return [name for stem, name in keys if stem == stem_of_file(module.file.path)]
+
+
+@incremental_query
+def _analysed(module: PythonSource, previous: Analysed | None, search: SearchPath, depth: int) -> Analysed:
+    names = secret_names(module.project)
+    is_too_long = len(module.text) > _MAX_LENGTH
+    if previous and previous.secret_names == names and not is_too_long:
+        analysis = previous.analysis
+    else:
+        read = partial(read_imported, module, search, depth - 1)
+        analysis = IncrementalAnalysis(module.file, names.includes, read, stem_of_file(module.file.path))
+    if not is_too_long:
+        analysis.update(module.block_list)
+    return Analysed(analysis, names, search)

@@ -1,0 +1,57 @@
+"""Import statements, and calls that lead into another file."""
+
+import ast
+
+from gcontext_ls.semantic.bindings import imported_names
+from gcontext_ls.semantic.taint.accessors import literal, taint_names
+from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.language.containers import elements
+from gcontext_ls.semantic.taint.language.objects import public_names
+from gcontext_ls.semantic.taint.lattice import sequence
+from gcontext_ls.semantic.taint.sources import gives_name
+from gcontext_ls.semantic.taint.trace import StepKind, Taint, TaintFlow
+from gcontext_ls.semantic.taint.values import Const, Imported, Items, Object
+from gcontext_ls.semantic.taint.variables import RESOLVE, STAR_IMPORTS
+
+
+def run_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
+    for alias, (name, target) in zip(node.names, imported_names(node), strict=True):
+        is_from = isinstance(node, ast.ImportFrom)
+        found = frame.names.read_global(frame.names.key(RESOLVE + (target if is_from else alias.name)))
+        stems = [literal(stem) or "" for stem in found.items] if isinstance(found, Items) else []
+        if name == STAR_IMPORTS and stems:
+            for each in public_names(frame, stems[-2]):
+                frame.names.bind(each, Imported(stems[-2], each))
+        elif name == STAR_IMPORTS:
+            earlier = elements(frame, frame.names.load(name) or Items(()), node).items
+            frame.names.bind(name, sequence([Const(target.removesuffix(".*")), *earlier]))
+        elif not stems:
+            frame.names.bind(name, Object(target))
+        elif is_from:
+            frame.names.bind(name, Imported(stems[-2], alias.name))
+        else:
+            frame.names.bind(name, Imported(stems[-1] if alias.asname else stems[0]))
+
+
+def flow_at_call(frame: Frame, flow: TaintFlow, call: Call, callee: str) -> TaintFlow:
+    """A flow whose sink is in another file, as the calling file reports it: with the secrets that it handed over.
+
+    The other file's own check reports the rest.
+    """
+    passed = {name for value in call.values for name in taint_names(value)}
+    taints = []
+    for taint in flow.taints:
+        if taint.name in passed or _was_here_first(taint, flow):
+            taints.append(taint)
+        elif any(gives_name(value, taint.name) for value in call.values):  # As in `show_variable("API_KEY")`.
+            taints.append(taint.after(frame.step(StepKind.PASSED, call.node, callee)))
+    masks = () if any(mask.site.block_id.module is not None for mask in flow.masks) else flow.masks
+    return TaintFlow(frame.block_id.site(call.node), flow.sink_kind, tuple(taints), masks, shown_at=flow.sink)
+
+
+def _was_here_first(taint: Taint, flow: TaintFlow) -> bool:
+    """Whether the secret came through the checked file before it came to that of the sink."""
+    if taint.is_from_caller:
+        return True
+    modules = (step.site.block_id.module for step in taint.trace)
+    return next((module is None for module in modules if module in (None, flow.sink.block_id.module)), False)
