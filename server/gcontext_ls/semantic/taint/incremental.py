@@ -23,12 +23,11 @@ from gcontext_ls.semantic.syntax import function_of
 from gcontext_ls.semantic.taint.interpreter import Stage, run_block, summarise
 from gcontext_ls.semantic.taint.summaries import Effects, FileState, GlobalReader, still_hold
 from gcontext_ls.semantic.taint.trace import BlockId, EnvAccess, Site, TaintFlow, merge_flows
-from gcontext_ls.semantic.taint.values import Const, Value
+from gcontext_ls.semantic.taint.values import Value
 from gcontext_ls.semantic.taint.variables import RESOLVE, STAR_IMPORTS, split_key
 
 _SMALLEST_GAP = 1e-12  # Between ranks. Below it, floats could no longer keep the blocks in order.
 _time = attrgetter("time")
-_MODULE_NAME = Const("<imported>")  # Anything but `__main__`.
 _NO_EFFECTS = Effects(lambda name: None)
 
 
@@ -125,7 +124,7 @@ class IncrementalAnalysis:
     def _from_outside(self, key: str) -> Value | None:
         module, name = split_key(key)
         if module == self._module and not name.startswith(RESOLVE):
-            return _MODULE_NAME if name == "__name__" and module is not None else None
+            return None
         if key not in self._imported:
             self._imported[key] = self._read_imported(key)
         return self._imported[key]

@@ -33,6 +33,13 @@ def run_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
             frame.names.bind(name, Imported(stems[-1] if alias.asname else stems[0]))
 
 
+def is_main_guard(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+    return False
+
+
 def flow_at_call(frame: Frame, flow: TaintFlow, call: Call, callee: str) -> TaintFlow:
     """A flow whose sink is in another file, as the calling file reports it: with the secrets that it handed over.
 

@@ -14,7 +14,7 @@ from gcontext_ls.semantic.taint.language.containers import item, merged_element
 from gcontext_ls.semantic.taint.language.exceptions import caught_by, is_caught, is_library_error
 from gcontext_ls.semantic.taint.language.expressions import combine
 from gcontext_ls.semantic.taint.language.functions import define
-from gcontext_ls.semantic.taint.language.imports import run_import
+from gcontext_ls.semantic.taint.language.imports import is_main_guard, run_import
 from gcontext_ls.semantic.taint.language.loops import jump, run_loop
 from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
 from gcontext_ls.semantic.taint.lattice import without_taints
@@ -126,6 +126,9 @@ def _assert(frame: Frame, node: ast.Assert) -> None:
 
 def _if(frame: Frame, node: ast.If) -> None:
     """A chain of `elif` is a loop, not a recursion: it may be very long."""
+    if frame.block_id.module is not None and is_main_guard(node.test):
+        frame.execute(node.orelse)
+        return
     variables, ends = frame.variables, []
     was_conditional, returns = variables.top.unset, len(frame.results.returned)
     variables.fork()
