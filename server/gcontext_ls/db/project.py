@@ -82,7 +82,9 @@ class Project:
 
     def kept_file(self, path: str) -> File:
         """For a file that many others may read. The latest stay loaded, so that a batch works each out only once."""
-        file = self._kept[path] = self._kept.pop(path, None) or self.file(path)
+        file = self.file(path)
+        self._kept.pop(path, None)  # So that it moves to the end.
+        self._kept[path] = file
         if len(self._kept) > _MAX_KEPT:
             del self._kept[next(iter(self._kept))]
         return file

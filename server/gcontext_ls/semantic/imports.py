@@ -174,6 +174,7 @@ def _imports_in(block: Block) -> list[Import]:
     optional = _optional_code(block) if statements else set()
     found = []
     for statement in sorted(statements, key=start_of):
+        groups: list[tuple[tuple[str, ...], Span]]
         if isinstance(statement, ast.Import):
             groups = [((alias.name,), block.span(alias)) for alias in statement.names]
         else:

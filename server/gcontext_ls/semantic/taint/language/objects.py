@@ -63,9 +63,7 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
     if isinstance(value, Either):
         return join([attribute(frame, option, name, node) for option in value.options])
     if isinstance(value, Imported) and name != "__dict__":
-        found = followed(Imported(value.module, name), frame.names.read_global) or UNKNOWN
-        is_library_name = isinstance(found, Object) and isinstance(found.kind, str) and not found.fields
-        return library_name(frame, str(found.kind), node) if isinstance(found, Object) and is_library_name else found
+        return _module_attribute(frame, value.module, name, node)
     if isinstance(value, (Object, Class, Imported)) and name == "__dict__":
         return own_fields(frame, value)
     if isinstance(value, Class):
@@ -79,6 +77,13 @@ def attribute(frame: Frame, value: Value, name: str, node: Node) -> Value:
         return value.get(known_libraries().aliases.get(dotted, name)) or library_name(frame, dotted, node)
     found = value.kind if name == "__class__" else _field_or_member(frame, value, value.kind, name, node)
     return found or call_special(frame, value, "__getattr__", Call.of(node, Const(name))) or UNKNOWN
+
+
+def _module_attribute(frame: Frame, module: str, name: str, node: Node) -> Value:
+    found = followed(Imported(module, name), frame.names.read_global) or UNKNOWN
+    if isinstance(found, Object) and isinstance(found.kind, str) and not found.fields:
+        return library_name(frame, found.kind, node)
+    return found
 
 
 def _class_attribute(frame: Frame, kind: Class, name: str) -> Value:
