@@ -81,7 +81,7 @@ def write_text(path: Path, text: str, *, mode: int | None = None, replace: bool 
             draft.chmod(mode)  # The umask may have taken bits away.
         if not replace and target.exists():
             raise UserError(f"{path} already exists, so it was left as it is.")
-        draft.replace(target)
+        _put_in_place(draft, target)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
     except UnicodeEncodeError:
@@ -89,6 +89,19 @@ def write_text(path: Path, text: str, *, mode: int | None = None, replace: bool 
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    """Windows replaces no file that a reader has open. Most readers soon close it; for the rest it is overwritten."""
+    if sys.platform != "win32":
+        draft.replace(target)
+        return
+    for _ in range(20):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(0.025)
+    target.write_bytes(draft.read_bytes())
 
 
 def _copy_owner(original: Path, draft: Path) -> None:

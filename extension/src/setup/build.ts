@@ -39,24 +39,30 @@ async function tryInstallers(
   report: Report,
 ): Promise<string> {
   const failed: string[] = [];
+  let output = "";
   report("looking for uv or Python…");
   for await (const installer of findInstallers(`.${path.sep}${recipe.wheel}`, recipe.chosenPython, options, log)) {
     const folder = await environments.claimNew();
     for (const name of [recipe.wheel, PINS]) {
       await fs.writeFile(path.join(folder, name), await fs.readFile(path.join(recipe.bundle, name)));
     }
-    if (await install(installer, { ...options, cwd: folder }, log, report)) {
+    const failure = await install(installer, { ...options, cwd: folder }, log, report);
+    if (failure === undefined) {
       await markReady(folder);
       return folder;
     }
     await remove(folder);
     failed.push(installer.name);
+    output += failure;
   }
   throw new UserError(
-    options.signal?.aborted ? "Set-up was cancelled, so gcontext is off." : explainFailure(failed, recipe.chosenPython),
+    options.signal?.aborted
+      ? "Set-up was cancelled, so gcontext is off."
+      : explainFailure(failed, output, recipe.chosenPython),
   );
 }
 
+/** Gives the output of the step that failed, if one did. */
 async function install(installer: Installer, options: ProcessOptions, log: vscode.LogOutputChannel, report: Report) {
   const steps: [string, string[]][] = [
     ["creating a private environment…", installer.create],
@@ -68,21 +74,24 @@ async function install(installer: Installer, options: ProcessOptions, log: vscod
     const { ok, stdout, stderr } = await runProcess({ command: path.resolve(options.cwd, command), args }, [], options);
     log[ok ? "debug" : "error"](`${stdout}${stderr}`);
     if (!ok) {
-      return false;
+      return `${stdout}${stderr}`;
     }
   }
-  return true;
+  return undefined;
 }
 
-function explainFailure(failed: string[], chosenPython: string): string {
+// As uv and pip word it.
+const LACKS_A_WHEEL = /no usable wheels|no wheels with a matching|Failed to build|Failed building wheel/;
+
+function explainFailure(failed: string[], output: string, chosenPython: string): string {
   const setting =
     chosenPython &&
     `The setting gcontext.python names ${chosenPython}. It must be Python ${OLDEST_PYTHON} or later, with pip or uv.`;
   if (failed.length > 0) {
-    return (
-      `gcontext could not install its language server with ${failed.join(" or ")}. ` +
-      `The first start downloads Python packages: check the network and the logs, then restart. ${setting}`
-    );
+    const cause = LACKS_A_WHEEL.test(output)
+      ? "One of its packages has no build for this Python on this system: name another Python in gcontext.python"
+      : "The first start downloads Python packages: check the network and the logs";
+    return `gcontext could not install its language server with ${failed.join(" or ")}. ${cause}, then restart. ${setting}`;
   }
   return (
     setting ||

@@ -1,6 +1,6 @@
 /** Where to look for uv and Python. Nothing in an open folder has a say, as that folder may be untrusted. */
 
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -37,7 +37,16 @@ export function findPrograms(names: string[]): string[] {
   const folders = searchFolders();
   return names
     .flatMap((name) => folders.map((folder) => path.join(folder, WINDOWS ? `${name}.exe` : name)))
-    .filter((file) => existsSync(file));
+    .filter(isListed);
+}
+
+/** Not `existsSync`, which cannot follow the execution aliases of Pythons from the Store or the install manager. */
+function isListed(file: string): boolean {
+  try {
+    return !lstatSync(file).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 export function interpreterOf(venv: string): string {

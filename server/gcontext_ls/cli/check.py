@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from gcontext_ls.cli.main import COULD_NOT_WORK
@@ -54,7 +55,7 @@ def check(options: argparse.Namespace) -> int:
 def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
     from gcontext_ls.workspace.git_history import GitHistory
 
-    history = GitHistory([Path(os.path.realpath(path)) for path in options.paths or [Path()]], Store.default())
+    history = GitHistory([Path(os.path.realpath(path)) for path in _named(options.paths)], Store.default())
     if history.is_shallow:
         tally.fail(UserError("This clone is shallow, so older commits were not checked. Run `git fetch --unshallow`."))
     try:
@@ -70,7 +71,7 @@ def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tup
 
 def _file_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
     checker = Checker(Store.default())
-    named = options.paths or [Path()]
+    named = _named(options.paths)
     paths = list(files_to_check(named, tally.fail))
     if options.fix:
         _fix(checker, _without_links_out(paths, named), tally)
@@ -80,6 +81,16 @@ def _file_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[
         paths.append(store)
     must_read = set() if options.skip_binary else {absolute(path) for path in named}
     return _reports(checker, paths, must_read, tally)
+
+
+def _named(paths: list[Path]) -> list[Path]:
+    """No shell on Windows expands `*.py`. A pattern that matches nothing stays, and is reported as missing."""
+    named: list[Path] = []
+    for path in paths or [Path()]:
+        is_pattern = sys.platform == "win32" and any(mark in str(path) for mark in "*?")
+        matches = sorted(glob(str(path), recursive=True)) if is_pattern else []  # noqa: PTH207 - it may be absolute
+        named += map(Path, matches or [str(path)])
+    return named
 
 
 def _without_links_out(paths: list[Path], named: list[Path]) -> list[Path]:

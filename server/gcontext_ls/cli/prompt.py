@@ -1,9 +1,9 @@
 """Takes a secret value from a pipe or a terminal, exactly and unseen."""
 
-import getpass
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +14,7 @@ from gcontext_ls.text import BOM
 # A paste arrives in one burst, so a pause this long after a line end means that Enter was pressed.
 _PASTE_PAUSE_SECONDS = 0.1
 _ROOM_FOR_BOM_AND_LINE_END = 16
-_END_OF_INPUT, _ERASE_LINE, _ERASE = "\x04", "\x15", "\x7f\b"
+_INTERRUPT, _END_OF_INPUT, _ERASE_LINE, _ERASE = "\x03", "\x04", "\x15", "\x7f\b"
 
 
 def is_confirmed(question: str) -> bool:
@@ -37,10 +37,29 @@ def read_value(prompt: str) -> str:
         value = read_piped(MAX_VALUE_BYTES)
         return value[:-2] if value.endswith("\r\n") else value.removesuffix("\n")
     if sys.platform == "win32":
-        return getpass.getpass(prompt).lstrip(BOM)
-    with _unechoed(sys.stdin.fileno()):
-        print(prompt, end="", file=sys.stderr, flush=True)
-        return _edited(_keystrokes(sys.stdin.fileno())).lstrip(BOM).removesuffix("\n")
+        typed = _console_keystrokes(prompt)
+    else:
+        with _unechoed(sys.stdin.fileno()):
+            print(prompt, end="", file=sys.stderr, flush=True)
+            typed = _keystrokes(sys.stdin.fileno())
+    return _edited(typed.replace("\r\n", "\n").replace("\r", "\n")).lstrip(BOM).removesuffix("\n")
+
+
+def _console_keystrokes(prompt: str) -> str:
+    """On Windows. Not getpass, which takes only the first line of a pasted key."""
+    assert sys.platform == "win32"
+    import msvcrt
+
+    print(prompt, end="", file=sys.stderr, flush=True)
+    typed = ""
+    while "\r" not in typed or msvcrt.kbhit():
+        typed += msvcrt.getwch()
+        if typed[-1] == _INTERRUPT:
+            raise KeyboardInterrupt
+        if "\r" in typed and not msvcrt.kbhit():
+            time.sleep(_PASTE_PAUSE_SECONDS)  # The rest of a paste may be on its way.
+    print(file=sys.stderr)
+    return typed
 
 
 @contextmanager
@@ -67,7 +86,7 @@ def _keystrokes(terminal: int) -> str:
         has_line_end = any(end in typed for end in (b"\n", b"\r", _END_OF_INPUT.encode()))
         if has_line_end and not select.select([terminal], [], [], _PASTE_PAUSE_SECONDS)[0]:
             break
-    return typed.decode(errors="surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+    return typed.decode(errors="surrogateescape")
 
 
 def _edited(keystrokes: str) -> str:

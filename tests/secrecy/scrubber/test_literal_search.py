@@ -1,6 +1,9 @@
+import sys
+
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gcontext_ls.secrecy.scrubber import literal_search
 from gcontext_ls.secrecy.scrubber.literal_search import LiteralSearch
 
 LONG_ENOUGH_TO_COMPILE = b"-" * 200_000
@@ -16,3 +19,9 @@ def test_every_occurrence_is_found(literals, text, padding):
         (start, each) for start in range(len(text)) for each in sorted(literals) if text.startswith(each, start)
     ]
     assert LiteralSearch(literals).find(text + padding) == expected
+
+
+def test_long_output_is_searched_where_there_is_no_hyperscan(monkeypatch):
+    monkeypatch.setitem(sys.modules, "hyperscan", None)
+    monkeypatch.setattr(literal_search, "_has_hyperscan", literal_search._has_hyperscan.__wrapped__)
+    assert LiteralSearch({b"ab"}).find(b"ab" + LONG_ENOUGH_TO_COMPILE) == [(0, b"ab")]

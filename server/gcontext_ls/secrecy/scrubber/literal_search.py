@@ -1,7 +1,7 @@
 """Looks for many fixed byte strings in one pass."""
 
 from collections.abc import Set
-from functools import cached_property
+from functools import cache, cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,14 @@ if TYPE_CHECKING:
 # What Hyperscan costs before it scans anything, counted in the table look-ups that take as long.
 _COST_OF_IMPORT = 100_000
 _COST_PER_LITERAL = 100
+
+
+@cache
+def _has_hyperscan() -> bool:
+    """Windows on Arm has none, so there the table serves for any amount of output."""
+    from importlib.util import find_spec
+
+    return find_spec("hyperscan") is not None
 
 
 class LiteralSearch:
@@ -26,7 +34,7 @@ class LiteralSearch:
     def find(self, text: bytes) -> list[tuple[int, bytes]]:
         """Every occurrence with its start, overlapping ones too, in order."""
         self._lookups_left -= len(text) * len(self._lengths)
-        return sorted(self._look_up(text) if self._lookups_left > 0 else self._scan(text))
+        return sorted(self._look_up(text) if self._lookups_left > 0 or not _has_hyperscan() else self._scan(text))
 
     def _look_up(self, text: bytes) -> list[tuple[int, bytes]]:
         return [
