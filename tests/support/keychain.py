@@ -1,5 +1,7 @@
 """A keychain in memory."""
 
+from collections import defaultdict
+
 import keyring
 import keyring.backend
 import keyring.core
@@ -13,26 +15,27 @@ class FakeKeychain(keyring.backend.KeyringBackend):
 
     def __init__(self):
         super().__init__()
-        self.values = {}
+        self.services = defaultdict(dict)
+        self.values = self.services["gcontext"]
         self.opened = 0
         self.locked = False
         self.forgetful = False
 
     def get_password(self, service, username):
         self._open(service)
-        return self.values.get(username)
+        return self.services[service].get(username)
 
     def set_password(self, service, username, password):
         self._open(service)
         if not self.forgetful:
-            self.values[username] = password
+            self.services[service][username] = password
 
     def delete_password(self, service, username):
         self._open(service)
-        del self.values[username]
+        del self.services[service][username]
 
     def _open(self, service):
-        assert service == "gcontext"
+        assert service.partition("/")[0] == "gcontext"
         self.opened += 1
         if self.locked:
             raise KeyringLocked

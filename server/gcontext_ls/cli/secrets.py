@@ -14,8 +14,9 @@ from gcontext_ls.cloud.form import open_form, save_form
 from gcontext_ls.errors import UserError
 from gcontext_ls.semantic.dotenv.faults import find_faults
 from gcontext_ls.store.backend import change_backend, settle_at_start
+from gcontext_ls.store.checks import check_name
 from gcontext_ls.store.form.page import MAX_PAYLOAD_BYTES, SecretStatus
-from gcontext_ls.store.store import Backend, Store, check_name
+from gcontext_ls.store.store import Backend, Store
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace, open_workspace

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import Account, current_account, save_cloud_names
-from gcontext_ls.store.store import Store, check_name
+from gcontext_ls.store.checks import check_name
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 

@@ -1,12 +1,21 @@
 """Moving values between the file and the keychain. A move writes, reads back, and only then deletes."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import Dotenv
 from gcontext_ls.store import keychain
-from gcontext_ls.store.store import BACKEND_VARIABLE, Backend, Store, check_values, indexed_names
+from gcontext_ls.store.checks import check_values
+from gcontext_ls.store.store import BACKEND_VARIABLE, Backend, Store, indexed_names
+
+
+class _Copy(NamedTuple):
+    moved: int
+    renamed: list[str]
+    delete_originals: Callable[[], None]
 
 
 def change_backend(store: Store, target: Backend) -> str:
@@ -14,8 +23,7 @@ def change_backend(store: Store, target: Backend) -> str:
     forced = store.forced_backend()
     if forced not in ("", target):
         raise UserError(f"{BACKEND_VARIABLE} selects {forced}, and it wins over this choice. Unset it first.")
-    with store.file.locked() as dotenv:
-        return _move(store, dotenv, target)
+    return _move(store, target, remember=True)
 
 
 def settle_at_start(store: Store) -> str | None:
@@ -27,17 +35,17 @@ def settle_at_start(store: Store) -> str | None:
         backend, settings = store.chosen_backend(), store.settings()
         if backend == Backend.KEYCHAIN or (backend is None and settings.get("asked")):
             return None
-        blank = _blank_names(store)
+        stores, blank = store.every_profile(), _blank_names(store)
         if all(name in settings.get("searched", ()) for name in blank):
             return None
-        if backend is None and (indexed_names(store.file.read()) or _leftovers(blank)):
+        if backend is None and (any(indexed_names(each.file.read()) for each in stores) or _leftovers(store, blank)):
             return (
                 f"Some secrets in {store.path} seem to have their values in the keychain, where gcontext-ls "
                 "does not look by default. Move them into that file? The gcontext connector may be using them."
             )
-        with store.file.locked() as dotenv:
-            if backend == Backend.ENV:
-                _move(store, dotenv, Backend.ENV, remember=False)
+        if backend == Backend.ENV:
+            _move(store, Backend.ENV, remember=False)
+        with store.file.locked():
             store.update_settings(searched=_blank_names(store))
     return None
 
@@ -49,21 +57,40 @@ def leave_in_keychain(store: Store) -> None:
 
 
 def _blank_names(store: Store) -> list[str]:
-    return [name for name, value in store.file.read().values(store.environment).items() if not value]
+    files = (each.file.read() for each in store.every_profile())
+    return [name for dotenv in files for name, value in dotenv.values(os.environ).items() if not value]
 
 
-def _leftovers(names: list[str]) -> dict[str, str]:
+def _leftovers(store: Store, names: list[str]) -> dict[str, str]:
     try:
-        return keychain.read(names) if names else {}
+        return keychain.read(store.service, names) if names else {}
     except keychain.NoKeychain:
         return {}
 
 
-def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool = True) -> str:
+def _move(store: Store, target: Backend, *, remember: bool) -> str:
+    """All profiles share one backend, so every value is copied before the choice changes and any is deleted."""
+    with ExitStack() as locks:
+        stores = sorted(store.every_profile(), key=lambda each: each.profile)  # One order of locking.
+        copies = [_copy(each, locks.enter_context(each.file.locked()), target) for each in stores]
+        if remember:
+            store.update_settings(backend=target, searched=())
+        for copy in copies:
+            copy.delete_originals()
+    moved, renamed = sum(copy.moved for copy in copies), [name for copy in copies for name in copy.renamed]
+    lines = [f"Values are kept in {store.location()}. Moved {moved} {'value' if moved == 1 else 'values'}."]
+    if renamed:
+        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(renamed)}.")
+    if target is Backend.KEYCHAIN:
+        lines.append(f"The gcontext connector finds them only if it runs with {BACKEND_VARIABLE}=keychain.")
+    return "\n".join(lines)
+
+
+def _copy(store: Store, dotenv: Dotenv, target: Backend) -> _Copy:
     names = list(dotenv.values({}))
     needs_keychain = target is Backend.KEYCHAIN or (store.uses_keychain() and indexed_names(dotenv))
-    in_keychain = keychain.read(names) if needs_keychain else _leftovers(names)
-    written = dotenv.values(store.environment, in_keychain if store.uses_keychain() else {})
+    in_keychain = keychain.read(store.service, names) if needs_keychain else _leftovers(store, names)
+    written = dotenv.values(os.environ, in_keychain if store.uses_keychain() else {})
     in_file = {name: value for name, value in written.items() if value}
     in_use, unused = (in_keychain, in_file) if store.uses_keychain() else (in_file, in_keychain)
     renamed = _renamed_conflicts(in_use, unused)
@@ -80,23 +107,14 @@ def _move(store: Store, dotenv: Dotenv, target: Backend, *, remember: bool = Tru
     text = store.file.edited(dotenv, new_lines)
 
     if target is Backend.KEYCHAIN:
-        keychain.write(moving)
-    else:
-        store.file.write(dotenv, text)
-        if not moving.items() <= store.file.read().values({}).items():
-            raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
-    if remember:
-        store.update_settings(backend=target, searched=())
-    if target is Backend.KEYCHAIN:
-        store.file.write(dotenv, text)
-    elif in_keychain:
-        keychain.delete(in_keychain)
-    lines = [f"Values are kept in {store.location()}. Moved {len(moving)} value{'' if len(moving) == 1 else 's'}."]
-    if renamed:
-        lines.append(f"The file and the keychain disagreed. What was not in use is kept as {', '.join(renamed)}.")
-    if target is Backend.KEYCHAIN:
-        lines.append(f"The gcontext connector finds them only if it runs with {BACKEND_VARIABLE}=keychain.")
-    return "\n".join(lines)
+        keychain.write(store.service, moving)
+        return _Copy(len(moving), list(renamed), lambda: store.file.write(dotenv, text))
+    store.file.write(dotenv, text)
+    if not moving.items() <= store.file.read().values({}).items():
+        raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
+    return _Copy(
+        len(moving), list(renamed), lambda: keychain.delete(store.service, in_keychain) if in_keychain else None
+    )
 
 
 def _renamed_conflicts(in_use: Mapping[str, str], unused: Mapping[str, str]) -> dict[str, str]:

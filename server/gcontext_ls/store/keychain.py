@@ -1,4 +1,4 @@
-"""The OS keychain, laid out as the connector does: service `gcontext`, and the secret's name as the account."""
+"""The OS keychain, laid out as the connector does: a service for each profile, and a secret's name as the account."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,32 +10,30 @@ from gcontext_ls.errors import UserError
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
-SERVICE = "gcontext"
-
 
 class NoKeychain(UserError):
     """The system has no keychain at all, as opposed to one that refuses."""
 
 
-def read(names: Iterable[str]) -> dict[str, str]:
+def read(service: str, names: Iterable[str]) -> dict[str, str]:
     with _opened("read") as keychain:
-        return {name: value for name in names if (value := keychain.get_password(SERVICE, name))}
+        return {name: value for name in names if (value := keychain.get_password(service, name))}
 
 
-def write(values: Mapping[str, str]) -> None:
+def write(service: str, values: Mapping[str, str]) -> None:
     """Returns only if every value reads back."""
     with _opened("written") as keychain:
         for name, value in values.items():
-            keychain.set_password(SERVICE, name, value)
-            if keychain.get_password(SERVICE, name) != value:
+            keychain.set_password(service, name, value)
+            if keychain.get_password(service, name) != value:
                 raise UserError(f"The keychain did not keep the value of {name}. Check it with `keyring diagnose`.")
 
 
-def delete(names: Iterable[str]) -> None:
+def delete(service: str, names: Iterable[str]) -> None:
     with _opened("changed") as keychain:
         for name in names:
-            if keychain.get_password(SERVICE, name) is not None:
-                keychain.delete_password(SERVICE, name)
+            if keychain.get_password(service, name) is not None:
+                keychain.delete_password(service, name)
 
 
 @contextmanager

@@ -1,27 +1,42 @@
-"""Secret values, in the `.env` file or the keychain. Either way, the file has a line for each name."""
+"""One profile's values, in its `.env` file or the keychain. Either way, the file has a line for each name."""
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_blank_lines
-from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES, Dotenv, is_too_long
+from gcontext_ls.formats.dotenv.parser import Dotenv
+from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.store import keychain
+from gcontext_ls.store.checks import check_note, check_values, is_storable_name
 from gcontext_ls.store.envfile import EnvFile
 from gcontext_ls.store.home import home_folder, write_private
+from gcontext_ls.store.profiles import (
+    DEFAULT,
+    Note,
+    changing_profiles,
+    profile_name,
+    profiles_path,
+    read_profiles,
+    require_person,
+)
 from gcontext_ls.versioned import DamagedFile, read_versioned
 
 BACKEND_VARIABLE = "GCONTEXT_SECRET_BACKEND"
 _FORMAT = 1
 _CHOOSE_AGAIN = "Delete it, then say where values are kept: run `gcontext-ls secrets backend` with env or keychain."
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
-# A NUL, or the surrogate that stands for a byte that is not UTF-8.
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+Value = TypeVar("Value")
+# Names and values that commands have printed in this process. They are hidden for as long as it lives.
+fetched_values: dict[tuple[str, str], None] = {}
 
 
 class Backend(StrEnum):
@@ -37,25 +52,95 @@ class NameTaken(UserError):
         self.names = names
 
 
+@dataclass(frozen=True)
 class Store:
-    """Each face makes one as it starts, and passes it on. It caches nothing, so threads can share it."""
+    """Each face makes one as it starts, and asks `at` for that of a workspace. It caches no value or binding."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.file = EnvFile(path)
-        self.settings_path = home_folder() / "store-settings.json"
-        self.environment = os.environ  # It may select the backend, and `${NAME}` may refer to it.
+    profile: str = DEFAULT
+    root: Path | None = None  # The real path of the workspace that it serves.
+    is_chosen: bool = False  # A person chose this profile for that very workspace, or for this command.
+    is_pinned: bool = False  # `--profile` named it, so no binding counts.
 
     @classmethod
     def default(cls) -> "Store":
         """The store that the gcontext connector uses too."""
+        return cls()
+
+    @classmethod
+    def named(cls, profile: str | None) -> "Store":
+        """For the option `--profile`, which may be left out."""
+        if profile is None:
+            return cls()
+        require_person("choose a profile")
+        name, known = profile_name(profile), read_profiles().profiles
+        if name not in known:
+            raise UserError(
+                f"There is no profile {name}. The profiles are: {', '.join(known)}. "
+                f"`gcontext-ls secrets use {name}` makes it."
+            )
+        return cls(name, is_chosen=True, is_pinned=True)
+
+    def at(self, root: Path | None, *nearby: Path) -> "Store":
+        """The profile that serves a workspace. With none, that of the first folder `nearby` that has one."""
+        real = Path(os.path.realpath(root)) if root else None
+        if self.is_pinned:
+            return replace(self, root=real)
+        known = read_profiles()
+        folders = [real] if real else [Path(os.path.realpath(folder)) for folder in nearby]
+        profile = next((bound for folder in folders if (bound := known.profile_of(folder))), DEFAULT)
+        return Store(profile, real, is_chosen="profile" in known.workspaces.get(str(real), {}))
+
+    def bind(self, profile: str) -> "Store":
+        """From now on the workspace uses this profile, which is made if need be."""
+        assert self.root
+        require_person("choose a workspace's profile")
+        name = profile_name(profile)
+        with changing_profiles() as known:
+            known.profiles.setdefault(name, {})
+            known.add_workspace(self.root)["profile"] = name
+        return Store(name, self.root, is_chosen=True)
+
+    def free_profile_name(self) -> str:
+        """A name to propose for a new profile, after the workspace's folder."""
+        words = re.findall(r"[a-z0-9]+", self.root.name.lower() if self.root else "")
+        stem, taken = "-".join(words)[:30] or "client", read_profiles().profiles
+        return next(name for name in [stem, *(f"{stem}-{n + 2}" for n in range(len(taken)))] if name not in taken)
+
+    def every_profile(self) -> list["Store"]:
+        """This one first."""
+        return [self, *(Store(name) for name in read_profiles().profiles if name != self.profile)]
+
+    @cached_property
+    def path(self) -> Path:
+        if self.profile != DEFAULT:
+            return home_folder() / "profiles" / f"{self.profile}.env"
         moved = os.environ.get("MCP_MINIMAL_ENV_FILE")
-        return cls(Path(os.path.expanduser(moved)).absolute() if moved else home_folder() / ".env")  # noqa: PTH111
+        return Path(os.path.expanduser(moved)).absolute() if moved else home_folder() / ".env"  # noqa: PTH111
+
+    @property
+    def file(self) -> EnvFile:
+        return EnvFile(self.path)
+
+    @property
+    def service(self) -> str:
+        """Its name in the keychain."""
+        return "gcontext" if self.profile == DEFAULT else f"gcontext/{self.profile}"
+
+    @property
+    def settings_path(self) -> Path:
+        return home_folder() / "store-settings.json"
+
+    @property
+    def value_files(self) -> list[Path]:
+        """The `.env` file of each profile. It never fails."""
+        with suppress(UserError):
+            return [store.path for store in self.every_profile()]
+        return [self.path]
 
     @property
     def files(self) -> list[Path]:
         """The files whose change may change what `peek` gives."""
-        return [self.path, self.settings_path]
+        return [*self.value_files, self.settings_path, profiles_path()]
 
     def settings(self) -> dict[str, Any]:
         saved = read_versioned(self.settings_path, _FORMAT, _CHOOSE_AGAIN)
@@ -67,7 +152,7 @@ class Store:
         write_private(self.settings_path, _FORMAT, self.settings() | changes)
 
     def forced_backend(self) -> str:
-        name = self.environment.get(BACKEND_VARIABLE, "").strip().lower()
+        name = os.environ.get(BACKEND_VARIABLE, "").strip().lower()
         if name not in ("", *Backend):
             raise UserError(f"{BACKEND_VARIABLE} must be env or keychain. Correct it, or unset it.")
         return name
@@ -80,24 +165,64 @@ class Store:
 
     def location(self) -> str:
         """Where the values are, for a message."""
-        return "the keychain" if self.uses_keychain() else str(self.path)
+        place = "the keychain" if self.uses_keychain() else str(self.path)
+        return place if self.profile == DEFAULT else f"the profile {self.profile} ({place})"
+
+    def notes(self) -> dict[str, Note]:
+        """A linked name also has what the default profile notes of it."""
+        profiles = read_profiles().profiles
+        return {
+            name: profiles[DEFAULT].get(name, {}) | note if note.get("link") else note
+            for name, note in profiles.get(self.profile, {}).items()
+        }
+
+    def commands(self) -> dict[str, str]:
+        """The command of each name that has one. A value that was stored by other means wins over it."""
+        return {name: note["command"] for name, note in self.notes().items() if "command" in note}
+
+    def marks(self, values: Mapping[str, str | None]) -> dict[str, bool]:
+        """Whether a person marked a name as a setting. That does not cover a key that was put there since."""
+        notes = self.notes()
+        marked = {name: notes[name]["plain"] for name in values if "plain" in notes.get(name, {})}
+        return {name: plain and not find_credentials(values[name] or "") for name, plain in marked.items()}
 
     def values(self) -> dict[str, str]:
-        """What a run is given: every value that is not blank. A value in the keychain wins over one in the file."""
+        """Every value that is not blank, linked ones included. A value in the keychain wins over one in the file."""
         self.file.tighten_modes()
         dotenv = self.file.read()
         in_keychain = self._in_keychain({entry.name for entry in dotenv.entries})
-        values = dotenv.values(self.environment, in_keychain) | in_keychain
-        return {name: value for name, value in values.items() if value}
+        own = dotenv.values(os.environ, in_keychain) | in_keychain
+        return self._linked(Store.values) | {name: value for name, value in own.items() if value}
 
     def peek(self) -> dict[str, str | None]:
-        """For checks: it never writes, fails or opens the keychain. A value in the keychain is given as None."""
+        """For checks: it never writes, fails or opens the keychain. A value there, or from a command, is None."""
         try:
             dotenv = self.file.read()
-            in_keychain = dict.fromkeys(indexed_names(dotenv) if self.uses_keychain() else ())
         except UserError:
             return {}
-        return in_keychain | {name: value for name, value in dotenv.values(self.environment).items() if value}
+        found: dict[str, str | None] = {}
+        with suppress(UserError):
+            found |= dict.fromkeys(indexed_names(dotenv) if self.uses_keychain() else ())
+            found = dict.fromkeys(self.commands()) | self._linked(Store.peek) | found
+        return found | {name: value for name, value in dotenv.values(os.environ).items() if value}
+
+    def secrets(self, *, peek: bool = False) -> list[tuple[str, str]]:
+        """The names and values to hide, from all profiles. With `peek`, one that was not read is empty."""
+        found: list[tuple[str, str]] = []
+        readable = self.settings_in_use()
+        for store in self.every_profile():
+            values = store.peek() if peek else store.values()
+            marks = store.marks(values)
+            for name, value in values.items():
+                is_setting = marks[name] if name in marks else (name, value) in readable or not is_secret(name, value)
+                if not is_setting:
+                    found.append((name, value or ""))
+        return list(dict.fromkeys([*found, *fetched_values]))
+
+    def settings_in_use(self) -> list[tuple[str, str | None]]:
+        """This profile's names and values that are marked as settings."""
+        values = self.peek() if self.notes() else {}
+        return [(name, values[name]) for name, plain in self.marks(values).items() if plain]
 
     def names(self) -> list[str]:
         """Each name that has a line in the file, even a blank one."""
@@ -108,7 +233,7 @@ class Store:
         dotenv = self.file.read()
         broken = self.file.broken_lines(dotenv)
         overridden = self._in_keychain(broken.keys() & {entry.name for entry in dotenv.entries})
-        return {name: sentence for name, sentence in broken.items() if name not in overridden}
+        return self._linked(Store.broken_lines) | {name: why for name, why in broken.items() if name not in overridden}
 
     def require_intact(self, names: Iterable[str]) -> None:
         """Stop work that needs these names if one would arrive cut, altered or not at all."""
@@ -117,22 +242,38 @@ class Store:
         if reports:
             raise UserError("\n".join(dict.fromkeys(reports)))
 
-    def set(self, values: Mapping[str, str], remove: Collection[str] = (), *, keep: Collection[str] = ()) -> list[str]:
+    def set(
+        self,
+        values: Mapping[str, str],
+        remove: Collection[str] = (),
+        *,
+        keep: Collection[str] = (),
+        notes: Mapping[str, Note] = {},
+    ) -> list[str]:
         """Store `values` and delete `remove`. Returns the names that lost an old value.
 
-        If a name in `keep` would lose one, it raises `NameTaken` and changes nothing.
+        A command or a link in `notes` takes the place of a value. A mark there may also be for a value that stays.
+        If a name in `keep` would lose its value, it raises `NameTaken` and changes nothing.
         """
         check_values(values)
-        remove = [name for name in remove if name not in values]
+        sourced = [name for name, note in notes.items() if note.keys() & {"command", "link"}]
+        remove = [name for name in dict.fromkeys([*remove, *sourced]) if name not in values]
         with self.file.locked() as dotenv:
-            lost = self._old_values_lost(dotenv, dict.fromkeys(remove, "") | dict(values))
+            old, old_notes = self.values(), self.notes()
+            for name, note in notes.items():
+                check_note(name, note, values.get(name, old.get(name)))
+                if note.get("plain") and not old_notes.get(name, {}).get("plain"):
+                    if name in old and values.get(name, old[name]) == old[name]:
+                        require_person("make a stored secret readable")
+            lost = self._old_values_lost(dotenv, old, dict.fromkeys(remove, "") | dict(values), notes)
             if taken := [name for name in lost if name in keep]:
                 raise NameTaken(taken)
             uses_keychain = self.uses_keychain()
             text = self.file.edited(dotenv, dict.fromkeys(values, "") if uses_keychain else values, remove)
+            self._save_notes(values.keys() | sourced, remove, notes)  # First, so no new key is under an old mark.
             if uses_keychain:
-                keychain.write(values)
-                keychain.delete(remove)
+                keychain.write(self.service, values)
+                keychain.delete(self.service, remove)
             self.file.write(dotenv, text)
         return lost
 
@@ -145,47 +286,41 @@ class Store:
         return added
 
     def _in_keychain(self, names: Collection[str]) -> dict[str, str]:
-        return keychain.read(names) if names and self.uses_keychain() else {}
+        return keychain.read(self.service, names) if names and self.uses_keychain() else {}
 
-    def _old_values_lost(self, dotenv: Dotenv, new: Mapping[str, str]) -> list[str]:
-        """A broken line counts as an old value: it may be the only copy of a key."""
+    def _linked(self, read: Callable[["Store"], dict[str, Value]]) -> dict[str, Value]:
+        """What `read` finds in the default profile, for the names that are linked to it."""
+        links = {name for name, note in self.notes().items() if note.get("link")} if self.profile != DEFAULT else ()
+        return {name: value for name, value in read(Store()).items() if name in links} if links else {}
+
+    def _old_values_lost(
+        self, dotenv: Dotenv, old: Mapping[str, str], new: Mapping[str, str], notes: Mapping[str, Note]
+    ) -> list[str]:
+        """A broken line counts as an old value: it may be the only copy of a key. So does a command."""
         lost = set(self.file.broken_lines(dotenv))
-        for old in (dotenv.values(self.environment), self._in_keychain(new)):
-            lost.update(name for name, value in old.items() if value and value != new.get(name))
+        lost.update(name for name, command in self.commands().items() if command != notes.get(name, {}).get("command"))
+        for values in (old, dotenv.values(os.environ), self._in_keychain(new)):
+            lost.update(name for name, value in values.items() if value and value != new.get(name))
         return [name for name in new if name in lost]
+
+    def _save_notes(self, stored: Collection[str], removed: Collection[str], new: Mapping[str, Note]) -> None:
+        with changing_profiles() as known:
+            notes = known.profiles.setdefault(self.profile, {})
+            for name in {*stored, *removed, *new}:
+                note = notes.pop(name, {})
+                if name in stored:
+                    note.pop("plain", None)
+                    note.pop("command", None)
+                    note.pop("link", None)
+                    if self.root:
+                        known.add_workspace(self.root)
+                        note["owners"] = sorted({*note.get("owners", ()), str(self.root)})
+                note |= new.get(name, {})
+                if note and (name in stored or name not in removed):
+                    notes[name] = note
 
 
 def indexed_names(dotenv: Dotenv) -> list[str]:
     """Like the connector, we write `NAME=''` for a value in the keychain, and `NAME=` for one still to be typed."""
     last_lines = {entry.name: entry for entry in dotenv.entries}
     return [name for name, entry in last_lines.items() if entry.quote and not entry.value]
-
-
-def is_storable_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and not find_credentials(name)
-
-
-def check_name(name: str) -> None:
-    # The name is not quoted: it may be a value that was typed in the wrong place.
-    if not is_storable_name(name):
-        raise UserError(
-            "That is not a secret's name. Use up to 200 letters, digits and underscores, as in STRIPE_API_KEY, "
-            "and give the value apart from it."
-        )
-
-
-def check_values(values: Mapping[str, str]) -> None:
-    for name, value in values.items():
-        check_name(name)
-        if not value:
-            raise UserError(f"The value of {name} is empty, so nothing was stored. To remove a value, unset it.")
-        if _NOT_TEXT.search(value):
-            raise UserError(
-                f"The value of {name} holds a NUL or is not UTF-8, so no script could read it and nothing was stored. "
-                "Give it as UTF-8 text, or as base64."
-            )
-        if is_too_long(value):
-            raise UserError(
-                f"The value of {name} is over {MAX_VALUE_BYTES >> 10} KiB, too long for an environment variable, "
-                "so nothing was stored. Keep it in a file, and store that file's path."
-            )
