@@ -49,7 +49,7 @@ def test_a_failed_cloud_leaves_the_local_change(root, cloud, store):
 def test_presence_covers_the_clouds_names_and_no_others(cloud, store):
     cloud.names |= {"ELSEWHERE_KEY": "", "UNSET_KEY": ""}
     store.set({"ELSEWHERE_KEY": "a value", "UNREGISTERED_KEY": "a value"})
-    names.report_presence(store=store)
+    names.report_presence()
     assert cloud.present == ["ELSEWHERE_KEY"]
 
 
@@ -71,7 +71,7 @@ def test_a_stalled_cloud_is_waited_for_once(cloud, monkeypatch, store):
     names.refresh_names()
     assert asked.wait(60)
     monkeypatch.setattr(names, "QUIET_SECONDS", 60)
-    names.report_presence(store=store)
+    names.report_presence()
     assert len(cloud.requests) == 1
     released.set()
 
@@ -89,7 +89,7 @@ def test_a_check_and_a_run_use_the_cache_and_never_the_network(root, cloud):
 
 def test_signed_out_nothing_is_sent_or_imported(cloud, monkeypatch, store):
     monkeypatch.delenv("GCONTEXT_TOKEN")
-    code = "from gcontext_ls.cloud.names import *; refresh_names(); report_presence(Store.default())\n"
+    code = "from gcontext_ls.cloud.names import *; refresh_names(); report_presence()\n"
     code += "import sys; print(*sys.modules)"
     assert "httpx" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
     with pytest.raises(UserError, match="no registry"):
@@ -100,7 +100,7 @@ def test_signed_out_nothing_is_sent_or_imported(cloud, monkeypatch, store):
 def test_a_store_that_cannot_be_read_does_not_erase_presence(cloud, home, store):
     cloud.names, cloud.present = {"A_TOKEN": ""}, ["A_TOKEN"]
     (home / ".gcontext/.env").mkdir(parents=True)
-    names.report_presence(store=store)
+    names.report_presence()
     assert cloud.present == ["A_TOKEN"]
 
 

@@ -52,7 +52,7 @@ def save_form(
 
     failures = list(_register(workspace, store, new_names, opened or workspace.root, use_cloud)) if workspace else []
     if use_cloud:
-        report_presence(store)
+        report_presence()
     sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
     if replaced := [name for name in lost if name in form.values]:
         sentences.append(f"Replaced the old value of {', '.join(replaced)}.")

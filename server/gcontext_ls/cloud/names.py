@@ -35,7 +35,7 @@ def register_name(workspace: Workspace | None, name: str, description: str | Non
         if known.get(name) != wanted:
             check_shareable({name: wanted}, store.values(), workspace)
             cloud.call("register_secret", name=name, description=wanted)
-        _report_presence(cloud, store)
+        _report_presence(cloud)
 
     return f"Registered {name}{_in_cloud(workspace, register)}"
 
@@ -63,8 +63,9 @@ def refresh_names() -> None:
     _quietly(fetch_names)
 
 
-def report_presence(store: Store) -> None:
-    _quietly(lambda cloud: _report_presence(cloud, store))
+def report_presence() -> None:
+    """Of the default profile, as the connector runs with that one."""
+    _quietly(_report_presence)
 
 
 def fetch_names(cloud: "Cloud") -> dict[str, str]:
@@ -89,10 +90,10 @@ def check_shareable(
         registry.check_registration(name, description, stored.get(name))
 
 
-def _report_presence(cloud: "Cloud", store: Store) -> None:
+def _report_presence(cloud: "Cloud") -> None:
     # The report replaces the whole set, so it goes by the cloud's list and not by any workspace's.
     # A store that cannot be read must stop it, or every value would be reported missing.
-    cloud.call("report_presence", present=sorted(fetch_names(cloud).keys() & store.values().keys()))
+    cloud.call("report_presence", present=sorted(fetch_names(cloud).keys() & Store.default().values().keys()))
 
 
 def _in_cloud(workspace: Workspace | None, change: Callable[["Cloud"], None]) -> str:

@@ -56,7 +56,7 @@ class SecretTools:
         return current_statuses(Workspace(self._root), self._store)
 
     def _list(self) -> dict[str, Any]:
-        report_presence(self._store)  # It also fetches the cloud's names.
+        report_presence()  # It also fetches the cloud's names.
         return as_listing(self._statuses())
 
     def _register(self, name: str, description: str) -> dict[str, Any]:

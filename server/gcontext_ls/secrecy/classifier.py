@@ -19,6 +19,11 @@ def is_secret(name: str, value: str | None) -> bool:
         return True
     if not value:
         return False
-    if _USER_AND_PASSWORD.search(value) or find_credentials(value):
+    if holds_credential(value):
         return True
     return word_list("public_ids").isdisjoint(words(name)[-1:]) and bool(random_runs(value))
+
+
+def holds_credential(value: str) -> bool:
+    """Whatever its name, and whatever a person says of it."""
+    return bool(_USER_AND_PASSWORD.search(value) or find_credentials(value))

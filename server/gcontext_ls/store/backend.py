@@ -112,9 +112,7 @@ def _copy(store: Store, dotenv: Dotenv, target: Backend) -> _Copy:
     store.file.write(dotenv, text)
     if not moving.items() <= store.file.read().values({}).items():
         raise UserError(f"{store.path} did not keep the values, so they stay in the keychain. Try again.")
-    return _Copy(
-        len(moving), list(renamed), lambda: keychain.delete(store.service, in_keychain) if in_keychain else None
-    )
+    return _Copy(len(moving), list(renamed), lambda: keychain.delete(store.service, in_keychain))
 
 
 def _renamed_conflicts(in_use: Mapping[str, str], unused: Mapping[str, str]) -> dict[str, str]:

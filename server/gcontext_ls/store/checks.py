@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES, is_too_long
+from gcontext_ls.secrecy.classifier import holds_credential
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.store.profiles import Note, require_person
 
@@ -45,7 +46,7 @@ def check_values(values: Mapping[str, str]) -> None:
 
 def check_note(name: str, note: Note, value: str | None) -> None:
     check_name(name)
-    if note.get("plain") and value and find_credentials(value):
+    if note.get("plain") and value and holds_credential(value):
         raise UserError(f"The value of {name} holds a credential, so it cannot be a setting. Store it as a secret.")
     if "command" in note:
         require_person("set a command that fetches a value")

@@ -1,7 +1,7 @@
 """The OS keychain, laid out as the connector does: a service for each profile, and a secret's name as the account."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,9 @@ def write(service: str, values: Mapping[str, str]) -> None:
                 raise UserError(f"The keychain did not keep the value of {name}. Check it with `keyring diagnose`.")
 
 
-def delete(service: str, names: Iterable[str]) -> None:
+def delete(service: str, names: Collection[str]) -> None:
+    if not names:
+        return  # There may be no keychain to open.
     with _opened("changed") as keychain:
         for name in names:
             if keychain.get_password(service, name) is not None:

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.edits import with_blank_lines
 from gcontext_ls.formats.dotenv.parser import Dotenv
-from gcontext_ls.secrecy.classifier import is_secret
-from gcontext_ls.secrecy.detector import find_credentials
+from gcontext_ls.secrecy.classifier import holds_credential
 from gcontext_ls.store import keychain
 from gcontext_ls.store.checks import check_note, check_values, is_storable_name
 from gcontext_ls.store.envfile import EnvFile
@@ -90,12 +89,14 @@ class Store:
         profile = next((bound for folder in folders if (bound := known.profile_of(folder))), DEFAULT)
         return Store(profile, real, is_chosen="profile" in known.workspaces.get(str(real), {}))
 
-    def bind(self, profile: str) -> "Store":
+    def bind(self, profile: str, *, new: bool = False) -> "Store":
         """From now on the workspace uses this profile, which is made if need be."""
         assert self.root
         require_person("choose a workspace's profile")
         name = profile_name(profile)
         with changing_profiles() as known:
+            if new and name in known.profiles:
+                raise UserError(f"There is a profile {name} already, so nothing was changed. Choose another name.")
             known.profiles.setdefault(name, {})
             known.add_workspace(self.root)["profile"] = name
         return Store(name, self.root, is_chosen=True)
@@ -184,7 +185,7 @@ class Store:
         """Whether a person marked a name as a setting. That does not cover a key that was put there since."""
         notes = self.notes()
         marked = {name: notes[name]["plain"] for name in values if "plain" in notes.get(name, {})}
-        return {name: plain and not find_credentials(values[name] or "") for name, plain in marked.items()}
+        return {name: plain and not holds_credential(values[name] or "") for name, plain in marked.items()}
 
     def values(self) -> dict[str, str]:
         """Every value that is not blank, linked ones included. A value in the keychain wins over one in the file."""
@@ -205,24 +206,6 @@ class Store:
             found |= dict.fromkeys(indexed_names(dotenv) if self.uses_keychain() else ())
             found = dict.fromkeys(self.commands()) | self._linked(Store.peek) | found
         return found | {name: value for name, value in dotenv.values(os.environ).items() if value}
-
-    def secrets(self, *, peek: bool = False) -> list[tuple[str, str]]:
-        """The names and values to hide, from all profiles. With `peek`, one that was not read is empty."""
-        found: list[tuple[str, str]] = []
-        readable = self.settings_in_use()
-        for store in self.every_profile():
-            values = store.peek() if peek else store.values()
-            marks = store.marks(values)
-            for name, value in values.items():
-                is_setting = marks[name] if name in marks else (name, value) in readable or not is_secret(name, value)
-                if not is_setting:
-                    found.append((name, value or ""))
-        return list(dict.fromkeys([*found, *fetched_values]))
-
-    def settings_in_use(self) -> list[tuple[str, str | None]]:
-        """This profile's names and values that are marked as settings."""
-        values = self.peek() if self.notes() else {}
-        return [(name, values[name]) for name, plain in self.marks(values).items() if plain]
 
     def names(self) -> list[str]:
         """Each name that has a line in the file, even a blank one."""
@@ -262,15 +245,18 @@ class Store:
             old, old_notes = self.values(), self.notes()
             for name, note in notes.items():
                 check_note(name, note, values.get(name, old.get(name)))
-                if note.get("plain") and not old_notes.get(name, {}).get("plain"):
-                    if name in old and values.get(name, old[name]) == old[name]:
-                        require_person("make a stored secret readable")
+                if note.get("link") and (self.profile == DEFAULT or name not in Store().peek()):
+                    raise UserError(f"A link takes {name} from the default profile to another one, so it needs both.")
+                keeps_value = name in old and values.get(name, old[name]) == old[name]
+                if keeps_value and note.get("plain") and not old_notes.get(name, {}).get("plain"):
+                    require_person("make a stored secret readable")
             lost = self._old_values_lost(dotenv, old, dict.fromkeys(remove, "") | dict(values), notes)
             if taken := [name for name in lost if name in keep]:
                 raise NameTaken(taken)
             uses_keychain = self.uses_keychain()
             text = self.file.edited(dotenv, dict.fromkeys(values, "") if uses_keychain else values, remove)
-            self._save_notes(values.keys() | sourced, remove, notes)  # First, so no new key is under an old mark.
+            # Before the values, so that a new key is never under an old mark.
+            self._save_notes(values.keys() | sourced, remove, lost, notes)
             if uses_keychain:
                 keychain.write(self.service, values)
                 keychain.delete(self.service, remove)
@@ -303,7 +289,9 @@ class Store:
             lost.update(name for name, value in values.items() if value and value != new.get(name))
         return [name for name in new if name in lost]
 
-    def _save_notes(self, stored: Collection[str], removed: Collection[str], new: Mapping[str, Note]) -> None:
+    def _save_notes(
+        self, stored: Collection[str], removed: Collection[str], replaced: Collection[str], new: Mapping[str, Note]
+    ) -> None:
         with changing_profiles() as known:
             notes = known.profiles.setdefault(self.profile, {})
             for name in {*stored, *removed, *new}:
@@ -314,7 +302,8 @@ class Store:
                     note.pop("link", None)
                     if self.root:
                         known.add_workspace(self.root)
-                        note["owners"] = sorted({*note.get("owners", ()), str(self.root)})
+                        earlier = [] if name in replaced else note.get("owners", [])
+                        note["owners"] = sorted({*earlier, str(self.root)})
                 note |= new.get(name, {})
                 if note and (name in stored or name not in removed):
                     notes[name] = note

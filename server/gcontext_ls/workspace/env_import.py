@@ -1,6 +1,7 @@
 """Takes the entries of a project's `.env` file into the store, as secrets and as settings."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,15 +11,17 @@ from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
 from gcontext_ls.secrecy.ambient import is_env_file_credential
-from gcontext_ls.secrecy.classifier import is_secret
-from gcontext_ls.secrecy.detector import find_credentials
-from gcontext_ls.secrecy.names import is_credential_name
+from gcontext_ls.secrecy.classifier import holds_credential, is_secret
+from gcontext_ls.secrecy.names import is_credential_name, is_setting_name, words
 from gcontext_ls.semantic.dotenv.faults import lost_values
 from gcontext_ls.semantic.dotenv.lines import split_faults
 from gcontext_ls.store.checks import check_values
 from gcontext_ls.store.profiles import Note
 from gcontext_ls.store.store import Store
 from gcontext_ls.text import LineIndex
+
+# Too vague to accuse a line of code, but enough to keep a value hidden until a person says otherwise.
+_PRIVATE_WORDS = frozenset({"key", "pin", "salt", "cookie", "mnemonic", "login", "sig", "otp", "totp", "private"})
 
 
 class ImportEntry(NamedTuple):
@@ -74,12 +77,11 @@ def plan_import(file: Path, store: Store) -> ImportPlan:
     marks = store.marks(stored)
     entries = []
     for name, value in values.items():
+        is_setting = _looks_like_setting(name, value)
         if stored.get(name) == value:  # An earlier correction stands.
-            entries.append(ImportEntry(name, marks.get(name, _looks_like_setting(name, value)), "same"))
+            entries.append(ImportEntry(name, marks.get(name, is_setting), "same"))
         else:
-            entries.append(
-                ImportEntry(name, _looks_like_setting(name, value), "different" if name in different else "new")
-            )
+            entries.append(ImportEntry(name, is_setting, "different" if name in different else "new"))
     return ImportPlan(entries, skipped, values)
 
 
@@ -94,9 +96,8 @@ def apply_import(
     if values:
         store.set(values, keep=values.keys() - replace, notes=notes)
     plain = len(values.keys() & settings)
-    message = (
-        f"Stored {_counted(len(values) - plain, 'secret')} and {_counted(plain, 'setting')} in {store.location()}."
-    )
+    counts = f"{_counted(len(values) - plain, 'secret')} and {_counted(plain, 'setting')}"
+    message = f"Stored {counts} in {store.location()}."
     return f"{message} Kept the different value that {', '.join(kept)} had." if kept else message
 
 
@@ -108,11 +109,16 @@ def _different(values: Mapping[str, str], store: Store) -> list[str]:
 
 def _looks_like_setting(name: str, value: str) -> bool:
     """It needs both a name and a value that suggest no credential. An address with no login or token is a setting."""
-    if is_env_file_credential(name, value) or find_credentials(value):
+    parts = words(name)
+    if is_env_file_credential(name, value) or holds_credential(value):
         return False
-    if "://" in value or name.upper().endswith(("_FILE", "_PATH", "_DIR")):
-        return not is_secret("URL", value) and "WEBHOOK" not in name.upper()
-    return not is_credential_name(name)
+    if "://" in value:
+        parameters = re.findall(r"[?&;](\w+)=", value)
+        has_key = any(is_credential_name(each) or each.lower() in _PRIVATE_WORDS for each in parameters)
+        return not (has_key or is_secret("URL", value) or "webhook" in parts)
+    if parts and parts[-1] in ("file", "path", "dir"):
+        return True
+    return not is_credential_name(name) and (is_setting_name(name) or _PRIVATE_WORDS.isdisjoint(parts))
 
 
 def _counted(number: int, noun: str) -> str:

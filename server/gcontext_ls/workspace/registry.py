@@ -1,5 +1,6 @@
 """The names of a workspace's secrets: listing and editing them."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
@@ -13,9 +14,10 @@ from gcontext_ls.formats.registry.parser import Registry, parse_registry
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names
+from gcontext_ls.store.checks import check_name, is_storable_name
 from gcontext_ls.store.form.page import FormState, SecretStatus
 from gcontext_ls.store.home import home_folder, lock_on
-from gcontext_ls.store.store import Store, check_name, is_storable_name
+from gcontext_ls.store.store import Store
 from gcontext_ls.text import Edit, LineIndex, apply_edits
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
@@ -38,7 +40,8 @@ def complete_project(workspace: Workspace | None, store: Store) -> Project:
         workspace.refresh()
         require_readable(workspace, [REGISTRY_NAME, *workspace.project.manifests])
     project = DiskProject(workspace.root, is_workspace=True) if workspace else Project()
-    project.set_secrets(store.values(), cloud_names())
+    store = store.at(workspace.root) if workspace else store
+    project.set_secrets(dict.fromkeys(store.commands()) | store.values(), cloud_names())
     return project
 
 
@@ -67,7 +70,7 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str], store: Store
     manifests = source.project.manifests_of(source.path, modules).values()
     listed = {name.value for manifest in manifests for name in manifest.secrets}
     needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
-    given = {*source.project.stored, *store.environment, *(name for each in manifests for name in each.settings)}
+    given = {*source.project.stored, *os.environ, *(name for each in manifests for name in each.settings)}
     missing = [name for name in needed if name not in given]
     with suppress(UserError):  # The run reports it.
         if missing:
