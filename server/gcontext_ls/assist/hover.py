@@ -51,8 +51,11 @@ def _about_secret(project: Project, name: str) -> str:
     declarers = dict.fromkeys(
         _code(project, each.path) if each.path else "the cloud" for each in project.declared.get(name, ())
     )
+    place = "on this machine" + ("" if project.profile.is_only_one else f", in the profile `{project.profile.name}`")
+    if project.profile.marks.get(name):
+        place += ". It is a setting, and is never hidden."
     paragraphs = [
-        f"{_code(project, name)}: **{'set' if name in project.stored else 'not set'}** on this machine",
+        f"{_code(project, name)}: **{'set' if name in project.stored else 'not set'}** {place}",
         _MARKUP.sub(r"\\\g<0>", " ".join(project.redactor.redact_message(project.description_of(name)).split())),
         f"Declared in {', '.join(declarers)}." if declarers else "Not declared.",
     ]

@@ -27,20 +27,21 @@ _BROKEN_PIPE = 13  # SIGPIPE, which Windows lacks.
 
 def declare_run(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s [--module M]... [--timeout S] [--prefer env|store] [--refresh] (SCRIPT | /COMMAND | -c CODE) [ARG...]"
+        "%(prog)s [--module M]... [--timeout S] [--profile P] [--prefer env|store] [--refresh] "
+        "(SCRIPT | /COMMAND | -c CODE) [ARG...]"
     )
     parser.add_argument("--module", action="append", default=[], metavar="M", help="also install its dependencies")
     declare_timeout(parser, default=None)
-    _declare_prefer(parser)
+    _declare_values(parser)
     parser.add_argument("--refresh", action="store_true", help="install the newest allowed dependencies afresh")
     parser.add_argument("-c", dest="inline", nargs=argparse.REMAINDER, help="run CODE in place of a script")
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT", help="all that follows is the script's")
 
 
 def declare_shell(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--timeout S] [--prefer env|store] COMMAND"
+    parser.usage = "%(prog)s [--timeout S] [--profile P] [--prefer env|store] COMMAND"
     declare_timeout(parser)
-    _declare_prefer(parser)
+    _declare_values(parser)
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND", help="one quoted command, or its words")
 
 
@@ -66,7 +67,7 @@ def run(options: argparse.Namespace) -> int:
     if path and _COMMAND_NAME.fullmatch(words[0]) and not path.is_file():
         job = _for_command(job, words[0][1:])
     more_time = "Allow more with --timeout" if options.timeout or inline else f"{MORE_TIME}, or with --timeout"
-    return _in_terminal(partial(execute_script, job, Store.default()), more_time)
+    return _in_terminal(partial(execute_script, job, Store.named(options.profile)), more_time)
 
 
 def _for_command(job: "Job", name: str) -> "Job":
@@ -105,7 +106,7 @@ def shell(options: argparse.Namespace) -> int:
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     command = words[0] if len(words) == 1 else join(words)
     job = ShellJob(command, Path.cwd(), find_root(Path.cwd()), options.timeout, options.prefer, "terminal")
-    return _in_terminal(partial(execute_shell, job, Store.default()), "Allow more with --timeout")
+    return _in_terminal(partial(execute_shell, job, Store.named(options.profile)), "Allow more with --timeout")
 
 
 def declare_timeout(parser: argparse.ArgumentParser, default: float | None = TIME_LIMIT) -> None:
@@ -113,9 +114,14 @@ def declare_timeout(parser: argparse.ArgumentParser, default: float | None = TIM
     parser.add_argument("--timeout", type=parse_seconds, default=default, metavar="S", help=description)
 
 
-def _declare_prefer(parser: argparse.ArgumentParser) -> None:
+def _declare_values(parser: argparse.ArgumentParser) -> None:
     description = "which value to use where your environment and the secret store differ"
     parser.add_argument("--prefer", choices=("env", "store"), help=description)
+    declare_profile(parser)
+
+
+def declare_profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="P", help="use this profile in place of the workspace's")
 
 
 def parse_seconds(text: str) -> float:

@@ -17,7 +17,7 @@ def declare_runs(parser: argparse.ArgumentParser) -> None:
 
 def runs(options: argparse.Namespace) -> int:
     root = find_root(Path.cwd())
-    redactor = redactor_for(Store.default().peek(), root)
+    redactor = redactor_for(Store.default(), root, peek=True)
     listed = [(run.masked(redactor), datetime.fromtimestamp(run.started).astimezone()) for run in past_runs(root)]
     if options.format == "json":
         records = [run._asdict() | {"started": started.isoformat(timespec="milliseconds")} for run, started in listed]

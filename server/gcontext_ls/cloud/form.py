@@ -8,11 +8,14 @@ from gcontext_ls.cloud.names import check_shareable, register_name, report_prese
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names, current_account
+from gcontext_ls.store.checks import check_values
 from gcontext_ls.store.form.page import Answer, FormState, Submission, parse_submission
+from gcontext_ls.store.profiles import is_agent
 from gcontext_ls.store.store import NameTaken, Store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.roots import require_reach
+from gcontext_ls.workspace.sharing import describe_users, other_users
 
 if TYPE_CHECKING:
     from gcontext_ls.store.form.server import FormServer
@@ -38,14 +41,29 @@ def save_form(
     workspace: Workspace | None, store: Store, payload: str, *, opened: Path | None = None, use_cloud: bool = True
 ) -> Answer:
     """`opened` is the folder that the person works in, by default the root. A guessed root above it is not written."""
+    users: dict[str, list[str]] = {}
     try:
-        form = parse_submission(payload)
+        form, store = parse_submission(payload), store.at(workspace.root) if workspace else store
+        if form.profile not in ("", store.profile):
+            raise UserError(
+                f"This workspace now uses the profile {store.profile}, so nothing was saved. Reopen the form."
+            )
         new_names = _new_names(workspace, store, form)
-        keep = form.values.keys() - form.replace
-        lost = store.set(form.values, form.remove, keep=keep) if form.values or form.remove else []
+        if form.new_profile and store.root:
+            check_values(form.values)
+            store = store.bind(form.new_profile, new=True)
+        links = [name for name, note in form.notes.items() if note.get("link")]
+        changed = {*form.values, *form.remove, *links}.difference(form.replace_shared)
+        users = other_users(store, changed)
+        keep = changed.difference(form.replace, form.remove) | users.keys()
+        lost = store.set(form.values, form.remove, keep=keep, notes=form.notes)
         if workspace is None:
             store.add_blank_lines(new_names)  # With no registry, a line in the store is what lists a name.
     except NameTaken as error:
+        if shared := {name: users[name] for name in error.names if name in users}:
+            offer = store.free_profile_name() if store.root and not store.is_pinned and not is_agent() else ""
+            advice = "" if offer else " For values of its own, a workspace needs `gcontext-ls secrets use NAME`."
+            return Answer(False, f"{describe_users(shared)} Nothing was saved.{advice}", shared=[*shared], offer=offer)
         return Answer(False, f"{error} Choose to replace it, or use another name.", taken=error.names)
     except UserError as error:
         return Answer(False, str(error))
@@ -54,6 +72,8 @@ def save_form(
     if use_cloud:
         report_presence()
     sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
+    if form.new_profile:
+        sentences.append(f"This workspace now uses the profile {store.profile}.")
     if replaced := [name for name in lost if name in form.values]:
         sentences.append(f"Replaced the old value of {', '.join(replaced)}.")
     return Answer(True, " ".join(sentences), warning=bool(failures))
@@ -64,7 +84,7 @@ def _new_names(workspace: Workspace | None, store: Store, form: Submission) -> d
     declared = {*cloud_names(), *(each.name for each in (workspace.project.declarations if workspace else ()))}
     new: dict[str, str | None] = {name: None for name in form.values if name not in declared and is_well_spelt(name)}
     new |= {name: description.strip() or None for name, description in form.add.items()}
-    check_shareable(new, store.peek() | form.values, workspace)
+    check_shareable(new, store, workspace, form.values)
     return new
 
 

@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.secrecy.classifier import is_secret
+from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import Account, current_account, save_cloud_names
 from gcontext_ls.store.checks import check_name
 from gcontext_ls.store.store import Store
@@ -22,7 +24,7 @@ _overdue: dict[Account, threading.Thread] = {}
 
 def register_name(workspace: Workspace | None, name: str, description: str | None, store: Store) -> str:
     """Without a description, an existing one is kept."""
-    check_shareable({name: description}, store.peek(), workspace)
+    check_shareable({name: description}, store, workspace)
     local = ""
     if workspace:
         registry.register(workspace, name, description, store)
@@ -33,7 +35,7 @@ def register_name(workspace: Workspace | None, name: str, description: str | Non
         # The cloud erases a description that is left out, so a name that needs no change is not sent at all.
         wanted = description or known.get(name) or local
         if known.get(name) != wanted:
-            check_shareable({name: wanted}, store.values(), workspace)
+            check_shareable({name: wanted}, store, workspace, store.at(workspace.root if workspace else None).values())
             cloud.call("register_secret", name=name, description=wanted)
         _report_presence(cloud)
 
@@ -76,18 +78,19 @@ def fetch_names(cloud: "Cloud") -> dict[str, str]:
 
 
 def check_shareable(
-    names: Mapping[str, str | None], stored: Mapping[str, str | None], workspace: Workspace | None
+    names: Mapping[str, str | None], store: Store, workspace: Workspace | None, unread: Mapping[str, str] = {}
 ) -> None:
-    """Refuse a name, or its description, that is badly formed or holds a secret."""
+    """Refuse a name, or its description, that is badly formed or holds a secret. `unread` adds values to look for."""
     from gcontext_ls.workspace.known_values import redactor_for
     from gcontext_ls.workspace.leak_check import secret_in_text
 
-    redactor = redactor_for(stored, workspace.root if workspace else None)
+    known = redactor_for(store, workspace.root if workspace else None, peek=True).values
+    redactor = Redactor([*known, *(entry for entry in unread.items() if is_secret(*entry))])
     for name, description in names.items():
         for part, text in (("name", name), ("description", description or "")):
             if secret := secret_in_text(text, redactor):
                 raise UserError(f"The {part} holds {secret}, and names and descriptions are shared. Take it out.")
-        registry.check_registration(name, description, stored.get(name))
+        registry.check_registration(name, description, unread.get(name))
 
 
 def _report_presence(cloud: "Cloud") -> None:

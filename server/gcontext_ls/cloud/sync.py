@@ -78,7 +78,7 @@ def status(folder: Path | None, store: Store) -> str:
         "To push, from here:": _in_state(changes, SyncState.OUTGOING),
         _CONFLICTS: _in_state(changes, SyncState.CONFLICT),
     }
-    return _report(title, sections, comparison, redactor_for(store.peek(), root))
+    return _report(title, sections, comparison, redactor_for(store, root, peek=True))
 
 
 def pull(
@@ -109,7 +109,7 @@ def pull(
         "Deleted in the cloud, and kept. `pull --delete` deletes them:": _in_state(kept, SyncState.INCOMING),
         "Deleted here. `pull --restore` brings them back:": _in_state(kept, SyncState.OUTGOING),
     }
-    transfer.summary = _report(title, sections, comparison, redactor_for(store.peek(), root))
+    transfer.summary = _report(title, sections, comparison, redactor_for(store, root, peek=True))
     return transfer
 
 
@@ -127,7 +127,7 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
     outgoing.sort(key=lambda change: (change.here is None, change.path))  # Deletions last.
     to_send = [change for change in outgoing if delete or change.here]
     conflicts = _in_state(changes, SyncState.CONFLICT)
-    redactor = redactor_for(store.values() if to_send else store.peek(), root)  # Spares the keychain if it can.
+    redactor = redactor_for(store, root, peek=not to_send)  # Spares the keychain if it can.
     _refuse_secrets(to_send, redactor)
     title = f"Push {_counted(to_send)} to {account.origin}" if to_send else "Nothing to push."
     sections = {
@@ -142,7 +142,7 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
 def push(plan: PushPlan, progress: OnProgress = no_progress) -> Transfer:
     """With nothing to send, it still saves the conflicts and the record."""
     comparison, root = plan.comparison, plan.comparison.local.root
-    redactor = redactor_for(plan.store.values(), root) if plan.to_send else plan.redactor
+    redactor = redactor_for(plan.store, root) if plan.to_send else plan.redactor
     if redactor.values != plan.redactor.values:  # A value was stored while the user decided.
         _refuse_secrets(plan.to_send, redactor)
     with sync_lock(root), Cloud(comparison.record.account) as cloud:

@@ -21,7 +21,6 @@ from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.checker import Checker
-from gcontext_ls.workspace.history import history_file
 from gcontext_ls.workspace.roots import find_root
 from gcontext_ls.workspace.watcher import Watcher
 
@@ -64,13 +63,16 @@ class Scanner:
         if not line:
             os._exit(0)  # The server has gone.
         self._request = json.loads(line)
-        folders = [Path(folder) for folder in self._request["folders"]]
-        opened = [Path(file) for file in self._request["open"]]
-        histories = [history_file(folder) for folder in folders]  # A script's third run earns it a hint.
-        self._watcher.watch(folders, [*opened, *histories, *self._store.files, *account_files()])
+        self._watch()
         self._has_work.set()
 
+    def _watch(self) -> None:
+        folders = [Path(folder) for folder in self._request["folders"]]
+        opened = [Path(file) for file in self._request["open"]]
+        self._watcher.watch(folders, [*opened, *self._store.files, *account_files()])
+
     def _disk_changed(self) -> None:
+        self._watch()  # There may be a new profile.
         _send(changed=True)
         self._has_work.set()
 
@@ -80,7 +82,7 @@ class Scanner:
         with suppress(UserError):
             if self._checker.refresh():
                 self._checked.clear()
-            for path in files_to_check([self._store.path, *folders], lambda error: None):
+            for path in files_to_check([*self._store.value_files, *folders], lambda error: None):
                 stamps[path] = stamp(path)
         for gone in (self._checked.keys() | self._reported.keys()) - stamps.keys():
             self._checked.pop(gone, None)

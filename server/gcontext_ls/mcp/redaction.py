@@ -31,7 +31,7 @@ class AgentRedaction:
         self._written_keys: dict[Path, tuple[Stamp, list[tuple[str, str]]]] = {}
 
     def redactor(self, *folders: Path) -> Redactor:
-        return redactor_for(self._store.values(), self._root, folders, Audience.AGENT)
+        return redactor_for(self._store, self._root, folders, Audience.AGENT)
 
     async def reply(self, data: Reply) -> Reply:
         """The same JSON data, with every string in it fit to send."""

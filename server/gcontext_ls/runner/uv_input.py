@@ -20,6 +20,7 @@ import tomli_w
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.runner.injection import OTHER_INSTALLATIONS
+from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
 from gcontext_ls.workspace.recipes import INDEX_VARIABLES, Recipe, absolute_location, map_strings, uv_settings_variables
@@ -51,7 +52,8 @@ class UvVariables(NamedTuple):
 
 def uv_variables(stored: Mapping[str, str]) -> UvVariables:
     """Our own variables, less each that has a stored name or holds a stored secret."""
-    secrets = Redactor([*stored.items(), *((TOKEN_VARIABLE, token) for token in every_token())])
+    hidden = [entry for entry in stored.items() if is_secret(*entry)]
+    secrets = Redactor([*hidden, *((TOKEN_VARIABLE, token) for token in every_token())])
     result = UvVariables({}, [], [])
     for name, value in (os.environ | uv_settings_variables()).items():
         if name in (TOKEN_VARIABLE, *OTHER_INSTALLATIONS, *_UV_OVERRIDES):
@@ -68,7 +70,11 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
                     "installed. Take the secret out of it, and give uv the login with `uv auth login` or in `.netrc`."
                 )
         elif _READ_BY_UV.fullmatch(name):
-            if _LOGIN_VARIABLE.fullmatch(name) or secrets.find(value) or Redactor([(name, value)]).find(value):
+            if (
+                _LOGIN_VARIABLE.fullmatch(name)
+                or secrets.find(value)
+                or (value and is_secret(name, value) and Redactor([(name, value)]).find(value))
+            ):
                 result.withheld.append(name)
             else:
                 result.given[name] = value

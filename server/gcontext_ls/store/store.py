@@ -82,7 +82,7 @@ class Store:
     def at(self, root: Path | None, *nearby: Path) -> "Store":
         """The profile that serves a workspace. With none, that of the first folder `nearby` that has one."""
         real = Path(os.path.realpath(root)) if root else None
-        if self.is_pinned:
+        if self.is_pinned or not (root or nearby):
             return replace(self, root=real)
         known = read_profiles()
         folders = [real] if real else [Path(os.path.realpath(folder)) for folder in nearby]

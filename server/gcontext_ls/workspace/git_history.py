@@ -48,7 +48,7 @@ class GitHistory:
         self._other_rules = frozenset(all_rules()) - {"hardcoded-secret"}
         self._reported: set[bytes] = set()  # The digests of keys.
         project, stored = MemoryProject(), store.peek()
-        project.set_secrets(stored, {}, known_values(stored, env_files(self.repository)))
+        project.set_secrets(stored, {}, known_values(store, self.repository, env_files(self.repository), peek=True))
         self._file = lru_cache(_KEPT_FILES)(partial(File, project, text=""))
 
     def search(self) -> Iterator[list[Report]]:

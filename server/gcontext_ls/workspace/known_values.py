@@ -1,20 +1,22 @@
-"""The values to hide. They are more than the values to inject, which are the stored ones alone."""
+"""The values to hide. They are more than the values to inject, which are those of one profile."""
 
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from gcontext_ls.disk import MAX_FILE_BYTES
+from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
 from gcontext_ls.formats.text_files import is_env_file
 from gcontext_ls.secrecy.ambient import is_env_file_credential, is_inherited_credential
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Audience, Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
+from gcontext_ls.store.store import Store, fetched_values
 from gcontext_ls.workspace.walk import walk_folders
 
 # The search below a project's root goes level by level, and ends after this many folders.
@@ -24,34 +26,57 @@ _TOO_MANY_SUBFOLDERS = 100
 
 
 def redactor_for(
-    stored: Mapping[str, str | None],
+    store: Store,
     root: Path | None = None,
     folders: Iterable[Path] = (),
     audience: Audience = Audience.PERSON,
+    *,
+    peek: bool = False,
 ) -> Redactor:
-    """A redactor for every value at hand.
+    """A redactor for every value at hand. With `peek`, it never fails or opens the keychain.
 
     `.env` files count anywhere below `root`, and in or above it and each of `folders`, where `load_dotenv` looks.
     """
-    return Redactor(known_values(stored, env_files(root, folders)), audience)
+    return Redactor(known_values(store, root, env_files(root, folders), peek=peek), audience)
 
 
-def known_values(stored: Mapping[str, str | None], files: Iterable[Path]) -> list[tuple[str, str]]:
+def known_values(store: Store, root: Path | None, files: Iterable[Path], *, peek: bool) -> list[tuple[str, str]]:
     """Names and values. A name may come twice, and a value goes by the name in the first source that has it.
 
     A value that is in the keychain, and has not been read, is empty.
     """
-    values = [(name, value or "") for name, value in stored.items() if is_secret(name, value)]
+    try:
+        values, settings = _stored_values(store.at(root), peek)
+    except UserError:
+        if not peek:
+            raise
+        values, settings = [(name, value or "") for name, value in store.peek().items() if is_secret(name, value)], []
     others = [(TOKEN_VARIABLE, token) for token in every_token()]
     others += (entry for entry in os.environ.items() if is_inherited_credential(*entry))
     for file in files:
         others += (entry for entry in _entries_of(file) if is_env_file_credential(*entry))
     seen = {value for _, value in values}
     for name, value in others:
-        if value.strip() not in seen:
+        if value.strip() not in seen and (name, value) not in settings:
             seen.add(value.strip())
             values.append((name, value.strip()))
     return values
+
+
+def _stored_values(store: Store, peek: bool) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """The secrets of all profiles, and what this profile marks as settings."""
+    secrets, settings = [], []
+    for profile in store.every_profile():
+        values = profile.peek() if peek else profile.values()
+        marks, commands = profile.marks(values), profile.commands()
+        for name, value in values.items():
+            entry = (name, value or "")
+            if marks.get(name) and profile is store:
+                settings.append(entry)
+            is_setting = marks[name] if name in marks else not is_secret(name, value)
+            if not is_setting and entry not in settings and (value or name not in commands):
+                secrets.append(entry)
+    return list(dict.fromkeys([*secrets, *fetched_values])), settings
 
 
 def env_files(root: Path | None, folders: Iterable[Path] = ()) -> list[Path]:

@@ -4,8 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.db.project import Project
+from gcontext_ls.db.project import Profile, Project
 from gcontext_ls.disk import Stamp, stamp
+from gcontext_ls.errors import UserError
 from gcontext_ls.store.account import cloud_names
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.disk_project import DiskProject
@@ -13,6 +14,7 @@ from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.known_values import env_files, known_values
 from gcontext_ls.workspace.roots import absolute, root_above
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
+from gcontext_ls.workspace.sharing import describe_profile
 
 
 class FileLocation(NamedTuple):
@@ -43,6 +45,7 @@ class Projects:
         self.workspaces: dict[Path, Workspace] = {}
         self._named_root = root
         self._store_path = absolute(self.store.path)
+        self._store_files = [absolute(file) for file in store.value_files]
         self._drives: dict[Path, DiskProject] = {}
         self._revisions: dict[DiskProject, int] = {}
         self._folders: dict[Path, _FolderFacts] = {}
@@ -69,8 +72,10 @@ class Projects:
 
     def is_store(self, path: Path) -> bool:
         """Under any name: through a link, or in other letters where the file system ignores case."""
-        with suppress(OSError):
-            return path == self._store_path or path.samefile(self._store_path)
+        for file in self._store_files:
+            with suppress(OSError):
+                if path == file or path.samefile(file):
+                    return True
         return False
 
     def locate(self, given: Path) -> FileLocation:
@@ -94,6 +99,7 @@ class Projects:
     def refresh(self) -> bool:
         """Catch up with the disk, and say whether findings may have changed."""
         changed = False
+        self._store_files = [absolute(file) for file in self.store.value_files]
         self._loose_env_files = env_files(None, sorted(self._loose_folders))
         for project, revision in self._revisions.items():
             project.refresh()
@@ -116,9 +122,13 @@ class Projects:
         return self._drives[top]
 
     def _read_secrets(self, project: DiskProject) -> bool:
-        stored = self.store.peek()
-        files = env_files(project.folder) if project.is_workspace else self._loose_env_files
-        return project.set_secrets(stored, cloud_names(), known_values(stored, files))
+        store, root = self.store, project.folder if project.is_workspace else None
+        profile = Profile()
+        with suppress(UserError):  # A run reports it.
+            store = store.at(root)
+            profile = describe_profile(store)
+        known = known_values(store, root, env_files(root) if root else self._loose_env_files, peek=True)
+        return project.set_secrets(store.peek(), cloud_names(), known, profile)
 
     def _add_loose_folder(self, folder: Path) -> None:
         """A file in no workspace may quote a value from any `.env` beside or above it."""

@@ -105,7 +105,7 @@ def promote(
     origin = workspace.relative(script)
     if not origin.lower().endswith(".py"):
         raise UserError(f"{origin} is not a Python script, so it cannot be promoted. Name a `.py` file.")
-    redactor = redactor_for(store.values(), workspace.root)
+    redactor = redactor_for(store, workspace.root)
     with authoring_lock():  # From before anything is read, since another promotion may be replacing it.
         project = Workspace(workspace.root).project  # The disk alone: it is what would be overwritten.
         if name is None and not default_name(project, origin):
@@ -168,7 +168,7 @@ def keep_repair(workspace: Workspace, name: str, store: Store, *, force: bool = 
                 "Nothing was written. Merge the two by hand, or discard those changes with --keep-repair --force.",
             )
         repaired = parse_python(pair.original, original_text(original, copy), project)
-        refuse_secrets(pair.copy, pair.original, copy.text, redactor_for(store.values(), workspace.root))
+        refuse_secrets(pair.copy, pair.original, copy.text, redactor_for(store, workspace.root))
         _refuse_what_would_not_run(copy)
         merged_requirements(repaired)  # The repair's pins may clash with a manifest's.
         lock = lock_of(project, pair.copy) or lock_of(project, pair.original)

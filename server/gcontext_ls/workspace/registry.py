@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gcontext_ls import disk
@@ -21,15 +22,17 @@ from gcontext_ls.store.store import Store
 from gcontext_ls.text import Edit, LineIndex, apply_edits
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.known_values import known_values
 from gcontext_ls.workspace.readable import require_readable
+from gcontext_ls.workspace.sharing import describe_profile
 
 if TYPE_CHECKING:
     from gcontext_ls.db.sources import PythonSource
 
 
 def list_secrets(project: Project) -> list[SecretStatus]:
-    """Each declared name, missing ones first. Outside a workspace, the stored names too."""
-    names = {*project.declared, *(() if project.is_workspace else project.stored)}
+    """Each declared name and setting, missing ones first. Outside a workspace, all stored names."""
+    names = {*project.declared, *(project.profile.settings if project.is_workspace else project.stored)}
     statuses = [_status(project, name) for name in names if _is_showable(project, name)]
     return sorted(statuses, key=lambda status: (status.present, status.name))
 
@@ -41,7 +44,9 @@ def complete_project(workspace: Workspace | None, store: Store) -> Project:
         require_readable(workspace, [REGISTRY_NAME, *workspace.project.manifests])
     project = DiskProject(workspace.root, is_workspace=True) if workspace else Project()
     store = store.at(workspace.root) if workspace else store
-    project.set_secrets(dict.fromkeys(store.commands()) | store.values(), cloud_names())
+    stored = dict.fromkeys(store.commands()) | store.values()
+    known = known_values(store, None, (), peek=False)
+    project.set_secrets(stored, cloud_names(), known, describe_profile(store))
     return project
 
 
@@ -55,7 +60,10 @@ def form_state(project: Project, asked_for: Sequence[str] = ()) -> FormState:
     secrets = [_status(project, name) for name in first]
     secrets += [status for status in list_secrets(project) if status.name not in first]
     stored = [name for name in project.stored if _is_showable(project, name)]
-    return FormState(secrets, stored, first[0] if first else None)
+    profile = project.profile
+    settings = [name for name, is_setting in profile.marks.items() if is_setting]
+    linkable = [name for name in profile.linkable if _is_showable(project, name)]
+    return FormState(secrets, stored, first[0] if first else None, profile.name, settings, profile.sources, linkable)
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
@@ -74,6 +82,7 @@ def missing_secrets(source: "PythonSource", modules: Iterable[str], store: Store
     missing = [name for name in needed if name not in given]
     with suppress(UserError):  # The run reports it.
         if missing:
+            store = store.at(Path(source.project.root)) if source.project.is_workspace else store
             held = store.values().keys() | store.broken_lines().keys()  # The run names a broken line.
             missing = [name for name in missing if name not in held]
     return [name for name in missing if _is_showable(source.project, name)]
@@ -97,7 +106,7 @@ def check_registration(name: str, description: str | None, value: str | None) ->
 
 def register(workspace: Workspace, name: str, description: str | None, store: Store) -> None:
     """With no description, one that is already there is kept."""
-    check_registration(name, description, store.peek().get(name))
+    check_registration(name, description, store.at(workspace.root).peek().get(name))
     _change_registry(workspace, lambda registry: declaration_edits(registry, name, description))
 
 

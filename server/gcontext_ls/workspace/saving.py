@@ -61,7 +61,7 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
     relative = workspace.relative(target)
     if not code.strip():
         raise UserError("There is no code to save. Select some, or write it first.")
-    redactor = redactor_for(store.values(), workspace.root)
+    redactor = redactor_for(store, workspace.root)
     source = parse_python(relative, _standing_alone(code), workspace.project)
     refuse_secrets("the code", relative, source.text, redactor)
     requirements = merged_requirements(source, modules)

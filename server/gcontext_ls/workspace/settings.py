@@ -1,8 +1,8 @@
-"""`gcontext-ls.toml`: the rules to ignore, the paths to leave out, and whether the connector is in use."""
+"""`gcontext-ls.toml`: the rules to ignore, the paths to leave out, the use of the connector, and what a run gets."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.errors import UserError
@@ -15,6 +15,7 @@ class Settings(NamedTuple):
     ignore: frozenset[str] = frozenset()
     exclude: Patterns | None = None
     connector: bool | None = None
+    inject: str = "all"
 
     def excludes(self, path: Path, is_folder: bool = False) -> bool:
         return bool(self.exclude and self.exclude.verdict(path, is_folder))
@@ -28,6 +29,21 @@ def settings_path(folder: Path) -> Path | None:
 def read_settings(path: Path | None) -> Settings:
     if path is None:
         return Settings()
+    table = _read_table(path)
+    ignore = frozenset(name.strip().lower() for name in table.get("ignore", ()))
+    _require_rules(ignore, path)
+    exclude = [pattern.replace("\\", "/").removeprefix("./") for pattern in table.get("exclude", ())]
+    patterns = Patterns(path.parent, exclude) if exclude else None
+    return Settings(ignore, patterns, table.get("connector"), table.get("inject", "all"))
+
+
+def injects_only_declared(folder: Path) -> bool:
+    """For a run, which need not wait for the rules to be loaded."""
+    path = settings_path(folder)
+    return path is not None and _read_table(path).get("inject") == "declared"
+
+
+def _read_table(path: Path) -> dict[str, Any]:
     import tomllib
 
     try:
@@ -40,12 +56,12 @@ def read_settings(path: Path | None) -> Settings:
         if key == "connector":
             if not isinstance(value, bool):
                 raise UserError(f"`connector` in {path} must be `true` or `false`, without quotes.")
+        elif key == "inject":
+            if value not in ("all", "declared"):
+                raise UserError(f'`inject` in {path} must be "all" or "declared".')
         elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise UserError(f'`{key}` in {path} must be a list of strings. Write `{key} = ["…"]`.')
-    ignore = frozenset(name.strip().lower() for name in table.get("ignore", ()))
-    _require_rules(ignore, path)
-    exclude = [pattern.replace("\\", "/").removeprefix("./") for pattern in table.get("exclude", ())]
-    return Settings(ignore, Patterns(path.parent, exclude) if exclude else None, table.get("connector"))
+    return table
 
 
 def meets_connector(root: Path) -> bool:

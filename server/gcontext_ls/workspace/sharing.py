@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from gcontext_ls import disk
+from gcontext_ls.db.project import Profile
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
@@ -28,6 +29,20 @@ class ProfileUndecided(UserError):
             f"{reason}, so nothing ran. A person has to choose: {own} gives this folder values of its own, "
             f"and {share} uses the stored ones."
         )
+
+
+def describe_profile(store: Store) -> Profile:
+    """For checks and the form: it never opens the keychain."""
+    notes, marks = store.notes(), store.marks(store.peek())
+    root = str(store.root)
+    return Profile(
+        name=store.profile,
+        is_only_one=len(store.every_profile()) == 1,
+        marks=marks,
+        settings=[name for name in marks if marks[name] and root in notes[name].get("owners", [root])],
+        sources={name: key for name, note in notes.items() for key in ("command", "link") if key in note},
+        linkable=[] if store.profile == DEFAULT else list(Store.default().peek()),
+    )
 
 
 def remember_workspace(store: Store) -> None:

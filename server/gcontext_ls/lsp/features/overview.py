@@ -83,5 +83,6 @@ def _outline(workspace: Workspace) -> Result:
             item(posixpath.basename(path).removesuffix(".md"), path, command.description)
             for path, command in project.commands.items()
         ],
+        "profile": project.profile.name,
         "secrets": [status._asdict() for status in list_secrets(project)],
     }

@@ -13,7 +13,7 @@ from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.features.actions import offered_fix
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
-from gcontext_ls.lsp.store_fixes import store_fixes
+from gcontext_ls.lsp.store_fixes import store_file, store_fixes
 from gcontext_ls.lsp.threads import on_thread
 from gcontext_ls.python.literals import literal_value
 from gcontext_ls.rules.model import Action
@@ -72,7 +72,7 @@ def offer_store_fixes(params: Any) -> list[types.CodeAction]:
 
 @server.executes("fixStore")
 async def fix_store(arguments: Arguments) -> Result:
-    await on_thread(partial(server.store.file.repair, _line(arguments), arguments.text("title") or ""))
+    await on_thread(partial(store_file(arguments.uri).repair, _line(arguments), arguments.text("title") or ""))
     return {}
 
 
@@ -92,8 +92,9 @@ async def move_to_store(arguments: Arguments) -> Result:
         raise UserError("That value could not be read from the code. Set it in the secrets form.")
     rewrite = edits.workspace_edit([(document, fix.edits)])
     version = document.version
+    store = server.store.at(server.checker.root_of(document.path), document.path.parent)
     try:
-        await on_thread(partial(server.store.set, {fix.secret: value}, keep=[fix.secret]))
+        await on_thread(partial(store.set, {fix.secret: value}, keep=[fix.secret]))
     except NameTaken as error:
         raise UserError(f"{error} Store this one under another name, in the secrets form.") from None
     await _declare(fix.secret, document)

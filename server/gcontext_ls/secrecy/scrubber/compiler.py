@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import partial
 
 from gcontext_ls.formats.dotenv.parser import LITERAL_DOLLAR
-from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name
 from gcontext_ls.secrecy.scrubber.columns import Wrappable, wrappable
 from gcontext_ls.secrecy.scrubber.matcher import Matcher
@@ -42,4 +41,4 @@ def _is_worth_hiding(name: str, value: str) -> bool:
     """Under a name that says nothing, `1` and `true` are secrets to nobody, and are all over ordinary output."""
     word = value.strip().lower()
     is_trivial = len(word) < SHORTEST or word in _SWITCH_VALUES
-    return bool(word) and is_secret(name, value) and (is_credential_name(name) or not is_trivial)
+    return bool(word) and (is_credential_name(name) or not is_trivial)

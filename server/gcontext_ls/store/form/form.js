@@ -4,6 +4,8 @@ const { state: firstState, webview } = JSON.parse(byId("data").textContent);
 const host = webview ? editorHost() : browserHost();
 let rows = [];
 let saving = false;
+/** The names that the last save would have changed for other workspaces too. */
+let shared = [];
 
 // Both hosts have the same four methods. `save` resolves to an `Answer` of page.py.
 function editorHost() {
@@ -73,12 +75,16 @@ function rowFor(name) {
 }
 
 function changed() {
+  byId("shared").hidden = true;
   rows = rows.filter((row) => row.item.isConnected);
   host.changed();
 }
 
 /** Brings the list up to date with a `FormState` of page.py, and keeps whatever is typed. */
-function show({ secrets, stored: names, focus }) {
+function show(state) {
+  const { secrets, stored: names, focus, profile } = state;
+  shown = state;
+  byId("profile").textContent = `Profile: ${profile}`;
   stored.clear();
   for (const name of names) stored.add(name);
   for (const status of secrets) rowFor(status.name).describe(status);
@@ -133,18 +139,22 @@ function pointAtFault(row) {
 }
 
 /** A `Submission` of page.py. */
-function submission(edited) {
-  const changes = { values: Object.create(null), remove: [], add: {}, replace: [] };
+function submission(edited, choice) {
+  const changes = { values: Object.create(null), remove: [], add: {}, replace: [], link: [], settings: [], secrets: [] };
   for (const row of edited) {
     if (!row.listedName) changes.add[row.name] = row.description;
     if (row.removed) changes.remove.push(row.name);
+    if (row.linked) changes.link.push(row.name);
     if (row.typed) changes.values[row.name] = row.input.value;
     if (row.typed && row.mayReplace) changes.replace.push(row.name);
+    if (row.isSetting) changes.settings.push(row.name);
+    else if (row.plain === false) changes.secrets.push(row.name);
   }
-  return JSON.stringify(changes);
+  return JSON.stringify({ ...changes, ...choice, profile: shown.profile });
 }
 
-async function save() {
+/** `choice` is the user's answer about values that other workspaces use. */
+async function save(choice = {}) {
   const edited = rows.filter((row) => row.edited);
   if (saving || edited.some(pointAtFault)) return;
   if (edited.length === 0) return say("Nothing has changed yet.");
@@ -152,7 +162,7 @@ async function save() {
   say("Saving…");
   // Inert, because a save ends by clearing the rows, and would clear what was typed meanwhile.
   saving = byId("secrets").inert = true;
-  const answer = await host.save(submission(edited));
+  const answer = await host.save(submission(edited, choice));
   saving = byId("secrets").inert = false;
   focused.focus();
   if (answer.ok) {
@@ -161,6 +171,7 @@ async function save() {
   } else {
     say(answer.message, "failed");
     askConsent(answer.taken ?? []);
+    if (answer.shared?.length) offerProfile(answer);
   }
 }
 
@@ -171,10 +182,20 @@ function askConsent(taken) {
   rows.find((row) => taken.includes(row.name))?.consent.focus();
 }
 
+function offerProfile(answer) {
+  shared = answer.shared;
+  byId("shared").hidden = false;
+  byId("new-profile").hidden = byId("save-apart").hidden = !answer.offer;
+  byId("new-profile").value = answer.offer;
+  byId("save-apart").focus();
+}
+
 const addNewSecret = () => addRow().part(".new-name").focus();
 if (navigator.platform.startsWith("Mac")) byId("modifier").textContent = "⌘";
 byId("add").addEventListener("click", addNewSecret);
-byId("save").addEventListener("click", save);
+byId("save").addEventListener("click", () => save());
+byId("save-apart").addEventListener("click", () => save({ newProfile: byId("new-profile").value }));
+byId("save-for-all").addEventListener("click", () => save({ replaceShared: shared }));
 byId("close").addEventListener("click", host.close);
 byId("form").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {

@@ -2,17 +2,19 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.store.profiles import DEFAULT, Note
 from gcontext_ls.text import BOM
 
 MAX_PAYLOAD_BYTES = 4 * 1024 * 1024
-_FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list}
+_FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list, "link": list}
+_FIELDS |= {"settings": list, "secrets": list, "replaceShared": list, "profile": str, "newProfile": str}
 
 
 class SecretStatus(NamedTuple):
@@ -30,6 +32,10 @@ class FormState(NamedTuple):
     secrets: Sequence[SecretStatus]
     stored: Sequence[str] = ()  # Every name that has a value, listed or not, so that the page can ask before replacing.
     focus: str | None = None
+    profile: str = DEFAULT
+    settings: Sequence[str] = ()
+    sources: Mapping[str, str] = {}  # "command" or "link", for a name whose value is kept elsewhere.
+    linkable: Sequence[str] = ()  # The names that the default profile has, if this is another one.
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"secrets": [status._asdict() for status in self.secrets]}
@@ -41,6 +47,10 @@ class Submission:
     remove: list[str]
     add: dict[str, str] = field(repr=False)  # New names, with their descriptions.
     replace: list[str]  # The names whose stored value the person agreed to replace.
+    replace_shared: list[str]  # The same, although another workspace uses it.
+    notes: dict[str, Note]
+    profile: str  # The one that the page showed, if it says.
+    new_profile: str  # To make, bind, and save in.
 
 
 class Answer(NamedTuple):
@@ -48,6 +58,8 @@ class Answer(NamedTuple):
     message: str
     warning: bool = False  # The values were saved, but something else failed.
     taken: Sequence[str] = ()  # Names that have a value and were not in `replace`.
+    shared: Sequence[str] = ()  # Names whose value another workspace uses.
+    offer: str = ""  # A name for a new profile, to save in instead.
 
 
 def parse_submission(payload: str) -> Submission:
@@ -63,7 +75,11 @@ def parse_submission(payload: str) -> Submission:
     values = {name: value for name, value in pasted.items() if value.strip()}
     add = sent.get("add", {})
     replace = sent.get("replace", [name for name in values if name not in add])
-    return Submission(values, sent.get("remove", []), add, replace)
+    notes = {name: Note(plain=False) for name in sent.get("secrets", ())}
+    notes |= {name: Note(plain=True) for name in sent.get("settings", ())}
+    notes |= {name: Note(link=True) for name in sent.get("link", ()) if name not in values}
+    profiles = sent.get("profile", ""), sent.get("newProfile", "")
+    return Submission(values, sent.get("remove", []), add, replace, sent.get("replaceShared", []), notes, *profiles)
 
 
 def _is_field(key: str, content: Any) -> bool:

@@ -8,14 +8,21 @@ const STATES = {
   typed: "To be saved",
   replaced: "To be replaced",
   removed: "To be removed",
+  linked: "To be linked",
 };
-/** The names that have a value in the store, which every project on this machine shares. */
+const SOURCES = { command: "From a command", link: "Linked to default" };
+/** The names that have a value in the profile, which other workspaces may share. */
 const stored = new Set();
+/** The latest `FormState` of page.py. */
+let shown = { settings: [], sources: {}, linkable: [] };
 
 class Row {
   static added = 0;
   removed = false;
+  linked = false;
   revealed = false;
+  /** Whether it is a setting. It is null until the user says. */
+  plain = null;
   /** Whether the row said Set before the user typed in it. If not, replacing a value needs their consent. */
   shownAsSet = false;
 
@@ -33,6 +40,8 @@ class Row {
     this.input.setAttribute("aria-describedby", this.part(".description").id);
     this.part(".naming").hidden = Boolean(name);
     this.part(".new-name").addEventListener("input", () => (this.consent.checked = false));
+    this.part(".plain input").addEventListener("input", ({ target }) => (this.plain = target.checked));
+    this.part(".link").addEventListener("click", () => this.toggle("linked"));
     this.item.addEventListener("input", () => this.changed());
     this.part(".reveal").addEventListener("click", () => this.toggle("revealed"));
     this.part(".remove").addEventListener("click", () => (name ? this.toggle("removed") : this.discard()));
@@ -53,11 +62,17 @@ class Row {
   }
 
   get typed() {
-    return !this.removed && this.input.value.trim() !== "";
+    return !this.removed && !this.linked && this.input.value.trim() !== "";
+  }
+
+  get isSetting() {
+    return this.plain ?? shown.settings.includes(this.name);
   }
 
   get edited() {
-    return this.removed || this.typed || (!this.listedName && Boolean(this.name || this.description));
+    const isNamed = !this.listedName && Boolean(this.name || this.description);
+    const isMarked = stored.has(this.name) && this.isSetting !== shown.settings.includes(this.name);
+    return this.removed || this.linked || this.typed || isNamed || isMarked;
   }
 
   get mayReplace() {
@@ -66,6 +81,7 @@ class Row {
 
   get state() {
     if (this.removed) return "removed";
+    if (this.linked) return "linked";
     if (this.typed && stored.has(this.name)) return this.mayReplace ? "replaced" : "taken";
     if (this.typed) return "typed";
     if (stored.has(this.name)) return "set";
@@ -74,17 +90,18 @@ class Row {
 
   /** What the user entered, to put back with `restore`. */
   snapshot() {
-    const { listedName, name, description, removed, shownAsSet } = this;
+    const { listedName, name, description, removed, linked, plain, shownAsSet } = this;
     const entered = { value: this.input.value, agreed: this.consent.checked };
-    return { listedName, name, description, removed, shownAsSet, ...entered };
+    return { listedName, name, description, removed, linked, plain, shownAsSet, ...entered };
   }
 
-  restore({ name = "", description = "", removed = false, shownAsSet = false, value = "", agreed = false }) {
+  restore({ name = "", description = "", value = "", agreed = false, ...choices }) {
+    const { removed = false, linked = false, plain = null, shownAsSet = false } = choices;
     this.part(".new-name").value = name;
     this.part(".new-description").value = description;
     this.input.value = value;
     this.consent.checked = agreed;
-    Object.assign(this, { removed, shownAsSet, revealed: false });
+    Object.assign(this, { removed, linked, plain, shownAsSet, revealed: false });
     this.draw();
   }
 
@@ -114,22 +131,27 @@ class Row {
     const present = stored.has(this.name);
     if (this.listedName && !this.typed) this.shownAsSet = present;
     this.item.dataset.state = this.state;
-    this.part(".state").textContent = STATES[this.state];
-    this.input.disabled = this.removed;
+    const source = this.state === "set" ? SOURCES[shown.sources[this.name]] : undefined;
+    this.part(".state").textContent = source ?? STATES[this.state];
+    this.input.disabled = this.removed || this.linked;
+    this.part(".plain").hidden = !this.typed && (!present || this.removed);
+    this.part(".plain input").checked = this.isSetting;
     this.input.classList.toggle("revealed", this.revealed);
     const placeholder = present ? "Type to replace the stored value" : "Paste the value";
-    this.input.placeholder = this.removed ? "" : placeholder;
+    this.input.placeholder = this.input.disabled ? "" : placeholder;
     this.part(".consent").hidden = !(this.typed && present && !this.shownAsSet);
     this.part(".note").textContent = this.typed ? remarksOn(this.input.value) : "";
     this.drawButton(".reveal", this.revealed ? "Hide" : "Show", this.typed);
+    const canLink = this.linked || (!present && !this.typed && shown.linkable.includes(this.name));
+    this.drawButton(".link", this.linked ? "Do not link" : "Use the default's value", canLink);
     if (this.listedName) this.drawButton(".remove", this.removed ? "Keep" : "Remove", present || this.removed);
     else this.drawButton(".remove", "Discard", true);
   }
 
-  drawButton(selector, text, shown) {
+  drawButton(selector, text, isVisible) {
     const button = this.part(selector);
     button.textContent = text;
-    button.hidden = !shown;
+    button.hidden = !isVisible;
     button.setAttribute("aria-label", `${text} ${this.listedName ?? "the new secret"}`);
   }
 }
