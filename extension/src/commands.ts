@@ -6,6 +6,7 @@ import { connectAgent } from "./actions/agents";
 import type { Cloud } from "./actions/cloud";
 import { offerInterpreter } from "./actions/interpreter";
 import { newModule, newScript } from "./actions/newFiles";
+import { envFileTarget, importEnv, useProfile } from "./actions/profiles";
 import type { Runner } from "./actions/runner";
 import { compareCopy, promote, saveAsScript, writeCommand } from "./actions/scripts";
 import { offerStoreFixes } from "./actions/storeFixes";
@@ -60,6 +61,11 @@ function commandTable({ server, overview, runner, form, cloud }: Parts): Record<
     setSecrets: { act: (target) => form.show(target), target: itemOrWorkspace },
     connect: trusted((target) => connectAgent(server, target), workspace),
     disconnect: trusted((target) => connectAgent(server, { ...target, remove: true }), workspace),
+    useProfile: trusted((target) => useProfile(server, target, form), workspace),
+    importEnv: trusted(
+      (target) => importEnv(server, target),
+      (clicked?: vscode.Uri) => envFileTarget(workspaceOrFolder, clicked),
+    ),
     login: trusted(() => cloud.login()),
     logout: trusted(() => cloud.logout()),
     status: trusted((target) => cloud.status(target), workspace),

@@ -1,3 +1,4 @@
+from gcontext_ls.store.store import Store
 import os
 
 import pytest
@@ -14,7 +15,7 @@ OTHER = fill("<<an:32>>", 2)
 def test_every_cloud_token_is_hidden(monkeypatch):
     save_token(Account("https://other.example", KEY))
     monkeypatch.setenv("GCONTEXT_TOKEN", f"{OTHER}\n")
-    assert redactor_for({}).redact(f"{KEY} {OTHER}") == "«GCONTEXT_TOKEN» «GCONTEXT_TOKEN»"
+    assert redactor_for(Store()).redact(f"{KEY} {OTHER}") == "«GCONTEXT_TOKEN» «GCONTEXT_TOKEN»"
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_every_cloud_token_is_hidden(monkeypatch):
 )
 def test_a_credential_in_the_environment_is_hidden(monkeypatch, name, value, secret):
     monkeypatch.setenv(name, value)
-    assert redactor_for({}).redact(f"{value} {secret}") == f"«{name}» «{name}»"
+    assert redactor_for(Store()).redact(f"{value} {secret}") == f"«{name}» «{name}»"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_a_credential_in_the_environment_is_hidden(monkeypatch, name, value, sec
 def test_settings_and_placeholders_stay(monkeypatch, tmp_path, name, value):
     monkeypatch.setenv(name, value)
     root = write_files(tmp_path / "project", {".env": f"{name}={value}\n"})
-    assert redactor_for({}, root).redact(value) == value
+    assert redactor_for(Store(), root).redact(value) == value
 
 
 @pytest.mark.parametrize("path", [".env", ".env.local", "api/prod.env", "ignored/.envrc", "../.env"])
@@ -74,10 +75,11 @@ def test_settings_and_placeholders_stay(monkeypatch, tmp_path, name, value):
 )
 def test_a_value_in_an_env_file_is_hidden(tmp_path, path, saved):
     root = write_files(tmp_path / "project", {".gitignore": "ignored\n.env*\n", path: saved})
-    assert redactor_for({"A_KEY": OTHER}, root).redact(f"{KEY} {OTHER}") == "«A_KEY» «A_KEY»"
+    Store().set({"A_KEY": OTHER})
+    assert redactor_for(Store(), root).redact(f"{KEY} {OTHER}") == "«A_KEY» «A_KEY»"
 
 
 def test_an_example_file_and_a_named_pipe_are_not_read(tmp_path):
     root = write_files(tmp_path / "project", {".env.example": f"A_KEY={KEY}"})
     os.mkfifo(root / ".env")
-    assert redactor_for({}, root).redact(KEY) == KEY
+    assert redactor_for(Store(), root).redact(KEY) == KEY

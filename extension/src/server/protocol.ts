@@ -28,6 +28,12 @@ export interface SecretsRequest extends Target {
   names?: string[];
 }
 
+export interface ImportEntry {
+  name: string;
+  isSetting: boolean;
+  state: "new" | "same" | "different";
+}
+
 export interface SyncRequest extends Target {
   delete?: boolean;
 }
@@ -65,6 +71,8 @@ export interface Commands {
   prepareInterpreter: [Target, { path: string }];
   init: [Target, { uris: string[] }];
   connect: [ConnectRequest, Said | { clients: AgentClient[] }];
+  useProfile: [Target & { name: string; new: boolean }, Said];
+  importEnv: [Target & { settings: string[] }, Said];
   login: [object, Said];
   logout: [object, Said];
   status: [Target, Said];
@@ -93,6 +101,7 @@ export interface Workspace extends NamedFile {
   modules: Module[];
   scripts: NamedFile[];
   commands: NamedFile[];
+  profile: string;
   secrets: Secret[];
 }
 
@@ -114,6 +123,8 @@ export interface Requests {
   describe: [Target, Description];
   checkCommandName: [PromoteRequest, { error?: string; warning?: string; note?: string }];
   secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[] } }];
+  profiles: [Target, { profiles: string[]; proposed: string }];
+  importPlan: [Target, { profile: string; entries: ImportEntry[] }];
   storeFixes: [Target & { line: number }, { title: string; command: Command }[]];
 }
 

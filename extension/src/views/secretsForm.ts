@@ -28,6 +28,10 @@ export class SecretsForm {
     private readonly extensionUri: vscode.Uri,
   ) {}
 
+  get isOpen(): boolean {
+    return [...this.tabs.values()].some((tab) => tab.panel);
+  }
+
   async show(request: SecretsRequest): Promise<FormTab> {
     const page = await this.server.request("secretsForm", request);
     const tab = this.tabs.get(page.cwd) ?? new FormTab(this.server, this.extensionUri, page.cwd);
@@ -45,7 +49,7 @@ export class SecretsForm {
 
 /** The form of one workspace. It outlives its panel, which VS Code closes without asking. */
 export class FormTab {
-  private panel?: vscode.WebviewPanel;
+  panel?: vscode.WebviewPanel;
   private pageIsReady = Promise.resolve();
   private saving = Promise.resolve();
   /** The page's unsaved edits, which hold values. They stay in memory, and go nowhere but back to the page. */

@@ -1,4 +1,4 @@
-/** The status bar: the server's state and the missing secrets, and Stop during a run. */
+/** The status bar: the server's state, the missing secrets and the profile, and Stop during a run. */
 
 import * as vscode from "vscode";
 import type { Overview } from "../server/overview";
@@ -49,6 +49,8 @@ function setVisible(item: vscode.StatusBarItem, visible: boolean): void {
 
 export function showStatus(server: Server, overview: Overview, runs: Runs): vscode.Disposable {
   const status = createItem("status", "gcontext", 1);
+  const profile = createItem("profile", "gcontext: Profile", 0.5);
+  profile.command = "gcontext.useProfile";
   const stop = createItem("stop", "gcontext: Stop", 0);
   stop.command = "gcontext.stop";
   stop.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
@@ -64,6 +66,13 @@ export function showStatus(server: Server, overview: Overview, runs: Runs): vsco
     const inPython = vscode.window.activeTextEditor?.document.languageId === "python";
     setVisible(status, server.state !== "running" || overview.workspaces.length > 0 || inPython);
 
+    const active = vscode.window.activeTextEditor?.document.uri;
+    const around = active ? overview.around(active) : [];
+    const profiles = new Set((around.length > 0 ? around : overview.workspaces).map((each) => each.profile));
+    profile.text = `$(account) ${[...profiles].join(", ")}`;
+    profile.tooltip = "The profile whose values scripts get. Click to switch.";
+    setVisible(profile, profiles.size > 0);
+
     const { titles } = runs;
     stop.text = `$(debug-stop) Stop ${titles.length === 1 ? titles[0] : `${titles.length} runs`}`;
     setVisible(stop, titles.length > 0);
@@ -72,6 +81,7 @@ export function showStatus(server: Server, overview: Overview, runs: Runs): vsco
   const changes = [server.onDidChangeState, overview.onDidChange, runs.onDidChange];
   return vscode.Disposable.from(
     status,
+    profile,
     stop,
     vscode.window.onDidChangeActiveTextEditor(update),
     ...changes.map((onChange) => onChange(update)),

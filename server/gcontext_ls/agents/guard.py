@@ -19,7 +19,8 @@ def is_store_file(path: Path, store: Store) -> bool:
     """By identity, so that a link or another spelling of the name changes nothing."""
     real = Path(os.path.realpath(path))
     in_home = is_same(real.parent, home_folder()) and not real.is_dir()
-    return in_home or any(is_same(real, private) for private in (store.path, *account_files()))
+    in_profiles = any(is_same(each, home_folder() / "profiles") for each in (real, real.parent))
+    return in_home or in_profiles or any(is_same(real, private) for private in (*store.files, *account_files()))
 
 
 def is_same(path: Path, other: Path) -> bool:

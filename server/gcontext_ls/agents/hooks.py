@@ -20,7 +20,11 @@ from gcontext_ls.workspace.roots import absolute, find_root
 MAX_FINDINGS = 20
 MAX_FILES = 20  # That are checked, or searched for written keys, after one call.
 
-_KEYCHAIN_READ = re.compile(r"\b(?:find-generic-password|secret-tool|keyring)\b.*?[\s'\"=]gcontext(?![\w./-])")
+_KEYCHAIN_READ = re.compile(r"\b(?:find-generic-password|secret-tool|keyring)\b.*?[\s'\"=]gcontext(?![\w.-])(?!/[\w-]*[./])")
+# Choosing a profile or a command for a value, and making a value readable, are for a person.
+_PERSONS_CHOICE = re.compile(
+    r"\bgcontext[-_]ls\b[^\n;&|]*?\s(?:secrets\s+use\s+['\"\w]|--(?:profile|from-command|plain|link)\b)"
+)
 _STORE_REFUSAL = (
     "That reaches the secret store, which agents do not read or change. List the names with `gcontext-ls secrets "
     "list`, and let the user enter values with `gcontext-ls secrets setup`. A script gets them from os.environ when it "
@@ -54,6 +58,8 @@ def _guard(event: ToolEvent, store: Store, verdict: Verdict) -> None:
         or (event.tool.lower() in ("grep", "rg") and any(home_folder().is_relative_to(path) for path in named))
     ):
         verdict.refusal = _STORE_REFUSAL
+    elif any(map(_PERSONS_CHOICE.search, tool_calls.commands_in(event))):
+        verdict.refusal = "Only a person chooses a profile, or where a value comes from. Ask the user to run that."
     elif named and tool_calls.is_edit(event):
         written = "\n".join(text for key, text in tool_calls.strings_in(event.arguments) if not key.startswith("old"))
         if "«" in written:
@@ -83,14 +89,14 @@ def _scrub(event: ToolEvent, store: Store, verdict: Verdict) -> None:
 
 
 def _known(event: ToolEvent, store: Store, verdict: Verdict) -> list[tuple[str, str]]:
+    named = [*tool_calls.named_files(event), *tool_calls.mentioned_files(event)]
+    root = find_root(event.cwd)
+    files = env_files(root, sorted({event.cwd, *(path.parent for path in named)}))
     try:
-        stored: dict[str, str | None] = dict(store.values())
+        return known_values(store, root, files, peek=False)
     except UserError as error:  # Such as a locked keychain. Every other value can still be hidden.
         verdict.failures.append(f"gcontext-ls could not read the stored values, so they may show. {error}")
-        stored = store.peek()
-    files = [*tool_calls.named_files(event), *tool_calls.mentioned_files(event)]
-    folders = {event.cwd, *(path.parent for path in files)}
-    return known_values(stored, env_files(find_root(event.cwd), sorted(folders)))
+        return known_values(store, root, files, peek=True)
 
 
 def _check(event: ToolEvent, store: Store, verdict: Verdict) -> None:

@@ -51,7 +51,7 @@ class SkillPlan:
         self.vacated: list[Path] = []  # Folders that the changes may leave empty.
         self._workspace, self._store = workspace, store
         self._in_use = skill_folders(connected)
-        self._redactor = redactor_for(store.peek(), workspace.root, audience=Audience.AGENT)
+        self._redactor = redactor_for(store, workspace.root, audience=Audience.AGENT, peek=True)
         workspace.refresh()
 
     def add_folder(self, folder: SkillFolder) -> None:

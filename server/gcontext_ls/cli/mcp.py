@@ -1,10 +1,12 @@
 """`gcontext-ls mcp`."""
 
+from gcontext_ls.store.profiles import AGENT_VARIABLE
+from gcontext_ls.store.store import Store
 import argparse
 import os
 from pathlib import Path
 
-from gcontext_ls.cli.run import declare_timeout, parse_seconds
+from gcontext_ls.cli.run import declare_profile, declare_timeout, parse_seconds
 from gcontext_ls.errors import UserError
 
 _WAIT_SECONDS = 45.0  # Claude Desktop and Codex give up on a call after a minute.
@@ -14,15 +16,17 @@ def declare_mcp(parser: argparse.ArgumentParser) -> None:
     description = "serve exactly this folder (default: the workspace around the current folder)"
     parser.add_argument("--workspace", type=Path, metavar="DIR", help=description)
     declare_timeout(parser)
+    declare_profile(parser)
     description = "after S seconds, answer with a run's output so far and let it go on (default: %(default)g)"
     parser.add_argument("--wait", type=parse_seconds, default=_WAIT_SECONDS, metavar="S", help=description)
 
 
 def mcp(options: argparse.Namespace) -> int:
-    root = _root(options.workspace)
+    root, store = _root(options.workspace), Store.named(options.profile)
+    os.environ[AGENT_VARIABLE] = "1"
     from gcontext_ls.mcp.main import serve  # The SDK is slow to import, so mistakes and --help come first.
 
-    serve(root, options.timeout, options.wait)
+    serve(root, store, options.timeout, options.wait)
     return 0
 
 

@@ -45,9 +45,7 @@ def save_form(
     try:
         form, store = parse_submission(payload), store.at(workspace.root) if workspace else store
         if form.profile not in ("", store.profile):
-            raise UserError(
-                f"This workspace now uses the profile {store.profile}, so nothing was saved. Reopen the form."
-            )
+            raise UserError(f"The profile is now {store.profile}, so nothing was saved. Open the form again.")
         new_names = _new_names(workspace, store, form)
         if form.new_profile and store.root:
             check_values(form.values)

@@ -11,6 +11,7 @@ from gcontext_ls.lsp.features import (  # noqa: F401
     lifecycle,
     overview,
     runs,
+    profiles,
     secrets,
 )
 from gcontext_ls.lsp.server import server

@@ -49,11 +49,10 @@ _PROGRESS_SECONDS = 2
 Request = ServerRequestContext[None]
 
 
-def serve(root: Path, timeout: float, patience: float) -> None:
+def serve(root: Path, store: Store, timeout: float, patience: float) -> None:
     # The SDK's reader thread would hold up KeyboardInterrupt. Supervisors end the runs however we die.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prepare()
-    store = Store.default()
     threading.Thread(target=settle_at_start, args=[store], daemon=True).start()
     asyncio.run(_Handlers(ServedWorkspace(root, store), timeout, patience).serve())
 

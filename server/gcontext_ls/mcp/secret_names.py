@@ -75,6 +75,7 @@ class SecretTools:
         return {"url": self._form.url}
 
     def _add_blank_lines(self) -> dict[str, Any]:
-        present = self._store.names()
-        added = self._store.add_blank_lines(status.name for status in self._statuses())
+        store = self._store.at(self._root)
+        present = store.names()
+        added = store.add_blank_lines(status.name for status in self._statuses() if status.name not in store.notes())
         return {"added": added, "already_present": present}

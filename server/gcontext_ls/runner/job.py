@@ -32,6 +32,11 @@ class Job(NamedTuple):
         return self.workspace.root if self.workspace else None
 
     @property
+    def folders(self) -> list[Path]:
+        """Where its `.env` files may be, and its profile if it has no workspace."""
+        return [self.path.absolute().parent, self.working_folder] if self.path else [self.working_folder]
+
+    @property
     def working_folder(self) -> Path:
         if self.cwd:
             return self.cwd

@@ -1,5 +1,7 @@
 """Running and stopping scripts."""
 
+from gcontext_ls.lsp.features.profiles import decide_profile
+from gcontext_ls.workspace.sharing import ProfileUndecided
 import asyncio
 import shlex
 import textwrap
@@ -50,7 +52,13 @@ async def run(arguments: Arguments) -> Result:
     title = source.path if document.file else "untitled"
     if job.selection:
         title += " (selection)"
-    return await _run_and_show(job, document, server.redact(title))
+    store = server.store.at(job.root, *job.folders)
+    if len(store.every_profile()) > 1:
+        title += f" with the profile {store.profile}"
+    try:
+        return await _run_and_show(job, document, server.redact(title))
+    except ProfileUndecided as undecided:
+        return await run(arguments) if await decide_profile(undecided) else {}
 
 
 @server.executes("runWithArguments")
