@@ -205,3 +205,19 @@ def test_only_an_edit_imports_the_rules(root):
     imported = gcontext("hook", "claude-code", stdin=given, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "gcontext_ls.secrecy.redactor" in imported
     assert "gcontext_ls.rules" not in imported
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [
+        ("gcontext-ls secrets use acme", True),
+        ("gcontext-ls run --profile acme a.py", True),
+        ("gcontext-ls secrets set A_TOKEN --from-command id", True),
+        ("cat ~/.gcontext/profiles/acme.env", True),
+        ("keyring get gcontext/acme A_TOKEN", True),
+        ("gcontext-ls secrets use && aws s3 ls --profile acme", False),
+        ("gcontext-ls run a.py --profile acme --plain", False),
+    ],
+)
+def test_a_profile_is_chosen_and_read_by_no_agent(hook, command, is_refused):
+    assert bool(hook("claude-code", "Bash", {"command": command})) == is_refused

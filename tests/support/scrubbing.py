@@ -9,6 +9,7 @@ import textwrap
 from itertools import pairwise
 from urllib.parse import quote, quote_plus
 
+from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Redactor
 from tests.support.fakes import fill
 
@@ -109,4 +110,4 @@ class Scrubber(Redactor):
 
 
 def scrubber_of(values):
-    return Scrubber(values.items())
+    return Scrubber(entry for entry in values.items() if is_secret(*entry))

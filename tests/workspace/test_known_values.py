@@ -1,9 +1,9 @@
-from gcontext_ls.store.store import Store
 import os
 
 import pytest
 
 from gcontext_ls.store.account import Account, save_token
+from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.known_values import redactor_for
 from tests.support.fakes import fill
 from tests.support.scratch import write_files

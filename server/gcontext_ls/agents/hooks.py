@@ -20,10 +20,15 @@ from gcontext_ls.workspace.roots import absolute, find_root
 MAX_FINDINGS = 20
 MAX_FILES = 20  # That are checked, or searched for written keys, after one call.
 
-_KEYCHAIN_READ = re.compile(r"\b(?:find-generic-password|secret-tool|keyring)\b.*?[\s'\"=]gcontext(?![\w.-])(?!/[\w-]*[./])")
+_KEYCHAIN_READ = re.compile(
+    r"\b(?:find-generic-password|secret-tool|keyring)\b.*?[\s'\"=]gcontext(?:/[\w-]+)?(?![\w./-])"
+)
 # Choosing a profile or a command for a value, and making a value readable, are for a person.
 _PERSONS_CHOICE = re.compile(
-    r"\bgcontext[-_]ls\b[^\n;&|]*?\s(?:secrets\s+use\s+['\"\w]|--(?:profile|from-command|plain|link)\b)"
+    r"\bgcontext[-_]ls\s+(?:"
+    r"secrets\s+use\s+['\"\w]|secrets\s[^\n;&|]*--(?:profile|from-command|plain|link)\b"
+    r"|(?:run|shell|mcp)\s+(?:--\S+\s+(?:[\w-]+\s+)?)*?--profile\b"  # After the script's name, it is the script's.
+    r")"
 )
 _STORE_REFUSAL = (
     "That reaches the secret store, which agents do not read or change. List the names with `gcontext-ls secrets "

@@ -1,13 +1,13 @@
 """`gcontext-ls mcp`."""
 
-from gcontext_ls.store.profiles import AGENT_VARIABLE
-from gcontext_ls.store.store import Store
 import argparse
 import os
 from pathlib import Path
 
 from gcontext_ls.cli.run import declare_profile, declare_timeout, parse_seconds
 from gcontext_ls.errors import UserError
+from gcontext_ls.store.profiles import AGENT_VARIABLE
+from gcontext_ls.store.store import Store
 
 _WAIT_SECONDS = 45.0  # Claude Desktop and Codex give up on a call after a minute.
 

@@ -39,6 +39,17 @@ class Declaration(NamedTuple):
         return posixpath.dirname(self.path or "")
 
 
+class Profile(NamedTuple):
+    """What checks and the form know of the profile that serves a project. It holds no value."""
+
+    name: str = "default"
+    is_only_one: bool = True
+    marks: Mapping[str, bool] = {}  # Whether a person called a name a setting, where they said.
+    settings: Sequence[str] = ()  # Those of them that were not stored for another workspace.
+    sources: Mapping[str, str] = {}  # "command" or "link", for a name whose value is kept elsewhere.
+    linkable: Sequence[str] = ()  # The names that the default profile has, if this is another one.
+
+
 class Project:
     """Paths are relative to the root, with `/` and no leading one. Files are loaded as queries ask for them.
 
@@ -54,6 +65,7 @@ class Project:
         self._kept: dict[str, File] = {}
         self._stored = Input[Mapping[str, str | None]]({})
         self._cloud_names = Input[Mapping[str, str]]({})
+        self._profile = Input(Profile())
         self._known = Input[tuple[tuple[str, str], ...]](())
 
     def load(self, path: str) -> File:
@@ -100,12 +112,13 @@ class Project:
         stored: Mapping[str, str | None],
         cloud_names: Mapping[str, str],
         known_values: Iterable[tuple[str, str]] | None = None,
+        profile: Profile | None = None,
     ) -> bool:
         """`known_values` are all the values to hide; by default, the stored ones. Says whether anything changed."""
         if known_values is None:
-            known_values = ((name, value) for name, value in stored.items() if value)
+            known_values = ((name, value) for name, value in stored.items() if value and is_secret(name, value))
         changes = self._stored.set(stored), self._cloud_names.set(cloud_names), self._known.set(tuple(known_values))
-        return any(changes)
+        return self._profile.set(profile or Profile()) or any(changes)
 
     @property
     @query
@@ -118,6 +131,15 @@ class Project:
         return self._stored.get()
 
     @property
+    def profile(self) -> Profile:
+        return self._profile.get()
+
+    def is_secret(self, name: str) -> bool:
+        """As a person marked it; or else as its name and any stored value suggest."""
+        marks = self.profile.marks
+        return not marks[name] if name in marks else is_secret(name, self.stored.get(name))
+
+    @property
     def cloud_names(self) -> Mapping[str, str]:
         return self._cloud_names.get()
 
@@ -125,7 +147,7 @@ class Project:
     @query
     def secret_values(self) -> Mapping[str, str]:
         """The stored values that are known, and are secrets rather than settings."""
-        return {name: value for name, value in self.stored.items() if value and is_secret(name, value)}
+        return {name: value for name, value in self.stored.items() if value and self.is_secret(name)}
 
     @property
     @query

@@ -10,8 +10,8 @@ from gcontext_ls.lsp.features import (  # noqa: F401
     cloud,
     lifecycle,
     overview,
-    runs,
     profiles,
+    runs,
     secrets,
 )
 from gcontext_ls.lsp.server import server

@@ -16,11 +16,11 @@ import filelock
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.requirements import parse_versions
-from gcontext_ls.runner.injection import RunValues
 from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.model import Console, Stopped
 from gcontext_ls.runner.uv_call import call_uv
 from gcontext_ls.runner.uv_input import locked_versions, read_lock
+from gcontext_ls.runner.values import RunValues
 from gcontext_ls.workspace.environments import Environment, EnvironmentContents, Venv
 
 _VENV_PREFIX = "venv-"

@@ -1,7 +1,6 @@
 """Runs a script or a shell command to its end, with secrets injected and output redacted. Blocking."""
 
 import marshal
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,17 +9,20 @@ from pathlib import Path
 from gcontext_ls.db.project import merge_settings
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.manifest.faults import without_unrelated_errors
-from gcontext_ls.runner.injection import RunValues, names_in_command, names_in_script, script_variables, shell_variables
+from gcontext_ls.runner.injection import script_variables, shell_launch, shell_variables
 from gcontext_ls.runner.job import Job, ShellJob
+from gcontext_ls.runner.needs import needs_of_command, needs_of_script
 from gcontext_ls.runner.plan import RunPlan, plan_job
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, ExitStatus, Launch, Stopped
+from gcontext_ls.runner.values import RunValues
 from gcontext_ls.secrecy.arguments import masked_arguments
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace import history
 from gcontext_ls.workspace.environments import Environment, Venv
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.sharing import ProfileUndecided
 
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
 _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
@@ -32,7 +34,8 @@ InviteDebugger = Callable[[Redactor], tuple[str, str, int, str]]
 def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugger | None = None) -> ExitStatus:
     with suppress(Stopped), _session(job, store) as (values, until):
         plan = plan_job(job)
-        injected = values.with_settings(plan.settings, values.to_inject(job.prefer, lambda: names_in_script(plan)))
+        stored = values.to_inject(job.prefer, lambda: needs_of_script(plan), console, plan.timeout)
+        injected = values.with_settings(plan.settings, stored)
         venv = _ready_venv(plan, values, console, until)
         path = str(job.path.absolute()) if job.path else ""
         debugger = debug(values.redactor) if debug else None
@@ -48,24 +51,27 @@ def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugg
 
 def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
     values = RunValues(store, job.root, [job.cwd])
-    injected = values.to_inject(job.prefer, lambda: names_in_command(job.command, job.cwd))
+    try:
+        injected = values.to_inject(
+            job.prefer, lambda: needs_of_command(job.command, job.cwd, job.root), console, job.timeout
+        )
+    except Stopped:
+        return ExitStatus(128 + console.stop_signal)
     manifests = Workspace(job.root).project.manifests_of(None) if job.root else {}
     settings = merge_settings({path: without_unrelated_errors(each) for path, each in manifests.items()})
     variables = shell_variables(values.with_settings(settings, injected))
-    if console.announces and job.prefer is None and (differing := values.differing()):
+    if (
+        console.announces
+        and job.prefer is None
+        and (differing := [name for name in values.differing() if name in injected])
+    ):
         # The command does not name them, but a program that it starts may read them.
         notice = f"Using the stored {', '.join(differing)}, and not your environment's. `--prefer` chooses.\n"
         console.sink("stderr", notice.encode(errors="replace"))
     run = history.Run(time.time(), job.origin, "<shell>", arguments=[job.command])
     with ExitStack() as until:
-        if sys.platform == "win32":
-            from gcontext_ls.runner.cmd import cmd_command
-
-            command = cmd_command(job.command, until)
-        else:  # Through a variable, as other users can read a command line.
-            command = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
-            variables["GCONTEXT_COMMAND"] = job.command
-        return _run_and_record(Launch(command, variables, job.cwd), console, values, job.timeout, job.root, run)
+        launch = shell_launch(job.command, variables, job.cwd, until)
+        return _run_and_record(launch, console, values, job.timeout, job.root, run)
 
 
 def lock_script(job: Job, store: Store, console: Console) -> str:
@@ -92,7 +98,9 @@ def _run_and_record(
     def on_start() -> Redactor:
         nonlocal run
         script = values.redactor.redact(run.script)
-        run = run._replace(script=script, arguments=masked_arguments(run.arguments, values.redactor))
+        run = run._replace(
+            script=script, profile=values.store.profile, arguments=masked_arguments(run.arguments, values.redactor)
+        )
         history.append(root, run)
         return values.redactor
 
@@ -105,11 +113,12 @@ def _run_and_record(
 @contextmanager
 def _session(job: Job, store: Store) -> Iterator[tuple[RunValues, ExitStack]]:
     """The job's values, and a stack that holds its environment."""
-    folders = [job.working_folder, job.path.parent] if job.path else [job.working_folder]
-    values = RunValues(store, job.root, folders)
+    values = RunValues(store, job.root, job.folders)
     try:
         with ExitStack() as until:
             yield values, until
+    except ProfileUndecided:
+        raise
     except UserError as error:  # It may quote a requirement, and so a URL with a password.
         raise UserError(values.redactor.redact_message(str(error))) from None
 

@@ -1,14 +1,15 @@
 """Takes a value from a command, such as that of a password manager. The value is kept in memory only."""
 
 import os
-import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import MAX_VALUE_BYTES
 from gcontext_ls.runner.excerpt import Excerpt
+from gcontext_ls.runner.injection import shell_launch
 from gcontext_ls.runner.process.child import run_child
-from gcontext_ls.runner.process.model import Console, Launch, Stopped
+from gcontext_ls.runner.process.model import Console, Stopped
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.store.checks import check_values
 from gcontext_ls.store.store import fetched_values
@@ -16,14 +17,6 @@ from gcontext_ls.text import BOM
 
 LIMIT_SECONDS = 60.0  # Long enough for a person to unlock a vault.
 _CAUSE_BYTES = 1000
-
-
-def shell_launch(command: str, variables: dict[str, str], cwd: Path) -> Launch:
-    if sys.platform == "win32":
-        return Launch([os.environ.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", f'"{command}"'], variables, cwd)
-    # Through a variable, as other users can read a command line.
-    shell = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
-    return Launch(shell, variables | {"GCONTEXT_COMMAND": command}, cwd)
 
 
 def fetch_value(name: str, command: str, console: Console, run_limit: float) -> str:
@@ -39,7 +32,8 @@ def fetch_value(name: str, command: str, console: Console, run_limit: float) -> 
     limit = min(LIMIT_SECONDS, run_limit)
     # It may ask for a password on the terminal, but must not take the input that is piped to the script.
     quiet = Console(take, console.stops, attached=console.attached and os.isatty(0))
-    status = run_child(shell_launch(command, dict(os.environ), Path.home()), quiet, Redactor, limit)
+    with ExitStack() as until:
+        status = run_child(shell_launch(command, os.environ, Path.home(), until), quiet, Redactor, limit)
     if console.stop_signal:
         raise Stopped
     value = printed.decode(errors="surrogateescape").lstrip(BOM).rstrip("\r\n")

@@ -1,73 +1,24 @@
-"""The two sets of values in a run: those to inject, and those to hide in its output."""
+"""The variables of a run's process, and the names that its code reads."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Set
-from contextlib import suppress
-from functools import cached_property
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from gcontext_ls.disk import read_text
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.job import Preference
 from gcontext_ls.runner.plan import RunPlan
-from gcontext_ls.secrecy.redactor import Redactor
+from gcontext_ls.runner.process.model import Launch
 from gcontext_ls.store.account import TOKEN_VARIABLE
-from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.environments import Venv
 
 # These would put another installation's modules in front of the environment's own.
 OTHER_INSTALLATIONS = ("PYTHONHOME", "PYTHONEXECUTABLE", "__PYVENV_LAUNCHER__")
-_SHORTEST_SECRET = 8  # A shorter value may be an everyday word, and needs more evidence than its name.
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _SHELL_WORD = re.compile(r"""[^\s;|&<>()"'`]+""")
-
-
-class RunValues:
-    """`.env` files count below `root`, and in and above `folders`."""
-
-    def __init__(self, store: Store, root: Path | None, folders: Iterable[Path]) -> None:
-        self.stored = store.values()
-        self._store, self._root, self._folders = store, root, folders
-        self._settings: Mapping[str, str] = {}
-
-    def with_settings(self, settings: Mapping[str, str], injected: Mapping[str, str]) -> dict[str, str]:
-        """The settings of manifests are a team's defaults, so the store and our own environment override them."""
-        self._settings = settings
-        return {name: value for name, value in settings.items() if name not in os.environ} | dict(injected)
-
-    @cached_property
-    def redactor(self) -> Redactor:
-        """It reads the disk, so a run first asks for it once its child is starting."""
-        from gcontext_ls.secrecy.ambient import is_inherited_credential
-        from gcontext_ls.workspace.known_values import redactor_for
-
-        known = redactor_for(self.stored, self._root, self._folders).values
-        # A name that has a secret in the store may well have another one outside it.
-        exported = [(name, os.environ[name]) for name in self.differing() if len(os.environ[name]) >= _SHORTEST_SECRET]
-        misplaced = [setting for setting in self._settings.items() if is_inherited_credential(*setting)]
-        return Redactor([*known, *exported, *misplaced])
-
-    def differing(self) -> list[str]:
-        """The stored names that our own environment gives another value."""
-        names = (name for name, value in self.stored.items() if os.environ.get(name, value) != value)
-        return sorted(name for name in names if name != TOKEN_VARIABLE)
-
-    def to_inject(self, prefer: Preference | None, needed_names: Callable[[], Set[str]]) -> dict[str, str]:
-        """Stops the run if a needed value is in doubt. `needed_names` is slow, so it is called only when one is."""
-        from_environment = os.environ.keys() if prefer == "env" else set[str]()
-        differing = self.differing() if prefer is None else []
-        broken = self._store.broken_lines().keys() - from_environment
-        if differing or broken:
-            needed = needed_names()
-            self._store.require_intact(sorted(broken & needed))
-            if undecided := [name for name in differing if name in needed]:
-                raise UserError(
-                    f"Your environment and the secret store differ on {', '.join(undecided)}, so nothing ran. "
-                    "Choose with `--prefer env` or `--prefer store`."
-                )
-        return {name: value for name, value in self.stored.items() if name not in from_environment}
 
 
 def shell_variables(values: Mapping[str, str]) -> dict[str, str]:
@@ -77,6 +28,16 @@ def shell_variables(values: Mapping[str, str]) -> dict[str, str]:
     variables = {**defaults, **os.environ, **usable, **forced}
     variables.pop(TOKEN_VARIABLE, None)
     return variables
+
+
+def shell_launch(command: str, variables: Mapping[str, str], cwd: Path, until: ExitStack) -> Launch:
+    if sys.platform == "win32":
+        from gcontext_ls.runner.cmd import cmd_command
+
+        return Launch(cmd_command(command, until), variables, cwd)
+    # Through a variable, as other users can read a command line.
+    shell = ["/bin/sh", "-c", 'eval "unset GCONTEXT_COMMAND; $GCONTEXT_COMMAND"']
+    return Launch(shell, {**variables, "GCONTEXT_COMMAND": command}, cwd)
 
 
 def script_variables(values: Mapping[str, str], venv: Venv) -> dict[str, str]:

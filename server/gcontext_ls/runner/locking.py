@@ -9,11 +9,11 @@ import tomli_w
 
 from gcontext_ls import disk
 from gcontext_ls.errors import UserError
-from gcontext_ls.runner.injection import RunValues
 from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.model import Console
 from gcontext_ls.runner.uv_call import call_uv
 from gcontext_ls.runner.uv_input import LOCK_PATH_KEYS, Lock, locked_versions, read_lock, without_login
+from gcontext_ls.runner.values import RunValues
 from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.redactor import Redactor

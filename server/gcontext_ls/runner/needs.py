@@ -44,6 +44,6 @@ def _declared_for_original(plan: RunPlan) -> set[str]:
     if not (plan.job.workspace and plan.script and layout.in_commands_folder(plan.script)):
         return set()
     project = Workspace(plan.job.workspace.root).project  # The job's own may be in use on another thread.
-    pairs = [promoted_pair(command) for command in commands_by_script(project).get(plan.script, ())]
+    pairs = [promoted_pair(project.commands[path]) for path in commands_by_script(project).get(plan.script, ())]
     manifests = [each for pair in pairs if pair for each in project.manifests_of(pair.original).values()]
     return {name.value for manifest in manifests for name in manifest.secrets}

@@ -8,11 +8,11 @@ import uv
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.requirements import find_clash, requirement_name
 from gcontext_ls.runner.excerpt import Excerpt
-from gcontext_ls.runner.injection import RunValues
 from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
 from gcontext_ls.runner.uv_input import Lock, UvVariables, generated_script, read_lock, uv_variables, with_named_logins
+from gcontext_ls.runner.values import RunValues
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.workspace.environments import Venv
 

@@ -73,7 +73,7 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
             if (
                 _LOGIN_VARIABLE.fullmatch(name)
                 or secrets.find(value)
-                or (value and is_secret(name, value))
+                or (is_secret(name, value) and Redactor([(name, value)]).find(value))
             ):
                 result.withheld.append(name)
             else:

@@ -73,11 +73,11 @@ def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:
 
 def missing_secrets(source: "PythonSource", modules: Iterable[str], store: Store) -> list[str]:
     """What a run would lack: the unset names that the script cannot do without, or reads and its modules list."""
-    from gcontext_ls.semantic.environ import env_reads
+    from gcontext_ls.semantic.environ import needed_variables
 
     manifests = source.project.manifests_of(source.path, modules).values()
     listed = {name.value for manifest in manifests for name in manifest.secrets}
-    needed = dict.fromkeys(read.name for read in env_reads(source) if read.required or read.name in listed)
+    needed = [name for name, each in needed_variables(source).items() if each.required or name in listed]
     given = {*source.project.stored, *os.environ, *(name for each in manifests for name in each.settings)}
     missing = [name for name in needed if name not in given]
     with suppress(UserError):  # The run reports it.

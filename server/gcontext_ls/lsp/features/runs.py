@@ -1,7 +1,5 @@
 """Running and stopping scripts."""
 
-from gcontext_ls.lsp.features.profiles import decide_profile
-from gcontext_ls.workspace.sharing import ProfileUndecided
 import asyncio
 import shlex
 import textwrap
@@ -15,11 +13,13 @@ from gcontext_ls.assist.invocation import invocation, quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
 from gcontext_ls.formats.command.arguments import split_words
 from gcontext_ls.lsp.document import Document, key_of
+from gcontext_ls.lsp.features.profiles import decide_profile
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.run_output import RunOutput
 from gcontext_ls.lsp.server import Result, server
 from gcontext_ls.workspace.registry import missing_secrets
+from gcontext_ls.workspace.sharing import ProfileUndecided
 
 if TYPE_CHECKING:
     from gcontext_ls.runner.job import Job

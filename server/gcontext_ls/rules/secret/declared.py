@@ -14,7 +14,6 @@ from gcontext_ls.formats.registry.edits import declaration_edits
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.model import Action, Example, FileChange, Fix, Problem, Related, Severity, rule
 from gcontext_ls.rules.secret.naming import is_quotable, is_vague_secret, renaming
-from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name, is_vague, is_well_spelt
 from gcontext_ls.semantic.declared import declared_settings
 from gcontext_ls.semantic.environ import needed_variables, reads_by_name
@@ -105,7 +104,7 @@ def _judge(source: PythonSource, name: str, required: bool) -> _Undeclared | Non
     stored = name in project.stored
     is_needed = stored or (required and not _PROVIDED.fullmatch(name))
     meant = None if stored else _meant_name(name, project)
-    if meant or is_credential_name(name) or (is_needed and is_secret(name, project.stored.get(name))):
+    if meant or is_credential_name(name) or (is_needed and project.is_secret(name)):
         severity = Severity.WARNING
     elif is_needed and required and name.endswith(_ACCOUNT_SETTINGS):
         severity = Severity.INFO

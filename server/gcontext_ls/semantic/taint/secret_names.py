@@ -7,7 +7,6 @@ from typing import NamedTuple
 from gcontext_ls.db.project import Project
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.names import is_credential_name
 from gcontext_ls.semantic.taint.prefilter import source_mentions
 
@@ -24,7 +23,7 @@ class SecretNames(NamedTuple):
 @query
 def secret_names(project: Project) -> SecretNames:
     names = (*project.declared, *project.stored)
-    return SecretNames({name: is_secret(name, project.stored.get(name)) for name in names})
+    return SecretNames({name: project.is_secret(name) for name in names})
 
 
 @query
