@@ -200,7 +200,7 @@ async def test_an_agent_follows_the_binding_and_cannot_change_it(acme, globex, s
     vault = write_files(tmp_path / "vault", {"key": KEY_B})
     program = " ".join(EXECUTABLE)
     async with connected(our_server(globex)) as agent:
-        assert "A person has to choose" in await agent.refusal("run_shell", command=LENGTH)
+        assert "A person has to choose" in (await agent.call("run_shell", command=LENGTH))["stderr"]
         store.at(globex).bind("globex").set({}, notes={"CRM_TOKEN": {"command": f"cat {vault}/key"}})
         assert (await agent.call("run_shell", command=f"{LENGTH}; echo $CRM_TOKEN > out.txt"))["stdout"] == "20\n"
         assert KEY_B not in str(await agent.call("read_file", path="/out.txt"))
