@@ -1,6 +1,7 @@
 """Findings as text for people: each with its line of source, secrets masked."""
 
 import os
+import posixpath
 import re
 import unicodedata
 from collections import Counter
@@ -10,7 +11,7 @@ from typing import TextIO
 from gcontext_ls.db.sources import PythonSource, Source, StoreSource
 from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules
-from gcontext_ls.rules.model import Finding, Severity
+from gcontext_ls.rules.model import Finding, Related, Severity
 from gcontext_ls.rules.redaction import secrets_in
 from gcontext_ls.secrecy.unknown import random_words
 from gcontext_ls.text import LineIndex, Span, line_at
@@ -46,7 +47,7 @@ class TextWriter:
             if set(line_at(text, finding.span.start).of(text)) != {"•"}:  # A line of dots would show nothing.
                 self._excerpt(text, finding, line + 1)
             for related in finding.related:
-                note = f"line {lines.position(related.span.start)[0] + 1}: {_printable(related.message)}"
+                note = _printable(f"{_place_of(related, report, lines, shown_path)}: {related.message}")
                 print(self._paint(f"      = {note}", _DIM), file=self._output)
             print(file=self._output)
 
@@ -72,6 +73,14 @@ class TextWriter:
 
     def _paint(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self._coloured else text
+
+
+def _place_of(related: Related, report: Report, lines: LineIndex, shown_path: str) -> str:
+    if not related.file:
+        return f"line {lines.position(related.span.start)[0] + 1}"
+    from_here = posixpath.relpath(related.file.id, report.path.parent.as_posix())
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(shown_path), from_here))
+    return f"{path}:{LineIndex(related.file.text).position(related.span.start)[0] + 1}"
 
 
 def _masked(source: Source, findings: list[Finding]) -> str:

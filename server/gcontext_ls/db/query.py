@@ -9,7 +9,7 @@ A result is kept on the query's first argument (a block, a file, a source or a p
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from itertools import count
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
@@ -72,12 +72,12 @@ class _Memo:
 
     def update(self) -> None:
         now = _revision
-        if self.verified_at == _NEVER or self._is_stale():
+        if self.verified_at == _NEVER or self.is_stale():
             self._compute(now)
         else:
             self.verified_at = now
 
-    def _is_stale(self) -> bool:
+    def is_stale(self) -> bool:
         """Reads are checked in their order, since a later one may make sense only while the earlier ones hold."""
         for read in self.reads:
             if read.verified_at < _revision and isinstance(read, _Memo):
@@ -109,6 +109,20 @@ class _Memo:
             self.verified_at = now
         else:  # It can never change. Dropping the arguments breaks a cycle, so an edited block is freed at once.
             self.verified_at, self.arguments = _FOREVER, ()
+
+
+class Dependencies:
+    """What the results kept on some owners have read from elsewhere. It outlives them, and says when they are stale."""
+
+    def __init__(self, owners: Iterable[HasMemos], own_inputs: Iterable[Input[Any]]) -> None:
+        memos = [memo for owner in owners for memo in owner.memos.values()]
+        own = {*memos, *own_inputs}
+        self._memo = _Memo(lambda: None, (), is_incremental=False)
+        self._memo.reads = {read: None for memo in memos for read in memo.reads if read not in own}
+        self._memo.verified_at = _revision
+
+    def have_changed(self) -> bool:
+        return self._memo.is_stale()
 
 
 def query(

@@ -14,6 +14,7 @@ from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.server import server
 
 _LONGEST_LINE = 1 << 28
+_PAUSE_SECONDS = 0.3  # In typing, before closed files follow an unsaved text.
 
 
 class BackgroundScan:
@@ -22,6 +23,8 @@ class BackgroundScan:
         self.roots: list[Path] = []
         self._requests: asyncio.StreamWriter | None = None
         self._progress: Progress | None = None
+        self._unsent: set[Document] = set()
+        self._pause: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
         # -P keeps the packages of the folder that we are in from shadowing ours.
@@ -53,6 +56,20 @@ class BackgroundScan:
                 "check": server.options.scan,
             }
             self._requests.write(json.dumps(request).encode() + b"\n")
+
+    def follow(self, document: Document) -> None:
+        """Closed files may import an open one, so the scanner is given its text once the typing pauses."""
+        if document.file and document.file.suffix == ".py" and server.options.scan:
+            self._unsent.add(document)
+            if self._pause:
+                self._pause.cancel()
+            self._pause = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._send_texts)
+
+    def _send_texts(self) -> None:
+        texts = {str(document.file): document.text for document in server.files if document in self._unsent}
+        self._unsent.clear()
+        if self._requests:
+            self._requests.write(json.dumps({"texts": texts}).encode() + b"\n")
 
     def take_over(self, closed: Document) -> None:
         """From now on, a file's findings are those of its text on disk, if it is still of interest."""

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic, as_failure
 from gcontext_ls.lsp.document import Document, path_of
@@ -13,6 +14,8 @@ Publish = Callable[[str, list[Diagnostic], int | None], None]
 
 # While a manifest is being typed in, the files that depend on it wait for a pause this long.
 _PAUSE_SECONDS = 0.1
+# The files that import a Python file wait only for the edits that have already come.
+_IMPORT_PAUSE_SECONDS = 0.005
 
 
 class OpenFiles:
@@ -23,6 +26,9 @@ class OpenFiles:
         self._documents: dict[str, Document] = {}
         self._edited: set[Document] = set()  # Their text has changed since their last check.
         self._affected: set[Document] = set()  # Something else has, on which their findings may depend.
+        self._importing: set[Document] = set()  # A Python file has, which they may import.
+        self._published: dict[Document, list[Diagnostic]] = {}
+        self._has_news = False  # For `on_change`.
         self._pause: asyncio.TimerHandle | None = None
 
     def __iter__(self) -> Iterator[Document]:
@@ -53,7 +59,7 @@ class OpenFiles:
     def checked(self, uri: str) -> Document | None:
         """The document, with findings for its present text."""
         document = self.get(uri)
-        if document and (document in self._edited or document in self._affected):
+        if document and (document in self._edited or document in self._affected or document in self._importing):
             self.check(document)
         return document
 
@@ -70,6 +76,8 @@ class OpenFiles:
         self._edited.add(document)
         if self._set_buffer(document):
             self._check_all_after_pause()
+        elif len(self._documents) > 1 and isinstance(document.source, PythonSource):
+            self._check_importers_soon()
 
     def check_edited(self) -> None:
         for document in list(self._edited):
@@ -79,8 +87,12 @@ class OpenFiles:
         del self._documents[document.uri]
         self._edited.discard(document)
         self._affected.discard(document)
+        self._importing.discard(document)
+        self._published.pop(document, None)
         if self._checker.close_buffer(document.path):
             self._check_all_after_pause()
+        else:
+            self._check_importers_soon()
 
     def follow_disk(self) -> None:
         """Check again whatever a change on disk may affect."""
@@ -94,10 +106,14 @@ class OpenFiles:
             for document in self:
                 self._set_buffer(document)  # Its BOM or its workspace may be another now.
             self._check_all_after_pause()
+        else:
+            self._check_importers_soon()
 
     def check(self, document: Document) -> None:
+        is_due = document in self._edited or document in self._affected or document not in self._importing
         self._edited.discard(document)
         self._affected.discard(document)
+        self._importing.discard(document)
         try:
             report = self._checker.check(document.path)
         except UserError as error:
@@ -106,14 +122,23 @@ class OpenFiles:
         else:
             document.source, document.findings = report.source, report.findings
             diagnostics = [as_diagnostic(finding, document.content, document.uri) for finding in report.findings]
-        self._publish(document.uri, diagnostics, document.version)
+        if is_due or diagnostics != self._published.get(document):
+            self._has_news |= not is_due
+            self._published[document] = diagnostics
+            self._publish(document.uri, diagnostics, document.version)
 
     def _set_buffer(self, document: Document) -> bool:
         return self._checker.set_buffer(document.path, document.text, as_python=document.is_python)
 
     def _check_all_after_pause(self) -> None:
-        self._affected = set(self)
+        self._affected, self._has_news = set(self), True
         self._continue_in(_PAUSE_SECONDS)
+
+    def _check_importers_soon(self) -> None:
+        """The check of a file that the change does not reach runs no rule, and publishes nothing."""
+        self._importing = set(self)
+        if not self._affected:
+            self._continue_in(_IMPORT_PAUSE_SECONDS)
 
     def _continue_in(self, seconds: float) -> None:
         if self._pause:
@@ -122,8 +147,9 @@ class OpenFiles:
 
     def _check_next_affected(self) -> None:
         """One at a time, so that an edit can come in between."""
-        if self._affected:
+        if waiting := self._affected or self._importing:
             self._continue_in(0)
-            self.check(self._affected.pop())
-        else:
+            self.check(next(iter(waiting)))
+        elif self._has_news:
+            self._has_news = False
             self._on_change()

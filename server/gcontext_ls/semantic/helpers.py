@@ -20,6 +20,7 @@ MAX_HELPERS = 200  # For one script. The nearest come first.
 class Helper(NamedTuple):
     through: str  # The dotted name, in one of the script's own imports, that leads to it.
     is_required: bool  # The script cannot go on without it.
+    is_on_the_way: bool = False  # A package that is imported only for a module inside it.
 
 
 @query
@@ -28,7 +29,7 @@ def helpers(source: PythonSource) -> Mapping[PythonSource, Helper]:
     found = dict(direct_helpers(source, search))
     pending = list(found)
     for importer in pending:
-        through, is_required = found[importer]
+        through, is_required, _ = found[importer]
         for each, direct in direct_helpers(importer, search).items():
             known = found.get(each)
             if each.file.path == source.file.path or (not known and len(found) >= MAX_HELPERS):
@@ -42,11 +43,13 @@ def helpers(source: PythonSource) -> Mapping[PythonSource, Helper]:
 @query
 def direct_helpers(source: PythonSource, search: SearchPath) -> Mapping[PythonSource, Helper]:
     found: dict[PythonSource, Helper] = {}
-    # Required imports come last, and so replace optional ones of the same file.
-    for name, is_required in sorted(taken_names(source).items(), key=lambda each: each[1]):
-        for file in files_along(source.file, name, search):
+    for name, is_required in taken_names(source).items():
+        files = files_along(source.file, name, search)
+        for file in files:
             if isinstance(helper := source_of(file), PythonSource):
-                found[helper] = Helper(name, is_required)
+                known = found.get(helper, Helper(name, False, True))
+                is_on_the_way = known.is_on_the_way and file is not files[-1]
+                found[helper] = Helper(known.through, known.is_required or is_required, is_on_the_way)
     return found
 
 

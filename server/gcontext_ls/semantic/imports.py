@@ -30,6 +30,8 @@ _NAMESPACES = ("google", "google.cloud", "azure")
 # An import under an `if` that tests one of these is not needed everywhere.
 _CONDITIONS = ("TYPE_CHECKING", "version_info", "platform", "os.name", "find_spec")
 _IMPORT_ERRORS = "ImportError", "ModuleNotFoundError"
+# Spares the parsing of a block that has the word only in its prose.
+_IMPORT_STATEMENT = re.compile(r"(?:^|[\r:;])[ \t\f\ufeff]*+(?:import|from\b[\s\\\w.]{1,300}?\bimport)\b", re.MULTILINE)
 _MODULE_NAME = re.compile(r"(?:from\b[\s\\]*+)?([\w.]*)")
 
 
@@ -113,7 +115,8 @@ def search_path(source: PythonSource) -> SearchPath:
         length -= 1
     package_root = "/".join(parts[:length])
     # The members of a package then share one search path, and so one analysis of what they import.
-    uses_own = any(stems_along(source.file, name, (own,)) for name in taken_names(source) if name[0] != ".")
+    absolute = (name for name in taken_names(source) if name[0] != "." and name.partition(".")[0] not in parts[length:])
+    uses_own = any(stems_along(source.file, name, (own,)) for name in absolute)
     return tuple(dict.fromkeys([*added_folders(source), own if uses_own else package_root, package_root, *above]))
 
 
@@ -168,7 +171,7 @@ def _importable(project: Project) -> dict[str, set[str]]:
 
 
 def _imports_in(block: Block) -> list[Import]:
-    if "import" not in block.text:
+    if "import" not in block.text or not _IMPORT_STATEMENT.search(block.text):
         return []
     statements: list[ast.Import | ast.ImportFrom] = [*block.nodes(ast.Import), *block.nodes(ast.ImportFrom)]
     optional = _optional_code(block) if statements else set()

@@ -61,8 +61,13 @@ def stems_along(importer: File, name: str, search: SearchPath) -> list[str]:
 
 def files_along(importer: File, name: str, search: SearchPath) -> list[File]:
     """The files that an import runs: those of the packages on the way, then the module's own."""
-    files = (module_file(importer.project, stem) for stem in stems_along(importer, name, search))
-    return [file for file in files if file and file.path != importer.path]
+    files = []
+    for stem in stems_along(importer, name, search):
+        if (file := module_file(importer.project, stem)) and file.path != importer.path:
+            files.append(file)
+        if file and not file.path.endswith("__init__.py"):  # The rest of the name is something in this file.
+            break
+    return files
 
 
 def _stems(folder: str, parts: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gcontext_ls.db import sources
 from gcontext_ls.db.file import File
+from gcontext_ls.db.query import Dependencies
 from gcontext_ls.db.sources import (
     CommandSource,
     ManifestSource,
@@ -34,6 +35,13 @@ class Report(NamedTuple):
     source: Source | None  # None for a file that was not read, such as an image.
     findings: list[Finding]
     commit: str = ""  # For a file as it was in git's history.
+
+    def dependencies(self) -> Dependencies:
+        """What the findings rest on in other files."""
+        if not self.source:
+            return Dependencies((), ())
+        file = self.source.file
+        return Dependencies((self.source, file), (file, file.language))
 
 
 class Checker(Projects):

@@ -4,21 +4,22 @@ Nearly every file of a large package imports, in the end, one that reads the env
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Collection
 from functools import cache, partial
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource, source_of
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.helpers import direct_helpers, helpers, mentions
+from gcontext_ls.semantic.helpers import mentions
 from gcontext_ls.semantic.imports import search_path
-from gcontext_ls.semantic.modules import SearchPath, module_file, stem_of_file
+from gcontext_ls.semantic.modules import SearchPath, stem_of_file
 from gcontext_ls.semantic.taint.constants import UNKNOWN
-from gcontext_ls.semantic.taint.exports import MAX_DEPTH, exported_names, read_imported
+from gcontext_ls.semantic.taint.exports import MAX_DEPTH, exported_names, followed_imports, read_imported
 from gcontext_ls.semantic.taint.frame import SPREAD
 from gcontext_ls.semantic.taint.interpreter import summarise
 from gcontext_ls.semantic.taint.lattice import map_children
 from gcontext_ls.semantic.taint.model import known_libraries
+from gcontext_ls.semantic.taint.prefilter import _mentions, _possible_triggers
 from gcontext_ls.semantic.taint.secret_names import may_read_a_secret, secret_names
 from gcontext_ls.semantic.taint.summaries import MAX_CALL_DEPTH, CachedSummary, CallContext, FileState
 from gcontext_ls.semantic.taint.trace import AccessKind
@@ -31,29 +32,36 @@ _TAKES_ALL_NAMES = re.compile(r"import[\s\\]*\*|vars\(|__dict__")
 @query
 def may_import_a_secret(source: PythonSource) -> bool:
     search = search_path(source)
-    offered = {each: _carriers(each, search) for each in helpers(source) if may_read_a_secret(each)}
-    has_grown = any(offered.values())
+    reached = dict.fromkeys(followed_imports(source, search))
+    pending = list(reached)
+    for module in pending:
+        pending += [each for each in followed_imports(module, search) if each not in reached]
+        reached |= dict.fromkeys(followed_imports(module, search))
+    offered: dict[PythonSource, frozenset[str]] = {}
+    has_grown = any(map(may_read_a_secret, reached))
     while has_grown:
         has_grown = False
-        for each in helpers(source):
-            words = _offered_to(each, search, offered)
-            known = offered.get(each, frozenset())
-            found = known | _carriers(each, search) if _mentions_any(each, words) else known
+        for each in reversed(reached):
+            words, known = _offered_to(each, search, offered), offered.get(each, frozenset())
+            used = _used(each, words)
+            found = known | _carriers(each, search, used) if used or may_read_a_secret(each) else known
             if each.file.path.endswith("__init__.py"):  # As in `package.module.NAME`.
                 found |= words
             if found != known:
                 offered[each], has_grown = found, True
-    return _mentions_any(source, _offered_to(source, search, offered))
+    return bool(_used(source, _offered_to(source, search, offered)))
 
 
 def _offered_to(
     source: PythonSource, search: SearchPath, offered: dict[PythonSource, frozenset[str]]
 ) -> frozenset[str]:
-    return frozenset[str]().union(*(offered[each] for each in direct_helpers(source, search) if each in offered))
+    return frozenset[str]().union(*(offered[each] for each in followed_imports(source, search) if each in offered))
 
 
-def _mentions_any(source: PythonSource, words: frozenset[str]) -> bool:
-    return bool(words) and (_takes_all_names(source) or any(mentions(source, word) for word in words))
+def _used(source: PythonSource, words: frozenset[str]) -> frozenset[str]:
+    return (
+        words if not words or _takes_all_names(source) else frozenset(each for each in words if mentions(source, each))
+    )
 
 
 @query
@@ -66,21 +74,33 @@ def _block_takes_all_names(block: Block) -> bool:
 
 
 @query
-def _carriers(module: PythonSource, search: SearchPath) -> frozenset[str]:
-    probe, stem = _Probe(module, search), stem_of_file(module.file.path)
-    names = (name for name in exported_names(module, search) if name.isidentifier())
-    return frozenset(name for name in names if probe.may_give_a_secret(Imported(stem, name)))
+def _carriers(module: PythonSource, search: SearchPath, imported: frozenset[str]) -> frozenset[str]:
+    """`imported` are the carriers of other files that this one mentions."""
+    probe, stem = _Probe(module, search, imported), stem_of_file(module.file.path)
+    names = [name for name in exported_names(module, search) if name.isidentifier()]
+    found: set[str] = set()
+    while new := {name for name in names if name not in found and probe.may_give_a_secret(Imported(stem, name))}:
+        found |= new
+        probe.add_carriers(new)
+    return frozenset(found)
 
 
 class _Probe:
     """Tries what an importer could do with a value: read its parts, and call them with anything."""
 
-    def __init__(self, module: PythonSource, search: SearchPath) -> None:
-        self._project, self._search = module.project, search
-        self._read: Callable[[str], Value | None] = partial(read_imported, module, search, MAX_DEPTH)
+    def __init__(self, module: PythonSource, search: SearchPath, imported: frozenset[str]) -> None:
+        self._stem, self._imported = stem_of_file(module.file.path), imported
+        self._blocks, self._names = module.blocks, exported_names(module, search)
+        self._read = cache(partial(read_imported, module, search, MAX_DEPTH))
         self._state = FileState(secret_names(module.project).includes, summarise)
         self._summaries: list[CachedSummary] = []  # Keeps them alive.
         self._harmless: set[Value] = set()
+        self._suspects = {self._blocks[index] for index in blocks_with_a_secret(module)}  # No other is worth a call.
+        self.add_carriers(imported)
+
+    def add_carriers(self, names: Collection[str]) -> None:
+        self._suspects.update(block for block in self._blocks if any(name in block.text for name in names))
+        self._harmless = set()
 
     def may_give_a_secret(self, start: Value) -> bool:
         pending, seen = [start], {start}
@@ -94,13 +114,25 @@ class _Probe:
         return False
 
     def _parts(self, value: Value) -> list[Value] | None:
-        """What can be had from a value. None for a function that reads whichever variable it is told to."""
+        """What can be had from a value. None where that may be a secret, such as whichever variable is asked for."""
         if isinstance(value, Imported):
+            if value.module != self._stem:
+                return None if value.name in self._imported else []
             return [self._read(global_key(value.module, value.name)) or UNKNOWN] if value.name else []
         if isinstance(value, Class):
-            return [member for name in (value.name, *value.ancestors) for member in self._members(name)]
+            keys = [split_key(name) for name in (value.name, *value.ancestors)]
+            if self._imported and any(stem != self._stem for stem, _ in keys):  # It may have come from a carrier.
+                return None
+            prefixes = tuple(f"{name}." for stem, name in keys if stem == self._stem)
+            return [Imported(self._stem, name) for name in self._names if name.startswith(prefixes)]
         if isinstance(value, Function):
-            return self._results(value)
+            block_id = value.site.block_id
+            if self._imported and block_id.module != self._stem:
+                return None
+            results = self._results(value) if block_id.block in self._suspects else []
+            return (
+                None if results is None else [*results, *(each for _, each in value.closure), value.receiver or UNKNOWN]
+            )
         parts: list[Value] = [value.kind] if isinstance(value, Object) and isinstance(value.kind, Class) else []
 
         def note(part: Value) -> Value:
@@ -109,13 +141,6 @@ class _Probe:
 
         map_children(value, note)
         return parts
-
-    def _members(self, key: str) -> list[Value]:
-        stem, name = split_key(key)
-        file = module_file(self._project, stem or "")
-        module = file and source_of(file)
-        names = exported_names(module, self._search) if isinstance(module, PythonSource) else []
-        return [Imported(stem or "", each) for each in names if each.startswith(f"{name}.")]
 
     def _results(self, function: Function) -> list[Value] | None:
         arguments: list[tuple[str | None, Value]] = [(SPREAD, UNKNOWN)]
@@ -129,6 +154,12 @@ class _Probe:
         if any(access.kind is AccessKind.UNNAMED for access in summary.accesses):
             return None
         return [summary.returned, *summary.thrown, *(value for _, value in (*summary.changed, *summary.written))]
+
+
+def blocks_with_a_secret(module: PythonSource) -> list[int]:
+    names = secret_names(module.project)
+    mentioned = module.collect(_mentions, _possible_triggers)
+    return [index for index, found in mentioned if any(name is None or names.includes(name) for _, name in found)]
 
 
 def _is_source(value: Value) -> bool:

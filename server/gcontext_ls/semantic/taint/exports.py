@@ -17,13 +17,16 @@ from gcontext_ls.db.sources import PythonSource, source_of
 from gcontext_ls.semantic.helpers import direct_helpers
 from gcontext_ls.semantic.modules import SearchPath, module_file, stem_of_file, stems_along
 from gcontext_ls.semantic.taint.incremental import IncrementalAnalysis
-from gcontext_ls.semantic.taint.secret_names import SecretNames, secret_names
+from gcontext_ls.semantic.taint.prefilter import source_mentions
+from gcontext_ls.semantic.taint.secret_names import SecretNames, may_read_a_secret, secret_names
 from gcontext_ls.semantic.taint.trace import EnvAccess
 from gcontext_ls.semantic.taint.values import Const, Imported, Items, Value
 from gcontext_ls.semantic.taint.variables import PUBLIC_NAMES, RESOLVE, global_key, split_key
 
 MAX_DEPTH = 5  # Of files whose top-level code computes with values from the next. Passing a name on does not count.
 _MAX_LENGTH = 500_000
+_MAX_WEIGHT = 50_000  # Characters, in a module and all that it imports.
+_SHORT = 10_000
 
 
 @dataclass(eq=False)
@@ -35,6 +38,35 @@ class Analysed:
     search: SearchPath
 
 
+@query
+def is_followed(module: PythonSource, search: SearchPath) -> bool:
+    """In a large package each file imports most others, and to follow all would cost many times the rest of a check.
+
+    So past a limit, a module is followed only if it reads a secret by name, or is short and either reads something
+    that may be one or is a package's list of names.
+    """
+    if len(module.text) > _MAX_LENGTH:
+        return False
+    if any(name and secret_names(module.project).includes(name) for name in source_mentions(module)):
+        return True
+    if len(module.text) <= _SHORT and (module.file.path.endswith("__init__.py") or may_read_a_secret(module)):
+        return True
+    reached, weight = [module], 0
+    for each in reached:
+        weight += len(each.text)
+        if weight > _MAX_WEIGHT:
+            return False
+        reached += [
+            new for new, how in direct_helpers(each, search).items() if not how.is_on_the_way and new not in reached
+        ]
+    return True
+
+
+@query
+def followed_imports(source: PythonSource, search: SearchPath) -> list[PythonSource]:
+    return [each for each in direct_helpers(source, search) if is_followed(each, search)]
+
+
 def read_imported(importer: PythonSource, search: SearchPath, depth: int, key: str) -> Value | None:
     """Answers for a global of another module, or for an import statement."""
     stem, name = split_key(key)
@@ -44,7 +76,11 @@ def read_imported(importer: PythonSource, search: SearchPath, depth: int, key: s
         return _resolved(source, search, name.removeprefix(RESOLVE)) if isinstance(source, PythonSource) else None
     module = file and source_of(file)
     if isinstance(module, PythonSource):
-        return _exported(module, search, _needed_depth(module, search, depth), name) if depth else None
+        return (
+            _exported(module, search, _needed_depth(module, search, depth), name)
+            if depth and is_followed(module, search)
+            else None
+        )
     return Imported(posixpath.join(stem or "", name)) if name.isidentifier() else None  # In a namespace package.
 
 
@@ -54,6 +90,8 @@ def exported_names(module: PythonSource, search: SearchPath) -> list[str]:
 
 
 def accesses_on_import(module: PythonSource, search: SearchPath) -> Collection[EnvAccess]:
+    if not is_followed(module, search) and not source_mentions(module):
+        return ()
     return _analysed(module, search, _needed_depth(module, search, MAX_DEPTH)).analysis.accesses
 
 
@@ -66,7 +104,7 @@ def _resolved(importer: PythonSource, search: SearchPath, name: str) -> Value | 
 @query
 def _needed_depth(module: PythonSource, search: SearchPath, depth: int) -> int:
     """No more than its longest chain of imports, so that importers at all depths share one analysis."""
-    imported = direct_helpers(module, search) if depth > 1 else ()
+    imported = followed_imports(module, search) if depth > 1 else ()
     deepest = 0
     for each in imported:
         deepest = max(deepest, _needed_depth(each, search, depth - 1))
@@ -99,12 +137,10 @@ def _names(module: PythonSource, search: SearchPath, depth: int) -> list[str]:
 @incremental_query
 def _analysed(module: PythonSource, previous: Analysed | None, search: SearchPath, depth: int) -> Analysed:
     names = secret_names(module.project)
-    is_too_long = len(module.text) > _MAX_LENGTH
-    if previous and previous.secret_names == names and not is_too_long:
+    if previous and previous.secret_names == names:
         analysis = previous.analysis
     else:
         read = partial(read_imported, module, search, depth - 1)
         analysis = IncrementalAnalysis(module.file, names.includes, read, stem_of_file(module.file.path))
-    if not is_too_long:
-        analysis.update(module.block_list)
+    analysis.update(module.block_list)
     return Analysed(analysis, names, search)
