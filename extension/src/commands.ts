@@ -1,7 +1,6 @@
 /** Every command: those of the palette and the menus, and the prompts around those that the server offers. */
 
 import * as vscode from "vscode";
-import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { connectAgent } from "./actions/agents";
 import type { Cloud } from "./actions/cloud";
 import { offerInterpreter } from "./actions/interpreter";
@@ -12,7 +11,8 @@ import { compareCopy, promote, saveAsScript, writeCommand } from "./actions/scri
 import { offerStoreFixes } from "./actions/storeFixes";
 import { fileTarget, folderTarget, selectionTarget, workspaceTarget } from "./actions/targets";
 import { startWorkspace } from "./actions/workspace";
-import { complain, messageOf, offerRemedies, SERVER_REMEDIES, UserError } from "./messages";
+import { startDebugging } from "./debugging";
+import { offerRemedies, report } from "./messages";
 import type { Overview } from "./server/overview";
 import type { SecretsRequest, Target } from "./server/protocol";
 import type { Server } from "./server/server";
@@ -46,6 +46,13 @@ function commandTable({ server, overview, runner, form, cloud }: Parts): Record<
     runWithArguments: trusted((target) => runner.run(target, { withArguments: true }), fileTarget),
     runSelection: trusted((target) => runner.run(target), selectionTarget),
     runRefreshed: trusted((target) => runner.run({ ...target, refresh: true }), fileTarget),
+    debug: trusted(startDebugging, fileTarget),
+    debugWithArguments: trusted(async (target) => {
+      const args = await runner.askArguments(target, await server.request("describe", target), "Debug");
+      await startDebugging({ ...target, args });
+    }, fileTarget),
+    lock: trusted((target) => server.execute("lock", target), fileTarget),
+    lockUpgraded: trusted((target) => server.execute("lock", { ...target, refresh: true }), fileTarget),
     runAnyway: { act: (target) => runner.waive(target), target: async (link?: Target) => link ?? {} },
     stop: { act: (target) => server.execute("stop", target) },
     prepareInterpreter: trusted((target) => offerInterpreter(server, target), fileTarget),
@@ -101,13 +108,5 @@ async function perform(command: Command, findTarget: () => Promise<Target>): Pro
     await command.act(await findTarget());
   } catch (error) {
     report(error);
-  }
-}
-
-function report(error: unknown): void {
-  if (error instanceof UserError || (error instanceof ResponseError && error.code === LSPErrorCodes.RequestFailed)) {
-    void complain(error.message);
-  } else if (!(error instanceof vscode.CancellationError)) {
-    void offerRemedies(messageOf(error), SERVER_REMEDIES);
   }
 }

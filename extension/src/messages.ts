@@ -1,6 +1,7 @@
 /** Notifications. They quote file names and other text from the workspace, which must stay text. */
 
 import * as vscode from "vscode";
+import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
 /** Something that the user did cannot work. The message says why, and what to do. */
 export class UserError extends Error {}
@@ -45,3 +46,11 @@ export async function offerRemedies(message: string, remedies: Record<string, st
 }
 
 export const SERVER_REMEDIES = { Restart: "gcontext.restart", "Show Logs": "gcontext.showLogs" };
+
+export function report(error: unknown): undefined {
+  if (error instanceof UserError || (error instanceof ResponseError && error.code === LSPErrorCodes.RequestFailed)) {
+    void complain(error.message);
+  } else if (!(error instanceof vscode.CancellationError)) {
+    void offerRemedies(messageOf(error), SERVER_REMEDIES);
+  }
+}

@@ -3,7 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { withoutLinks } from "../messages";
-import type { Description, RunRequest, Target } from "../server/protocol";
+import type { Description, RunRequest, Started, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import type { FormTab, SecretsForm } from "../views/secretsForm";
 import { ask, pickModules } from "./prompts";
@@ -17,6 +17,7 @@ export class Runner {
   /** The runs that wait for secrets. */
   private readonly waiting = new Map<number, { uri?: string; end: (outcome: Wait) => void }>();
   private lastWaitId = 0;
+  private readonly latestArguments = new Map<string | undefined, RunRequest["args"]>();
 
   constructor(
     private readonly server: Server,
@@ -27,7 +28,8 @@ export class Runner {
   async run(request: RunRequest, { withArguments = false } = {}): Promise<void> {
     const isInline = Boolean(request.range) || isUntitled(request);
     if (!isInline && !withArguments && !isCommandFile(request)) {
-      return this.start("run", request);
+      await this.start("run", request);
+      return;
     }
     const about = await this.server.request("describe", { uri: request.uri });
     const modules = request.modules ?? (isInline ? await pickModules("Run", about.modules, this.memory) : undefined);
@@ -36,19 +38,24 @@ export class Runner {
     await this.start(needsArguments ? "runWithArguments" : "run", { ...request, modules, args });
   }
 
+  /** With no arguments of its own, it repeats those of the file's latest run. */
+  debug(request: RunRequest): Promise<Started> {
+    return this.start("debug", { ...request, args: request.args ?? this.latestArguments.get(request.uri) });
+  }
+
   /** Starts a run that is waiting for secrets, without them. */
   waive({ waitId = this.lastWaitId }: Target & { waitId?: number }): void {
     this.waiting.get(waitId)?.end("waived");
   }
 
-  private async askArguments(request: RunRequest, about: Description): Promise<string> {
+  async askArguments(request: RunRequest, about: Description, verb = "Run"): Promise<string> {
     const file = path.posix.parse(vscode.Uri.parse(request.uri ?? "").path);
     // The server forgets when it restarts.
     const key = `arguments:${request.uri}`;
     const isOneText = isCommandFile(request) && !about.quotesInput;
     const advice = isOneText ? "The command's input." : "Arguments, quoted as in a shell.";
     const typed = await ask({
-      title: isCommandFile(request) ? `Run /${file.name}` : `Run ${file.base}`,
+      title: isCommandFile(request) ? `${verb} /${file.name}` : `${verb} ${file.base}`,
       prompt: about.usage ? `${advice} Usage: ${withoutLinks(about.usage)}` : advice,
       value: this.memory.get(key, about.lastArguments),
     });
@@ -56,17 +63,20 @@ export class Runner {
     return typed;
   }
 
-  private async start(command: "run" | "runWithArguments", request: RunRequest): Promise<void> {
-    const { missingSecrets } = await this.server.execute(command, request);
+  private async start(command: "run" | "runWithArguments" | "debug", request: RunRequest): Promise<Started> {
+    this.latestArguments.set(request.uri, request.args);
+    const started = await this.server.execute(command, request);
+    const { missingSecrets } = started;
     if (!missingSecrets) {
-      return;
+      return started;
     }
     const tab = await this.form.show({ uri: request.uri, names: missingSecrets });
     const outcome = await this.waitFor(missingSecrets, tab, request);
-    if (outcome !== "abandoned") {
-      tab.closeIfIdle();
-      await this.start(command, { ...request, allowMissing: outcome === "waived" });
+    if (outcome === "abandoned") {
+      return {};
     }
+    tab.closeIfIdle();
+    return this.start(command, { ...request, allowMissing: outcome === "waived" });
   }
 
   /** Says why the form opened. Only a progress notification can be taken down again. */

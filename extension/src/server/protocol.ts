@@ -54,14 +54,27 @@ export interface Conflict {
   cloudUri: string;
 }
 
+export interface Started {
+  missingSecrets?: string[];
+  debugId?: number;
+}
+
+/** One message of the Debug Adapter Protocol. */
+interface DebugMessage {
+  debugId: number;
+  message: object;
+}
+
 interface Said {
   message: string;
 }
 
 /** Each `gcontext.server.NAME` command: its one argument, and its result. */
 export interface Commands {
-  run: [RunRequest, { missingSecrets?: string[] }];
+  run: [RunRequest, Started];
   runWithArguments: Commands["run"];
+  debug: [RunRequest, Started];
+  lock: [RunRequest, Said];
   stop: [Target & { runId?: RunId }, unknown];
   promote: [PromoteRequest, (Said & { commandUri: string }) | { exists: string } | { wouldDiscard: string }];
   updateCommand: Commands["promote"];
@@ -105,6 +118,16 @@ export interface Workspace extends NamedFile {
   secrets: Secret[];
 }
 
+export interface PastRun {
+  label: string;
+  uri: string | null;
+  started: number;
+  origin: string;
+  profile: string;
+  exitCode: number | null;
+  duration: number | null;
+}
+
 /** Defaults for the prompts about one file. */
 export interface Description {
   rootUri: string | null;
@@ -120,6 +143,8 @@ export interface Description {
 /** Each `gcontext/NAME` request: its parameters, and its result. */
 export interface Requests {
   overview: [object, { workspaces: Workspace[] }];
+  runs: [{ uris: string[] }, { runs: PastRun[] }];
+  toDebugger: [DebugMessage, null];
   describe: [Target, Description];
   checkCommandName: [PromoteRequest, { error?: string; warning?: string; note?: string }];
   secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[] } }];
@@ -132,7 +157,8 @@ export type RunId = number | string;
 
 /** Each `gcontext/NAME` notification. */
 export interface Notifications {
-  runStarted: { runId: RunId; title: string };
+  runStarted: { runId: RunId; title: string; keyboard: string | null };
+  fromDebugger: DebugMessage;
   runOutput: { runId: RunId; text: string };
   runEnded: { runId: RunId; exitCode: number | null; summary: string };
   changed: unknown;

@@ -1,5 +1,6 @@
-/** A terminal that only shows output. It brings colours, progress bars, search and links in tracebacks for free. */
+/** A terminal for a run's output and input. It brings colours, progress bars, search and links in tracebacks. */
 
+import * as net from "node:net";
 import * as vscode from "vscode";
 
 const CTRL_C = "\x03";
@@ -22,6 +23,8 @@ export class RunTerminal {
   private atLineStart = true;
   private isOpen = false;
   private timer?: NodeJS.Timeout;
+  /** Keys may be a password, so they go to this socket and not over LSP. It sends their echo back. */
+  private keyboard?: { address: string; socket?: net.Socket };
 
   constructor() {
     const pty: vscode.Pseudoterminal = {
@@ -34,18 +37,25 @@ export class RunTerminal {
         this.isClosed = true;
         this.stop?.();
       },
-      handleInput: (input) => input.includes(CTRL_C) && this.stop?.(),
+      handleInput: (input) => (input.includes(CTRL_C) ? this.stop?.() : this.type(input)),
     };
     const iconPath = new vscode.ThemeIcon("play");
     this.terminal = vscode.window.createTerminal({ name: "gcontext", pty, iconPath, isTransient: true });
   }
 
-  begin(title: string, stop: () => void): void {
+  begin(title: string, keyboard: string | null, stop: () => void): void {
+    this.keyboard = keyboard ? { address: keyboard } : undefined;
     this.title = title;
     this.stop = stop;
     this.pending = CLEAR;
     this.atLineStart = true;
     this.terminal.show(true);
+  }
+
+  end(): void {
+    this.stop = undefined;
+    this.keyboard?.socket?.destroy();
+    this.keyboard = undefined;
   }
 
   write(text: string): void {
@@ -64,6 +74,17 @@ export class RunTerminal {
   dispose(): void {
     clearTimeout(this.timer);
     this.terminal.dispose();
+  }
+
+  private type(keys: string): void {
+    if (this.keyboard) {
+      this.keyboard.socket ??= net
+        .connect(this.keyboard.address)
+        .setEncoding("utf8")
+        .on("data", (echo: string) => this.write(echo))
+        .on("error", () => {}); // The run has just ended.
+      this.keyboard.socket.write(keys);
+    }
   }
 
   private flush(): void {

@@ -16,7 +16,7 @@ export class Runs {
   private terminals: RunTerminal[] = [];
 
   constructor(private readonly server: Server) {
-    server.listen("runStarted", ({ runId, title }) => this.begin(runId, title));
+    server.listen("runStarted", ({ runId, title, keyboard }) => this.begin(runId, title, keyboard));
     server.listen("runOutput", ({ runId, text }) => this.running.get(runId)?.write(text));
     server.listen("runEnded", ({ runId, exitCode, summary }) => this.end(runId, exitCode === 0, summary));
     server.onDidChangeState((state) => {
@@ -38,9 +38,9 @@ export class Runs {
     }
   }
 
-  private begin(runId: RunId, title: string): void {
+  private begin(runId: RunId, title: string, keyboard: string | null): void {
     const terminal = this.idleTerminal();
-    terminal.begin(title, () => {
+    terminal.begin(title, keyboard, () => {
       this.server.execute("stop", { runId }).catch((error) => this.server.log.error(messageOf(error)));
     });
     terminal.writeLine(dim(`Running ${title}`));
@@ -51,7 +51,7 @@ export class Runs {
   private end(runId: RunId, succeeded: boolean, summary: string): void {
     const terminal = this.running.get(runId);
     if (terminal) {
-      terminal.stop = undefined;
+      terminal.end();
       terminal.writeLine(`${succeeded ? GREEN : RED}${summary}\x1b[0m`);
       this.running.delete(runId);
       this.announce();

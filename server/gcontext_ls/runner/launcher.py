@@ -99,6 +99,7 @@ def start_debugger(debugpy_file: str, host: str, port: int, token: str) -> None:
     # Within a container it would cut strings at 128 characters, and so in the middle of a key. We cut after masking.
     shortener = import_module("_pydevd_bundle.pydevd_safe_repr").SafeRepr
     shortener.maxother_inner = shortener.maxother_outer
+    import_module("pydevd").PyDB.ignore_system_exit_code = lambda *_: True  # Exiting with a usage line is no crash.
     debugpy.connect((host, port), access_token=token)
     debugpy.wait_for_client()
 

@@ -27,7 +27,7 @@ _GENERATED_PLACE = re.compile(r"(?m) at line \d+, column \d+$|^[ \d]+(?=\|)")
 def call_uv(plan: RunPlan, arguments: list[str], values: RunValues, console: Console, venv: Venv | None = None) -> Lock:
     """Run `uv sync` into the venv, or `uv lock`. Gives the lock as uv left its copy, or an empty one."""
     _refuse_clash(plan)
-    limit = max(plan.timeout, SHORTEST_LIMIT)
+    limit = max(plan.timeout, plan.job.timeout_override or plan.job.timeout, SHORTEST_LIMIT)
 
     def run(option: str, variables: UvVariables, redactor: Redactor, output: Excerpt) -> tuple[bool, str, Lock]:
         quiet_console = Console(lambda _, data: output.add(data), console.stops, merged=True)  # It stops with the run.

@@ -11,8 +11,11 @@ from gcontext_ls.lsp.features.runs import last_arguments
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
 from gcontext_ls.workspace.folder import Workspace
+from gcontext_ls.workspace.history import Run, past_runs
 from gcontext_ls.workspace.registry import list_secrets
 from gcontext_ls.workspace.roots import find_root
+
+_RUNS_SHOWN = 30
 
 
 @server.handles("gcontext/overview")
@@ -47,6 +50,29 @@ def describe(params: Any) -> Result:
         "usage": server.redact(command.usage) if command else "",
         "name": name,
         "description": server.redact(description),
+    }
+
+
+@server.handles("gcontext/runs")
+def runs(params: Any) -> Result:
+    """The latest runs in the workspaces at `uris`, newest first."""
+    listed = []
+    for uri in Arguments.parse(params).texts("uris"):
+        if workspace := server.workspace_for(uri):
+            listed += [(run, workspace) for run in past_runs(workspace.root)[:_RUNS_SHOWN]]
+    listed.sort(key=lambda each: each[0].started, reverse=True)
+    return {"runs": [_run_item(*each) for each in listed[:_RUNS_SHOWN]]}
+
+
+def _run_item(run: Run, workspace: Workspace) -> Result:
+    return {
+        "label": workspace.project.redactor.redact_message(run.command_line),
+        "uri": (workspace.root / run.script).as_uri() if run.script in workspace.project.files else None,
+        "started": run.started,
+        "origin": run.origin,
+        "profile": run.profile,
+        "exitCode": run.exit_code,
+        "duration": run.duration,
     }
 
 

@@ -3,7 +3,9 @@
 import asyncio
 import shlex
 import textwrap
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,9 +13,11 @@ from lsprotocol import types
 
 from gcontext_ls.assist.invocation import invocation, quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
+from gcontext_ls.errors import UserError
 from gcontext_ls.formats.command.arguments import split_words
 from gcontext_ls.lsp.document import Document, key_of
 from gcontext_ls.lsp.features.profiles import decide_profile
+from gcontext_ls.lsp.keyboard import Keyboard
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
 from gcontext_ls.lsp.run_output import RunOutput
@@ -22,6 +26,7 @@ from gcontext_ls.workspace.registry import missing_secrets
 from gcontext_ls.workspace.sharing import ProfileUndecided
 
 if TYPE_CHECKING:
+    from gcontext_ls.runner.debug.adapter import DebugAdapter
     from gcontext_ls.runner.job import Job
 
 
@@ -40,6 +45,11 @@ def is_running(document: Document) -> bool:
 
 @server.executes("run")
 async def run(arguments: Arguments) -> Result:
+    return await start_run(arguments, run_and_show)
+
+
+async def start_run(arguments: Arguments, proceed: Callable[["Job", Document, str], Awaitable[Result]]) -> Result:
+    """`proceed` gets the job, its document and its title, unless secrets have to be asked for first."""
     server.require_trust()
     document = server.document(arguments.uri)
     job, source = _job(document, arguments)
@@ -56,9 +66,9 @@ async def run(arguments: Arguments) -> Result:
     if len(store.every_profile()) > 1:
         title += f" with the profile {store.profile}"
     try:
-        return await _run_and_show(job, document, server.redact(title))
+        return await proceed(job, document, server.redact(title))
     except ProfileUndecided as undecided:
-        return await run(arguments) if await decide_profile(undecided) else {}
+        return await start_run(arguments, proceed) if await decide_profile(undecided) else {}
 
 
 @server.executes("runWithArguments")
@@ -93,6 +103,20 @@ async def prepare(arguments: Arguments) -> Result:
     return {"path": str(path)}
 
 
+@server.executes("lock")
+async def lock(arguments: Arguments) -> Result:
+    from gcontext_ls.runner.run import lock_script
+
+    server.require_trust()
+    job, source = _job(server.document(arguments.uri), arguments)
+    if job.path is None:
+        raise UserError("A lock file goes beside its script. Save the script first.")
+    with Progress(f"gcontext: locking the dependencies of {source.path}"):
+        report = await lock_script(job, server.store)
+    server.tell(report.partition("\n")[0])
+    return {"message": report}
+
+
 def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]:
     from gcontext_ls.runner.job import Job
 
@@ -108,8 +132,8 @@ def _job(document: Document, arguments: Arguments) -> tuple["Job", PythonSource]
     name = workspace.relative(document.path) if workspace and document.file else document.path.name
     code = textwrap.dedent(selection.of(document.text)) if selection else document.text
     script = parse_python(name, code, server.checker.project(workspace))
-    refresh = arguments.flag("refresh")
-    return Job(document.text, document.file, workspace, args, modules, refresh=refresh, selection=selection), script
+    job = Job(document.text, document.file, workspace, args, modules, selection=selection, origin="editor")
+    return job._replace(refresh=arguments.flag("refresh")), script
 
 
 def _typed_arguments(document: Document, arguments: Arguments) -> str:
@@ -126,26 +150,30 @@ def _typed_arguments(document: Document, arguments: Arguments) -> str:
     return typed
 
 
-async def _run_and_show(job: "Job", document: Document, title: str) -> Result:
+async def run_and_show(job: "Job", document: Document, title: str, debugger: "DebugAdapter | None" = None) -> Result:
     from gcontext_ls.runner.run import run_script
 
-    output = RunOutput(title)
-    task = asyncio.ensure_future(run_script(job, output.write, server.store))
-    _running[output.id] = _Run(document.key, task)
-    server.refresh_lenses()
-    try:
-        with nullcontext() if server.options.extension else Progress(f"Running {title}", task.cancel):
-            outcome = await task
-    except asyncio.CancelledError:
-        return output.end(None, stopped=True)
-    except Exception:
-        output.end(None)
-        raise
-    finally:
-        del _running[output.id]
+    with Keyboard() as keyboard:
+        if server.options.extension:
+            await keyboard.open()
+        output = RunOutput(title, keyboard, debugger.show_output if debugger else None)
+        invite = partial(debugger.invitation, typed=keyboard.passwords) if debugger else None
+        task = asyncio.ensure_future(run_script(job, output.write, server.store, keyboard.stdin, invite))
+        _running[output.id] = _Run(document.key, task)
         server.refresh_lenses()
-        _recheck_scripts()
-    return output.end(outcome.exit_code, timed_out=outcome.timed_out)
+        try:
+            with nullcontext() if server.options.extension else Progress(f"Running {title}", task.cancel):
+                outcome = await task
+        except asyncio.CancelledError:
+            return output.end(None, stopped=True)
+        except Exception:
+            output.end(None)
+            raise
+        finally:
+            del _running[output.id]
+            server.refresh_lenses()
+            _recheck_scripts()
+    return output.end(outcome.exit_code, limit=outcome.limit)
 
 
 def _recheck_scripts() -> None:
