@@ -72,8 +72,8 @@ class DiskProject(Project):
         if self._listing and self._listing.is_stale():
             self._listing = Listing(self.folder)
             changed |= self._files.set(self._listing.files)
-        for read, known in list(self._surroundings.items()):
-            changed |= known.set(read(self.folder))
+        for read, result in list(self._surroundings.items()):
+            changed |= result.set(read(self.folder))
         if changed:
             self.revision += 1
         return changed

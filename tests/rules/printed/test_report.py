@@ -187,3 +187,10 @@ def test_the_fix_waits_for_a_person():
 
 def test_a_comment_silences_it():
     assert leaks(HEAD + "print(key)  # gcontext: ignore[printed-secret]\n") == []
+
+
+def test_a_hardcoded_key_is_followed_and_not_quoted():
+    value = fill("sk_live_<<an:24>>")
+    (finding,) = leaks(f'k = "{value}"\nprint("Using", k)\nprint(len(k))\n')
+    assert finding.message.startswith("A hardcoded key is printed")
+    assert value not in repr(finding)

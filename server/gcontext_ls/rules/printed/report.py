@@ -34,6 +34,10 @@ _WORDING = {
     StepKind.SENT: ("the request that sends it", "sent in a request"),
     StepKind.RAISED: ("the error that quotes it", "quoted by any error from this call"),
 }
+_REMEDIES = {
+    SinkKind.LOGGED_BY_CLIENT: "Send it in a header, or set the level of the client's logger to WARNING.",
+    SinkKind.FAILED: "Pass it in the command's environment, or catch the error.",
+}
 
 
 class FlowReport:
@@ -132,9 +136,11 @@ def _message(flow: TaintFlow, names: list[str], steps: Sequence[TraceStep]) -> s
     route = f", by way of {_listed(stops)}" if stops else ""
     others = [*names[1:_MAX_NAMED], "others"] if len(names) > _MAX_NAMED else names[1:]
     also = f" So {'is' if len(names) == 2 else 'are'} {_listed(others)}." if others else ""
-    place = "the log" if flow.sink_kind is SinkKind.LOGGED else "the output"
+    place = "the log" if flow.sink_kind in (SinkKind.LOGGED, SinkKind.LOGGED_BY_CLIENT) else "the output"
     if others or flow.taints[0].name == WHOLE_ENVIRONMENT:
         advice = "them. Show only their names, or whether each is set."
+    elif flow.sink_kind in _REMEDIES:
+        advice = f"it. {_REMEDIES[flow.sink_kind]}"
     elif any(step.kind is StepKind.SENT for step in steps):
         advice = "it. Show the status code, or other parts that do not hold it."
     else:

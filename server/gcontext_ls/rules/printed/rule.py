@@ -1,11 +1,18 @@
 """The rule."""
 
+from collections.abc import Iterator
+
 from gcontext_ls.db.query import incremental_query
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.rules.model import Example, Problem, Severity, rule
+from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.printed.report import FlowReport
+from gcontext_ls.rules.secret.naming import is_quotable
+from gcontext_ls.semantic.environ import env_reads
+from gcontext_ls.semantic.libraries.output import switches_that_show_locals
 from gcontext_ls.semantic.taint.analysis import taint_flows
+from gcontext_ls.semantic.taint.secret_names import secret_names
 from gcontext_ls.semantic.taint.trace import Site
+from gcontext_ls.text import Edit
 
 
 @rule(
@@ -23,11 +30,24 @@ def printed_secret(source: PythonSource) -> list[Problem]:
     """A secret is printed, logged, or put in an error message.
 
     Output ends up in terminals, CI logs, bug reports and an agent's transcript, and anyone who reads it there can
-    use the key. The rule follows each value from the environment or the keyring through strings, containers, objects
-    and functions, also those of the project's other files. Its length, whether it is set, a hash and a hint of a few
-    characters are all safe.
+    use the key. The rule follows each value from where it enters (the environment, an option, a prompt, a settings
+    file, a login, a secret manager) through strings, containers, objects and functions, also those of the project's
+    other files. Its length, whether it is set, a hash and a hint of a few characters are all safe.
     """
-    return [report.problem(source) for report in _reports(source).values()]
+    return [*(report.problem(source) for report in _reports(source).values()), *_tracebacks(source)]
+
+
+def _tracebacks(source: PythonSource) -> Iterator[Problem]:
+    for index, spans in source.collect(switches_that_show_locals):
+        secrets = (read.name for read in env_reads(source) if secret_names(source.project).includes(read.name))
+        name = next(filter(is_quotable, secrets), None)
+        for span in spans if name else ():
+            place = source.locate(index, span)
+            yield Problem(
+                place,
+                f"Tracebacks will show variables, and so `{name}`. Anyone who reads one can use it. Turn this off.",
+                (Fix("Show no local variables", (Edit(place, "False"),), automatic=False),),
+            )
 
 
 @incremental_query

@@ -16,14 +16,16 @@ class HttpLibrary(NamedTuple):
     module: str = ""  # Has a function for each verb, as in `requests.get`.
     clients: tuple[str, ...] = ()  # Each makes an object that has a method for each verb.
     errors_quote_url: bool = False  # The message of a failure to connect holds the whole URL.
+    logger: str = ""  # It logs the URL of each request,
+    logs_urls_at: str = "DEBUG"  # at this level.
 
 
 HTTP_LIBRARIES = (
-    HttpLibrary("requests", ("requests.Session", "requests.session", "requests.sessions.Session"), True),
+    HttpLibrary("requests", ("requests.Session", "requests.session", "requests.sessions.Session"), True, "urllib3"),
     HttpLibrary("niquests", ("niquests.Session", "niquests.AsyncSession"), True),
     HttpLibrary("", ("requests_oauthlib.OAuth1Session", "requests_oauthlib.OAuth2Session"), True),
     HttpLibrary("", ("requests_cache.CachedSession",), True),
-    HttpLibrary("httpx", ("httpx.Client", "httpx.AsyncClient")),
+    HttpLibrary("httpx", ("httpx.Client", "httpx.AsyncClient"), logger="httpx", logs_urls_at="INFO"),
     HttpLibrary("aiohttp", ("aiohttp.ClientSession",)),
     HttpLibrary("urllib3", ("urllib3.PoolManager",)),
     HttpLibrary("curl_cffi", ("curl_cffi.Session", "curl_cffi.AsyncSession")),

@@ -1,15 +1,15 @@
-"""argparse, click and typer, whose options may take their values from the environment."""
+"""argparse, click and typer, whose options may be secrets, or take their values from the environment."""
 
 import re
 
 from gcontext_ls.semantic.taint.accessors import literal
-from gcontext_ls.semantic.taint.constants import NAMESPACE, UNKNOWN
+from gcontext_ls.semantic.taint.constants import NAMESPACE, NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Call, Frame
 from gcontext_ls.semantic.taint.language.containers import change
 from gcontext_ls.semantic.taint.lattice import bounded, join, sequence, without_variable
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives
 from gcontext_ls.semantic.taint.sinks import exits
-from gcontext_ls.semantic.taint.sources import read_variable
+from gcontext_ls.semantic.taint.sources import named_secret, read_variable
 from gcontext_ls.semantic.taint.values import Items, Object, Value
 
 _HAS_ENVVAR = re.compile("envvar")
@@ -17,13 +17,14 @@ _HAS_ENVVAR = re.compile("envvar")
 
 def _add_argument(frame: Frame, call: Call) -> Value:
     parser, default = call.receiver.value, call.get(None, "default")
-    if isinstance(parser, Object) and default.taints:
-        change(frame, call, bounded(parser.having(_destination(call), without_variable(default))))
-    return UNKNOWN
+    value = default if default.taints else named_secret(frame, call.node)
+    if isinstance(parser, Object) and value.taints:
+        change(frame, call, bounded(parser.having(_destination(call), without_variable(value))))
+    return NONE
 
 
 def _destination(option: Call) -> str:
-    longest = max((literal(flag) or "" for flag in option.positional), key=len, default="")
+    longest = max((literal(flag) or "" for flag in option.positional), key=len, default="password")
     return literal(option.find(None, "dest")) or longest.lstrip("-").replace("-", "_")
 
 
@@ -37,7 +38,8 @@ def _option_value(frame: Frame, call: Call) -> Value:
     default = call.get(0 if call.name != "option" else None, "default")
     names = call.get(None, "envvar")
     read = read_variable(frame, join(names.items) if isinstance(names, Items) else names, call.node)
-    return without_variable(join([each for each in (read, default) if each.taints]))
+    known = [each for each in (read, default) if each.taints]
+    return without_variable(join(known) if known else named_secret(frame, call.node))
 
 
 def _click_option(frame: Frame, call: Call) -> Value:
@@ -52,6 +54,7 @@ MODEL = LibraryModel(
     sinks={"<parser>.{error,exit}": exits},
     propagators={
         "argparse.ArgumentParser": gives(Object("<parser>")),
+        "click.{argument,password_option}": _click_option,
         "<parser>.add_argument": _add_argument,
         "<parser>.{parse_args,parse_known_args}": _parse_arguments,
     },

@@ -1,11 +1,14 @@
-"""HTTP clients and URL objects. A reply is safe, but a response knows its request, and an error quotes its URL."""
+"""HTTP clients and URL objects. A response knows its request, an error quotes its URL, and a login gives a token."""
 
+import re
 from collections.abc import Sequence
 
 from gcontext_ls.semantic.libraries import clients
-from gcontext_ls.semantic.taint.accessors import field_of, parts_of
+from gcontext_ls.semantic.libraries.output import logs_at, tunes_logger
+from gcontext_ls.semantic.syntax import dotted_name
+from gcontext_ls.semantic.taint.accessors import field_of, literal, parts_of
 from gcontext_ls.semantic.taint.constants import SHOWN, UNKNOWN
-from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.containers import change, entries, with_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
 from gcontext_ls.semantic.taint.language.rendering import all_shown, shown
@@ -14,16 +17,26 @@ from gcontext_ls.semantic.taint.model import (
     Behaviour,
     LibraryError,
     LibraryModel,
+    TaintSource,
+    by_name,
     gives_argument,
     gives_field,
     gives_receiver,
     holding,
 )
-from gcontext_ls.semantic.taint.trace import StepKind
+from gcontext_ls.semantic.taint.replies import token_reply
+from gcontext_ls.semantic.taint.sinks import reach_sink
+from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
 from gcontext_ls.semantic.taint.values import Const, Object, Part, Value
 
 _HTTP_ERROR = "<http_error>"
 _VERBS = ",".join((*clients.HTTP_VERBS, *clients.HTTP_ANY_VERB))
+_SENDING_A_BODY = ("post", "request")
+# In the end of an address, the name of its variable, or a key of the body.
+_ASKS_FOR_TOKEN = re.compile(
+    r"""(?ix) (?P<oauth> grant_type | /(?:access_)?tokens?/?["'?] | token_(?:url|uri|endpoint) )
+    | (?P<login> /(?:log-?in|sign-?in|auth|authenticate)/?["'?] | (?:login|auth)_(?:url|endpoint) )"""
+)
 _QUERY_KEYWORDS = "params", "query", "query_string", "args"
 
 
@@ -59,12 +72,36 @@ def _error(response: Value, quotes_url: bool) -> Value:
     return holding(_HTTP_ERROR, **fields, **{SHOWN: url} if quotes_url else {})
 
 
-def _sends(errors_quote_url: bool) -> Behaviour:
+def _sends(library: clients.HttpLibrary) -> Behaviour:
     def send(frame: Frame, call: Call) -> Value:
         request = _request(frame, call, url_position=1 if call.name in clients.HTTP_ANY_VERB else 0)
-        return _response(frame, request, errors_quote_url)
+        _log_request(frame, call, field_of(request, "url"), library)
+        response = _response(frame, request, library.errors_quote_url)
+        return _with_token(frame, call, response) if call.name in _SENDING_A_BODY else response
 
     return send
+
+
+def _log_request(frame: Frame, call: Call, url: Value, library: clients.HttpLibrary) -> None:
+    if url.taints and library.logger and not frame.names.read_global(tunes_logger(library.logger)):
+        levels = {"DEBUG", library.logs_urls_at}
+        if any(frame.names.read_global(logs_at(level)) for level in sorted(levels)):
+            reach_sink(frame, call.node, SinkKind.LOGGED_BY_CLIENT, [Argument(url)])
+
+
+def _with_token(frame: Frame, call: Call, response: Value) -> Value:
+    """The page of a login holds no token, though its JSON does."""
+    url = call.argument(1 if call.name in clients.HTTP_ANY_VERB else 0, "url") or Argument(UNKNOWN)
+    address = parts_of(url.value)[-1]
+    keys = [literal(key) for key, _ in entries(frame, call.get(None, "data", "json", "params"), call.node)]
+    words = [f"{address}'" if isinstance(address, str) else url.node and dotted_name(url.node), *keys]
+    found = {match.lastgroup for word in words if word and (match := _ASKS_FOR_TOKEN.search(word))}
+    if not found or not isinstance(response, Object):
+        return response
+    reply = token_reply(frame, call.node)
+    for field in ("<json>", "text", "content") if "oauth" in found else ("<json>",):
+        response = response.having(field, reply)
+    return response
 
 
 def _send_prepared(frame: Frame, call: Call) -> Value:
@@ -89,7 +126,7 @@ def _client_calls(library: clients.HttpLibrary) -> dict[str, Behaviour]:
     owners = [library.module, kind] if library.module else [kind]
     return {
         " ".join(library.clients): lambda frame, call: holding(kind, **call.keywords),
-        **{f"{owner}.{{{_VERBS}}}": _sends(library.errors_quote_url) for owner in owners},
+        **{f"{owner}.{{{_VERBS}}}": _sends(library) for owner in owners},
     }
 
 
@@ -140,13 +177,18 @@ def _change_url(frame: Frame, call: Call) -> Value:
     return holding("<url>", **kept, **{SHOWN: opaque(kept.values())})
 
 
+_CLIENT_CALLS = by_name({names: call for each in clients.HTTP_LIBRARIES for names, call in _client_calls(each).items()})
+_WITHOUT_A_BODY = tuple(f".{verb}" for verb in _VERBS.split(",") if verb not in _SENDING_A_BODY)
+
 MODEL = LibraryModel(
+    sources={
+        name: TaintSource(behaviour, only_with=_ASKS_FOR_TOKEN)
+        for name, behaviour in _CLIENT_CALLS.items()
+        if not name.endswith(_WITHOUT_A_BODY)
+    },
     propagators={
-        **{
-            names: behaviour
-            for library in clients.HTTP_LIBRARIES
-            for names, behaviour in _client_calls(library).items()
-        },
+        **_CLIENT_CALLS,
+        "<response>.json": gives_field("<json>"),
         clients.URLLIB_REQUEST: lambda frame, call: _request(frame, call, 0),
         "requests.Request httpx.Request <client>.build_request": lambda frame, call: _request(frame, call, 1),
         " ".join([*clients.URLLIB_SENDERS, "<session>.send", "<client>.send"]): _send_prepared,

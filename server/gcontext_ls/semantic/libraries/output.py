@@ -1,9 +1,11 @@
 """Standard streams, consoles, prompts, logs, warnings and exit messages."""
 
+import ast
 import re
 
+from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.syntax import dotted_name
-from gcontext_ls.semantic.taint.accessors import literal, truth
+from gcontext_ls.semantic.taint.accessors import literal, options, truth
 from gcontext_ls.semantic.taint.constants import ELEMENTS, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.rendering import all_shown, percent_format
@@ -12,9 +14,29 @@ from gcontext_ls.semantic.taint.model import LibraryModel, gives
 from gcontext_ls.semantic.taint.sinks import BUFFER, FILE, LOGGER, STREAM, exits, reach_sink, shows, write_to
 from gcontext_ls.semantic.taint.trace import SinkKind
 from gcontext_ls.semantic.taint.values import Class, Const, Object, Table, Value
+from gcontext_ls.text import Span
 
 _LEVELS = "debug,info,warning,warn,error,critical,fatal,exception,log,trace,success,msg,notice,ainfo,adebug,aerror"
+_SHOWING_LOCALS = ("show_locals", "capture_locals", "diagnose")
+_LOW_LEVELS = {"DEBUG": "DEBUG", "10": "DEBUG", "INFO": "INFO", "20": "INFO"}
 _SELECTIVE_FIELD = re.compile(r"%[.(r]")  # These show something other than the whole `str` of an argument.
+
+
+def switches_that_show_locals(block: Block) -> list[Span]:
+    """The `True` of each keyword by which rich, typer, loguru or `traceback` puts local variables in a traceback."""
+    if not any(name in block.text for name in _SHOWING_LOCALS):
+        return []
+    values = [each.value for each in block.nodes(ast.keyword) if (each.arg or "").endswith(_SHOWING_LOCALS)]
+    return [block.span(value) for value in values if isinstance(value, ast.Constant) and value.value is True]
+
+
+def logs_at(level: str) -> str:
+    """A global that is set once the root logger shows this level."""
+    return f"<logs at {level}>"
+
+
+def tunes_logger(library: str) -> str:
+    return f"<tunes {library}>"
 
 
 def _print(frame: Frame, call: Call) -> Value:
@@ -81,7 +103,18 @@ def _log(frame: Frame, call: Call) -> Value:
     return UNKNOWN
 
 
+def _configure_logging(frame: Frame, call: Call) -> Value:
+    for level in options(call.get(None, "level")):
+        name = level.kind if isinstance(level, Object) else level.value if isinstance(level, Const) else None
+        if found := _LOW_LEVELS.get(str(name).removeprefix("logging.")):
+            frame.names.write_global(logs_at(found), Const(True))
+    return UNKNOWN
+
+
 def _bind_logger(frame: Frame, call: Call) -> Value:
+    # A script that asks for a library's own logger does so to set its level.
+    if (name := (literal(call.get(0)) or "").partition(".")[0]) in ("httpx", "urllib3"):
+        frame.names.write_global(tunes_logger(name), Const(True))
     context = opaque([call.receiver.value, all_shown(frame, call.values, call.node)])
     return LOGGER.having("context", context) if context.taints else LOGGER
 
@@ -94,9 +127,7 @@ MODEL = LibraryModel(
         "<console>.{print,log,out,print_json,rule,status,pprint,input} "
         "<progress>.{write,set_description,set_postfix}": _print,
         "icecream.ic devtools.debug": _debug_print,
-        "input getpass.getpass click.{prompt,confirm} typer.{prompt,confirm}": shows(
-            SinkKind.PRINTED, "prompt", "text"
-        ),
+        "input click.{prompt,confirm} typer.{prompt,confirm}": shows(SinkKind.PRINTED, "prompt", "text"),
         "<stream>.{write,writelines,writerow,writerows}": _write,
         "json.dump simplejson.dump yaml.{dump,safe_dump,dump_all} toml.dump tomli_w.dump": _dump,
         "os.write": _write_descriptor,
@@ -108,6 +139,7 @@ MODEL = LibraryModel(
         "syslog.syslog sentry_sdk.capture_message": shows(SinkKind.LOGGED),
     },
     propagators={
+        "logging.basicConfig": _configure_logging,
         "rich.console.Console rich.get_console pprint.PrettyPrinter": gives(Object("<console>")),
         "tqdm.{tqdm,trange} tqdm.auto.tqdm rich.progress.track": _progress,
         "io.{StringIO,BytesIO}": lambda frame, call: BUFFER.having(SHOWN, opaque(call.values)),

@@ -11,7 +11,7 @@ from gcontext_ls.semantic.taint.language.strings import with_placeholders
 from gcontext_ls.semantic.taint.lattice import bounded, opaque, text
 from gcontext_ls.semantic.taint.model import LibraryError, LibraryModel, TaintSource
 from gcontext_ls.semantic.taint.sinks import STREAM, reach_sink
-from gcontext_ls.semantic.taint.sources import environment, is_environment, read_variable, variable_value
+from gcontext_ls.semantic.taint.sources import environment, is_environment, read_secret, read_variable, variable_value
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
 from gcontext_ls.semantic.taint.values import Const, Items, Object, Part, Table, Value
 
@@ -28,10 +28,24 @@ _TO_FILE = re.compile(r"1?>(?!&2|/dev/std)")
 _PROCESS_ERROR = "<process_error>"
 _LISTS_ENVIRONMENT = ("printenv", "env", "set", "export")
 # What the file must hold for a command to read the environment: `$NAME`, or one of those programs as a whole command.
-_READS_ENVIRONMENT = re.compile(
+_READS_ENVIRONMENT = (
     r"""\$(?:[A-Za-z_{%]|["']\s*\+)|printenv|"""
     r"""(?:["'/;|&\n]|\\n|sudo|exec|time|command)[ \t]*(?:env|set|export)[ \t]*["';|&\n\\](?![ \t]*:)"""
 )
+
+# Commands that print a secret: the program, and words that its arguments must include.
+_PRINTING_A_SECRET = [
+    command.split()
+    for command in (
+        "op read", "pass show", "gopass show", "bw get", "gh auth token", "vault kv get", "vault read",
+        "secret-tool lookup", "doppler secrets get",
+        "aws get-secret-value", "aws get-login-password", "aws --with-decryption",
+        "gcloud print-access-token", "gcloud print-identity-token", "gcloud secrets access", "az get-access-token",
+        "az keyvault secret show", "security find-generic-password -w", "security find-internet-password -w",
+    )
+]  # fmt: skip
+_MAY_PRINT_A_SECRET = "|".join(rf"\b{words[0]}\b[\s\S]{{0,300}}?{words[-1]}\b" for words in _PRINTING_A_SECRET)
+_MAY_READ_A_SECRET = re.compile(f"{_READS_ENVIRONMENT}|{_MAY_PRINT_A_SECRET}")
 
 Command = list[Value]
 
@@ -114,6 +128,9 @@ def _command_output(frame: Frame, call: Call, words: Command, piped: Value) -> V
     program, arguments = _program(words), words[1:]
     if program in _ECHOES or (program == "curl" and {Const("-v"), Const("--verbose")} & set(arguments)):
         return opaque(arguments)
+    given = [program, *map(literal, arguments)]
+    if any(words[0] == program and all(word in given for word in words) for words in _PRINTING_A_SECRET):
+        return read_secret(frame, "", call.node, f"the secret that `{program}` gives")
     if program in _LISTS_ENVIRONMENT and not arguments:
         return opaque([environment(frame, call)])
     if program == "printenv":
@@ -126,7 +143,9 @@ def _command_output(frame: Frame, call: Call, words: Command, piped: Value) -> V
 MODEL = LibraryModel(
     sources={
         "os.{system,popen} subprocess.{run,call,check_call,check_output,Popen,getoutput,getstatusoutput} "
-        "asyncio.{create_subprocess_shell,create_subprocess_exec}": TaintSource(_run, only_with=_READS_ENVIRONMENT),
+        "asyncio.{create_subprocess_shell,create_subprocess_exec}": TaintSource(_run, only_with=_MAY_READ_A_SECRET),
     },
-    errors={_PROCESS_ERROR: LibraryError("CalledProcessError TimeoutExpired SubprocessError")},
+    errors={
+        _PROCESS_ERROR: LibraryError("CalledProcessError TimeoutExpired SubprocessError", is_sink_if_uncaught=True)
+    },
 )

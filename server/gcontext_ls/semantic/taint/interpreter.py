@@ -14,7 +14,7 @@ from gcontext_ls.semantic.taint.language.functions import call_with_anything, ru
 from gcontext_ls.semantic.taint.language.objects import TAINTED_FIELDS, typical_field
 from gcontext_ls.semantic.taint.language.statements import STATEMENTS
 from gcontext_ls.semantic.taint.lattice import join, without_taints
-from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks
+from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks, report_uncaught
 from gcontext_ls.semantic.taint.summaries import (
     MAX_CALL_DEPTH,
     CachedSummary,
@@ -94,6 +94,7 @@ def run_block(
     frame = Interpreter(file, block_id, read, MAX_CALL_DEPTH, in_function=False)
     if stage is Stage.RUN:
         _run_statements(frame, functions_key)
+        report_uncaught(frame)
     else:
         functions = frame.names.read_global(functions_key)
         for function in functions.items if isinstance(functions, Items) else ():
@@ -122,6 +123,8 @@ def _visit(frame: Frame, function: Function, gather: bool) -> None:
     frame.variables.set(_SELF.id, function.receiver or UNKNOWN)
     call_with_anything(frame, function, _SELF)
     effects = frame.variables.close().values
+    if any("command" in ast.unparse(each) for each in getattr(function.site.node, "decorator_list", ())):
+        report_uncaught(frame)  # click and typer call it, and catch nothing.
     if not gather:
         return
     instance = effects.pop(_SELF.id)

@@ -35,6 +35,7 @@ class LibraryError(NamedTuple):
 
     caught_by: str  # The unqualified names of its classes, with spaces between them.
     caught_quietly_by: str = ""  # Those of related classes, whose text does not quote it.
+    is_sink_if_uncaught: bool = False  # Failing is what it is for, so its traceback is bound to be seen.
 
 
 class LibraryModel(NamedTuple):

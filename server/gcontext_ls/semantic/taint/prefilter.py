@@ -14,6 +14,7 @@ from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.taint.model import TaintSource, known_libraries
+from gcontext_ls.semantic.taint.named import has_named_secret
 
 _STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _NO_NAME = ast.Constant("")
@@ -30,7 +31,8 @@ class _Trigger(NamedTuple):
 def source_mentions(source: PythonSource) -> frozenset[str | None]:
     """The variables that the file reads by a literal name, and None if it may read anything else."""
     found = frozenset[tuple[TaintSource, str | None]]().union(*source.facts(_mentions, _possible_triggers))
-    return frozenset(name for each, name in found if not each.only_with or any(source.facts(_finder(each.only_with))))
+    names = {name for each, name in found if not each.only_with or any(source.facts(_finder(each.only_with)))}
+    return frozenset({*names, None} if any(source.facts(has_named_secret)) else names)
 
 
 @cache
@@ -42,6 +44,7 @@ def _finder(pattern: re.Pattern[str]) -> Callable[[Block], bool]:
 def _triggers() -> Sequence[_Trigger]:
     """A method of a made-up kind of object needs none, as the source that makes the object has one."""
     names = {name.removesuffix(".__init__"): source for name, source in known_libraries().sources.items()}
+    names = {name.removeprefix("<any>."): source for name, source in names.items()}
     return [
         _Trigger(name.partition(".")[0], name.rpartition(".")[2], source)
         for name, source in names.items()

@@ -7,13 +7,21 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gcontext_ls.secrecy.names import is_credential_name
-from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, options, parts_of, taint_names, truth
+from gcontext_ls.semantic.taint.accessors import (
+    field_of,
+    is_bare_secret,
+    literal,
+    options,
+    parts_of,
+    taint_names,
+    truth,
+)
 from gcontext_ls.semantic.taint.constants import NONE, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Argument, Call, Frame, Node
 from gcontext_ls.semantic.taint.language.exceptions import is_library_error
 from gcontext_ls.semantic.taint.language.rendering import operands, shown
 from gcontext_ls.semantic.taint.lattice import opaque
-from gcontext_ls.semantic.taint.model import Behaviour, kind_by_name
+from gcontext_ls.semantic.taint.model import Behaviour, kind_by_name, known_libraries
 from gcontext_ls.semantic.taint.sources import note_exit
 from gcontext_ls.semantic.taint.trace import (
     MAX_MASKS,
@@ -21,6 +29,7 @@ from gcontext_ls.semantic.taint.trace import (
     Mask,
     MaskKind,
     SinkKind,
+    StepKind,
     Taint,
     TaintFlow,
     distinct,
@@ -66,6 +75,16 @@ def exits(frame: Frame, call: Call) -> Value:
     reach_sink(frame, call.node, SinkKind.EXITED, call.arguments)
     note_exit(frame, call.node, call.get(0))
     return UNKNOWN
+
+
+def report_uncaught(frame: Frame) -> None:
+    """For a frame that nothing calls: the errors that leave it end in a traceback."""
+    for error in frame.errors.thrown.values():
+        kind = known_libraries().errors.get(str(error.kind)) if isinstance(error, Object) else None
+        for taint in field_of(error, SHOWN).taints if kind and kind.is_sink_if_uncaught else ():
+            own = [step for step in taint.trace if step.kind is StepKind.RAISED and step.site.block_id.module is None]
+            if own:
+                frame.effects.add_flow(TaintFlow(own[-1].site, SinkKind.FAILED, (taint,), ()))
 
 
 def write_to(frame: Frame, call: Call, target: Argument, written: Sequence[Argument], takes_text: bool = True) -> Value:

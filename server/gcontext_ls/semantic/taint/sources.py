@@ -11,6 +11,7 @@ from gcontext_ls.semantic.taint.frame import Call, Frame, Node
 from gcontext_ls.semantic.taint.language.exceptions import handled_names
 from gcontext_ls.semantic.taint.lattice import join, without_variable
 from gcontext_ls.semantic.taint.model import Behaviour
+from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT, AccessKind, EnvAccess, Site, StepKind, Taint
 from gcontext_ls.semantic.taint.values import Either, Items, Table, Text, Value
 
@@ -19,7 +20,7 @@ _UNKNOWN_PIECE = "…"
 
 
 def read_secret(frame: Frame, name: str, node: Node, origin: str = "") -> Text:
-    taint = Taint(name, origin, (frame.step(StepKind.READ, node),))
+    taint = Taint(name or origin, origin, (frame.step(StepKind.READ, node),))
     return Text((taint,), variable=origin or name)
 
 
@@ -31,6 +32,12 @@ def gives_secret(origin: str) -> Behaviour:
         return read_secret(frame, "/".join(names), call.node, origin)
 
     return read
+
+
+def named_secret(frame: Frame, node: Node) -> Value:
+    """For a node of whose value nothing is known: a secret if its name or its looks say so."""
+    found = named_secrets(frame.block_id.block).get(node)
+    return without_variable(read_secret(frame, found.name, node, found.origin)) if found else UNKNOWN
 
 
 def environment(frame: Frame, call: Call) -> Table:

@@ -116,6 +116,8 @@ class SinkKind(Enum):
     EXITED = "is shown in the exit message"
     RAISED = "is shown in the text of an exception"
     ASSERTED = "is shown when this assertion fails"
+    LOGGED_BY_CLIENT = "is in a URL that the HTTP client logs"
+    FAILED = "is shown in the traceback when this command fails"
     ECHOED = "is echoed by a shell command"
 
 

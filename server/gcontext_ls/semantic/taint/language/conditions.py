@@ -11,6 +11,7 @@ from gcontext_ls.semantic.taint.constants import ENTRY_NAME, NAME_TESTS, NONE, U
 from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import without_item
 from gcontext_ls.semantic.taint.language.rendering import HINT_LENGTH
+from gcontext_ls.semantic.taint.replies import REPLY, means_failure
 from gcontext_ls.semantic.taint.sources import is_environment
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT
 from gcontext_ls.semantic.taint.values import Const, Items, NameTest, Table, Text, Value
@@ -120,6 +121,8 @@ def assume(frame: Frame, test: ast.expr, value: Value, outcome: bool) -> None:
         branch.sanitised |= {WHOLE_ENVIRONMENT}
     elif frame.tracked:
         branch.sanitised |= _empty_secrets(frame, test, outcome)
+        if means_failure(test, outcome):
+            branch.sanitised |= {REPLY}
         _drop_absent_key(frame, test, outcome)
 
 

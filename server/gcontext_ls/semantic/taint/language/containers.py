@@ -4,17 +4,19 @@ import ast
 from collections.abc import Sequence
 
 from gcontext_ls.semantic.syntax import dotted_name
-from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number
+from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, taint_names
 from gcontext_ls.semantic.taint.constants import ELEMENTS, ENTRY_NAME, NONE, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame, Node
 from gcontext_ls.semantic.taint.language.objects import call_special, tuple_fields
 from gcontext_ls.semantic.taint.lattice import join, opaque, sequence, table, without_traces
 from gcontext_ls.semantic.taint.model import Behaviour, by_name, gives_receiver
+from gcontext_ls.semantic.taint.replies import REPLY
 from gcontext_ls.semantic.taint.sources import (
     is_environ_itself,
     is_environment,
     note_access,
     or_default,
+    read_secret,
     variable_value,
 )
 from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
@@ -83,11 +85,16 @@ def item(frame: Frame, container: Value, key: Value, node: Node, raises: str = "
         if container.exact and index is not None and -len(container.items) <= index < len(container.items):
             return container.items[index]
         return join([*container.items, UNKNOWN])
-    return _part_of_data(frame, container, key)
+    return _part_of_data(frame, container, key, node)
 
 
-def _part_of_data(frame: Frame, data: Value, key: Value) -> Value:
+def _part_of_data(frame: Frame, data: Value, key: Value, node: Node) -> Value:
     """One character, or a field of something parsed from a secret, where only the field's name can tell."""
+    if isinstance(key, Const) and REPLY in taint_names(data):
+        name = literal(key) or ""
+        if name in ("data", "result", "auth"):
+            return data
+        return read_secret(frame, name, node, "the reply's value") if name and frame.file.is_secret(name) else UNKNOWN
     if isinstance(key, Const):
         return data if isinstance(key.value, str) and data.taints and frame.file.is_secret(key.value) else UNKNOWN
     return UNKNOWN if is_bare_secret(data) else opaque([data])
@@ -105,7 +112,7 @@ def _look_up(frame: Frame, mapping: Table, key: Value, node: Node, raises: str) 
         elif known == key:
             found.append(value)
         elif not isinstance(known, Const):
-            found.append(_part_of_data(frame, value, key))
+            found.append(_part_of_data(frame, value, key, node))
     return join(found)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, options, parts_of, taint_names, truth
-from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
+from gcontext_ls.semantic.taint.constants import NAMESPACE, NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Argument, Call, Frame, Node
 from gcontext_ls.semantic.taint.language.assignment import assign
 from gcontext_ls.semantic.taint.language.calls import call_method, call_super
@@ -17,11 +17,13 @@ from gcontext_ls.semantic.taint.language.objects import attribute
 from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format, sliced
 from gcontext_ls.semantic.taint.lattice import join, sequence, table, text
 from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
-from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
+from gcontext_ls.semantic.taint.named import named_secrets
+from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, named_secret, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import Const, Either, Function, Items, NameTest, Object, Part, Table, Text, Value
 from gcontext_ls.semantic.taint.variables import STAR_IMPORTS
 
+_SHORTEST_KEY = 8
 _LARGEST_NUMBER = 10_000
 _MASK_CHARACTERS = frozenset("*•x#")  # As in `c if index < 4 else "*"`.
 
@@ -29,6 +31,8 @@ _MASK_CHARACTERS = frozenset("*•x#")  # As in `c if index < 4 else "*"`.
 def _constant(frame: Frame, node: ast.Constant) -> Value:
     value = node.value
     if isinstance(value, str):
+        if len(value) >= _SHORTEST_KEY and (secret := named_secret(frame, node)).taints:
+            return secret
         return Const(value) if len(value) < 100 else text([value])
     if isinstance(value, bytes):
         return text([value.decode("latin-1")])
@@ -58,10 +62,30 @@ def _unbound_name(frame: Frame, name: str) -> str:
     return name
 
 
+def _is_unknown(owner: Value, key: object = None) -> bool:
+    """Whether the analysis cannot tell what an object holds, as for a parsed file or a library's settings."""
+    if isinstance(owner, Table):
+        return any(each is UNKNOWN for each, _ in owner.entries) and all(
+            literal(each) != key for each, _ in owner.entries
+        )
+    if isinstance(owner, Either):
+        return any(_is_unknown(option, key) for option in owner.options)
+    return owner is UNKNOWN or (isinstance(owner, Object) and isinstance(owner.kind, str) and owner.kind != NAMESPACE)
+
+
+def _attribute(frame: Frame, node: ast.Attribute) -> Value:
+    owner = frame.evaluate(node.value)
+    found = attribute(frame, owner, node.attr, node)
+    if found.taints or node not in named_secrets(frame.block_id.block) or not _is_unknown(owner):
+        return found
+    return named_secret(frame, node)
+
+
 def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     value = frame.evaluate(node.value)
-    if value is UNKNOWN and isinstance(node.slice, ast.Constant):
-        return UNKNOWN
+    if isinstance(node.slice, ast.Constant) and _is_unknown(value, node.slice.value):
+        found = UNKNOWN if value is UNKNOWN else item(frame, value, frame.evaluate(node.slice), node)
+        return found if found.taints else named_secret(frame, node)
     if not isinstance(node.slice, ast.Slice):
         return item(frame, value, frame.evaluate(node.slice), node, raises="KeyError")
     match node.slice:
@@ -212,6 +236,17 @@ def _arguments(frame: Frame, node: ast.Call) -> list[Argument]:
 
 
 def _call(frame: Frame, node: ast.Call) -> Value:
+    result = _result_of_call(frame, node)
+    if result is not UNKNOWN or node not in named_secrets(frame.block_id.block):
+        return result
+    match node:
+        case ast.Call(ast.Attribute(ast.Name() as owner, "get" | "pop"), [ast.Constant(key), *_]):
+            if not _is_unknown(frame.evaluate(owner), key):
+                return result
+    return named_secret(frame, node)
+
+
+def _result_of_call(frame: Frame, node: ast.Call) -> Value:
     function = node.func
     if not isinstance(function, ast.Attribute):
         callee = frame.evaluate(function)
@@ -242,7 +277,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 EXPRESSIONS: dict[type, Callable[[Frame, Any], Value]] = {
     ast.Constant: _constant,
     ast.Name: _name,
-    ast.Attribute: lambda frame, node: attribute(frame, frame.evaluate(node.value), node.attr, node),
+    ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.JoinedStr: _joined_string,
     ast.BinOp: _binary,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
-from gcontext_ls.semantic.taint.accessors import literal, parts_of
+from gcontext_ls.semantic.taint.accessors import literal, options, parts_of
 from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.containers import item
@@ -14,7 +14,7 @@ from gcontext_ls.semantic.taint.language.imports import flow_at_call
 from gcontext_ls.semantic.taint.language.objects import attribute, with_loaded_fields
 from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, map_taints, opaque, sequence, without_traces
 from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks, mark_shown_arguments, masks_for
-from gcontext_ls.semantic.taint.sources import add_callee_access
+from gcontext_ls.semantic.taint.sources import add_callee_access, named_secret
 from gcontext_ls.semantic.taint.summaries import TOO_DEEP, CallContext, FunctionSummary
 from gcontext_ls.semantic.taint.trace import StepKind, Taint, TaintFlow
 from gcontext_ls.semantic.taint.values import (
@@ -254,6 +254,9 @@ def _bind_parameters(frame: Frame, node: Definition, call: Call) -> dict[str, in
             found = [v if kind == SPREAD else item(frame, v, Const(each.arg), node) for v, _, kind in spreads]
             value = join([*found, frame.evaluate(defaults[each])] if each in defaults else found)
         value = _declared_value(frame, node, each) if value is UNKNOWN else value
+        # A parameter's name counts only in its own file. To an importer, the argument is what it was.
+        if frame.block_id.module is None and not value.taints and UNKNOWN in options(value):
+            value = secret if (secret := named_secret(frame, each)).taints else value
         values[each.arg] = with_loaded_fields(frame, value, each)
     if signature.vararg:
         extra = [call.arguments[index].value for index in unnamed[len(positional) :]]
@@ -279,7 +282,7 @@ def _declared_value(frame: Frame, node: Definition, parameter: ast.arg) -> Value
             return opaque([frame.evaluate(option)])
     for decorator in getattr(node, "decorator_list", ()):
         match decorator:
-            case ast.Call(ast.Name("option") | ast.Attribute(_, "option")):
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in ("option", "argument", "password_option"):
                 made = frame.evaluate(decorator)
                 if isinstance(made, Object) and (found := made.get(parameter.arg)):
                     return found

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from string import Formatter
 
+from gcontext_ls.secrecy.formats import public_prefix_length
 from gcontext_ls.semantic.taint.accessors import is_bare_secret, literal, number, options, parts_of
 from gcontext_ls.semantic.taint.constants import ENTRY_NAME, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Call, Frame, Node
@@ -139,7 +140,9 @@ def sliced(value: Value, lower: Value | None, upper: Value | None, step: Value |
         return Const(whole[start:stop])
     if not isinstance(value, Text) or not value.taints:
         return UNKNOWN
-    if known and _most_shown(value.parts, start or 0, stop) <= HINT_LENGTH:
+    # A vendor's prefix is the same in every key, so it shows nothing.
+    public = public_prefix_length(value.taints[0].name) if is_bare_secret(value) and not start else 0
+    if known and _most_shown(value.parts, start or 0, stop) <= HINT_LENGTH + public:
         return UNKNOWN
     return value if is_bare_secret(value) else opaque([value])
 

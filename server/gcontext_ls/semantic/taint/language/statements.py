@@ -19,6 +19,7 @@ from gcontext_ls.semantic.taint.language.loops import jump, run_loop
 from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
 from gcontext_ls.semantic.taint.lattice import without_taints
 from gcontext_ls.semantic.taint.model import known_calls
+from gcontext_ls.semantic.taint.replies import REPLY
 from gcontext_ls.semantic.taint.sinks import reach_sink
 from gcontext_ls.semantic.taint.sources import note_failure
 from gcontext_ls.semantic.taint.trace import SinkKind, StepKind
@@ -196,6 +197,7 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> None:
         outer = frame.errors.current
         caught, thrown = caught_by(handler, thrown)
         frame.errors.current = caught
+        variables.top.sanitised |= {REPLY}  # A request that has failed brought no token.
         if handler.name:
             frame.names.bind(handler.name, frame.traced(caught, StepKind.STORED, handler.type or handler, handler.name))
         frame.execute(handler.body)

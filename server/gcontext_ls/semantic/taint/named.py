@@ -1,0 +1,216 @@
+"""Secrets that only a name or their looks tell: a parameter, a field, an option, typed input, a literal.
+
+They are found in each block's syntax. The interpreter and the prefilter both go by that one answer.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from gcontext_ls.db.query import query
+from gcontext_ls.python.block import Block
+from gcontext_ls.secrecy.data import load_table
+from gcontext_ls.secrecy.names import Holds, holds, words
+from gcontext_ls.semantic.bindings import assigned_values
+from gcontext_ls.semantic.hardcoded.detector import credentials_in_block
+from gcontext_ls.semantic.syntax import dotted_name
+
+_BARE_WORDS = ("token", "key", "secret")
+# In lower-case text, the end of a word that may be a credential's name.
+_ENDINGS = re.compile(r"(?:pass(?:word|wd|phrase|code)?|pwd|token|key|secret)\b")
+_WORD_START = re.compile(r"[\w-]{0,60}\Z")
+_HOLDER = re.compile(r"conf|cfg|settings|secret|cred|auth|login|vault")
+# As in `f"Bearer {token}"`, `"token " + token` and `"Authorization": token`.
+_SENT_AS = re.compile(r"""(?i)(?:\b(?:bearer|token|bot) (?:\{|["'] *\+ *)|(?:authorization|api-key)["']: *)(\w++)""")
+_TIDYING = ("strip", "rstrip", "decode")
+_INPUT_CALLS = ("input", "read", "readline", "read_text")
+_PROMPTS = ("input", "prompt", "ask", "text_input")
+_HIDING_KEYWORDS = ("hide_input", "password", "is_password")
+_OPTIONS = ("add_argument", "add_option", "option", "argument", "password_option")
+_HARMLESS_TYPES = re.compile(r"\b(?:bool|int|float|Path|File|FileType|Callable|SecretStr|SecretBytes)\b")
+
+
+class NamedSecret(NamedTuple):
+    name: str
+    origin: str  # As in `Taint`.
+
+
+@query
+def named_secrets(block: Block) -> Mapping[ast.AST, NamedSecret]:
+    """The nodes that give a secret, unless the analysis knows better what they give."""
+    found = dict(_hardcoded(block))
+    if _may_name_a_secret(block.text):
+        sent = frozenset(_SENT_AS.findall(block.text))
+        found.update((*_fields(block), *_parameters(block, sent), *_inputs(block, sent), *_calls(block)))
+    return found
+
+
+def has_named_secret(block: Block) -> bool:
+    return bool(named_secrets(block))
+
+
+def option_name(call: ast.Call) -> str:
+    """The variable that an option of argparse or click fills."""
+    flags = [flag for each in call.args if (flag := _string(each))]
+    name = _string(_keyword(call, "dest")) or max(flags, key=len, default="password")
+    return name.lstrip("-").replace("-", "_")
+
+
+@lru_cache(maxsize=4096)
+def is_plain_secret(name: str) -> bool:
+    """Whether the name alone is enough, as `password`, `api_key` and `github_token` are."""
+    if not _may_be_secret(name):
+        return False
+    *_, before, last = "", *words(name)
+    is_qualified = last in _BARE_WORDS and (before in _word_list("qualifiers") or _is_vendor(before))
+    return is_qualified or last in _word_list("plain")
+
+
+def _may_be_secret(name: str) -> bool:
+    """A bare `token` may be a page's or a tokenizer's, so it needs more evidence."""
+    is_candidate = _ENDINGS.search(name.lower()) and holds(name) > Holds.NOTHING
+    return bool(is_candidate) and words(name)[0] not in _word_list("verbs")
+
+
+@cache
+def _word_list(name: str) -> frozenset[str]:
+    return frozenset(load_table("secret_names", "gcontext_ls.semantic.data")[name].split())
+
+
+@cache
+def _is_vendor(word: str) -> bool:
+    return any(row["name"].startswith(f"{word.upper()}_") for row in load_table("vendors")["formats"])
+
+
+def _has_evidence(text: str) -> bool:
+    return any(word in _word_list("evidence") or _is_vendor(word) for word in words(text[:200]))
+
+
+def _may_name_a_secret(text: str) -> bool:
+    """Spares the parsing of most blocks."""
+    lowered = text.lower()
+    ends = [found.end() for found in _ENDINGS.finditer(lowered)]
+    names = {name[0] for end in ends if (name := _WORD_START.search(text[max(end - 60, 0) : end]))}
+    if any(map(is_plain_secret, names)):
+        return True
+    if "hide_input" in text or "password_option" in text:
+        return True
+    if not any(map(_may_be_secret, names)):
+        return False
+    takes_input = any(f"{word}(" in lowered for word in (*_PROMPTS, *_OPTIONS))
+    return takes_input or bool(_HOLDER.search(lowered)) or not names.isdisjoint(_SENT_AS.findall(text))
+
+
+def _string(node: ast.expr | None) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _keyword(call: ast.Call, name: str) -> ast.expr | None:
+    return next((each.value for each in call.keywords if each.arg == name), None)
+
+
+def _last_word(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _hardcoded(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    for start, end in (each.span for each in credentials_in_block(block)):
+        lookup_keys = {node.slice for node in block.nodes(ast.Subscript)}
+        for node in block.nodes(ast.Constant):
+            if node not in lookup_keys and block.span(node).start <= start and end <= block.span(node).end:
+                yield node, NamedSecret("", "a hardcoded key")
+
+
+def _fields(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    """As in `config["api_key"]`, `parser.get("db", "password")` and `settings.token`."""
+    lookups: list[tuple[ast.expr, ast.expr, str]] = []
+    lookups += [(node, node.value, _string(node.slice)) for node in block.nodes(ast.Subscript)]
+    called = set()
+    for call in block.nodes(ast.Call):
+        called.add(call.func)
+        if isinstance(call.func, ast.Attribute) and call.func.attr in ("get", "pop"):
+            lookups += [(call, call.func.value, _string(key)) for key in call.args[:2]]
+    for node in block.nodes(ast.Attribute):
+        # `AuthType.API_KEY` is a constant's name and `rsa.PrivateKey` a class, where `settings.API_KEY` is a key.
+        if node not in called and (not node.attr[0].isupper() or _is_holder(node.value)):
+            lookups.append((node, node.value, node.attr))
+    for lookup, owner, name in lookups:
+        is_read = not isinstance(getattr(lookup, "ctx", None), ast.Store | ast.Del)
+        is_bare = name and _may_be_secret(name) and holds(name) >= Holds.TOKEN
+        if is_read and (is_plain_secret(name) or (is_bare and _is_holder(owner))) and re.fullmatch(r"[\w-]+", name):
+            yield lookup, NamedSecret(name, "the value")
+
+
+def _is_holder(node: ast.expr) -> bool:
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return not _word_list("holders").isdisjoint(words(_last_word(node))[-1:])
+
+
+def _is_secret_variable(name: str, sent: frozenset[str]) -> bool:
+    """`sent` are the variables that the block sends as credentials."""
+    return is_plain_secret(name) or (name in sent and _may_be_secret(name))
+
+
+def _parameters(block: Block, sent: frozenset[str]) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    for node in block.nodes(ast.arg):
+        if _is_secret_variable(node.arg, sent) and not _HARMLESS_TYPES.search(ast.unparse(node.annotation or node)):
+            yield node, NamedSecret(node.arg, "the argument")
+
+
+def _inputs(block: Block, sent: frozenset[str]) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    """As in `api_key = sys.argv[1]` and `password = path.read_text().strip()`."""
+    for target, value in assigned_values(block).items():
+        name = _last_word(target)
+        if _is_secret_variable(name, sent):
+            node: ast.expr = value.body if isinstance(value, ast.IfExp) else value
+            while (
+                isinstance(node, ast.Call)
+                and isinstance(method := node.func, ast.Attribute)
+                and method.attr in _TIDYING
+            ):
+                node = method.value
+            is_argument = isinstance(node, ast.Subscript) and _last_word(node.value) == "argv"
+            if is_argument or (isinstance(node, ast.Call) and _last_word(node.func) in _INPUT_CALLS):
+                yield node, NamedSecret(name, "the input")
+
+
+def _calls(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    for call in block.nodes(ast.Call):
+        function = _last_word(call.func)
+        if function in _OPTIONS and _is_secret_option(call, option_name(call)):
+            yield call, NamedSecret(option_name(call), "the option")
+        elif function == "Option" and (_hides_input(call) or _asks_for_secret(_string(_keyword(call, "help")))):
+            yield call, NamedSecret("", "a secret from the command line")
+        elif function in _PROMPTS and (_hides_input(call) or (call.args and _asks_for_secret(_string(call.args[0])))):
+            yield call, NamedSecret("", "a secret that is typed")
+
+
+def _hides_input(call: ast.Call) -> bool:
+    flags = (_keyword(call, name) for name in _HIDING_KEYWORDS)
+    is_flagged = any(isinstance(flag, ast.Constant) and flag.value is True for flag in flags)
+    return is_flagged or _string(_keyword(call, "type")) == "password"
+
+
+def _asks_for_secret(prompt: str) -> bool:
+    """As "Enter your API key: " does, and "Password length: " and "Reset the password? " do not."""
+    phrase = re.split(r"[:(\[,.]| for | to | from ", prompt[:200])[0]
+    return "?" not in prompt and is_plain_secret("_".join(words(phrase)[-2:]))
+
+
+def _is_secret_option(call: ast.Call, name: str) -> bool:
+    kind = _keyword(call, "type")
+    takes_no_text = any(_keyword(call, each) for each in ("choices", "is_flag", "count"))
+    if takes_no_text or _string(_keyword(call, "action")) not in ("", "store", "append"):
+        return False
+    if kind and (dotted_name(kind) or "").rpartition(".")[2] not in ("str", "STRING"):
+        return False
+    explanation = _string(_keyword(call, "help"))
+    if re.search(r"(?i)\b(?:path|file|name of)\b", explanation.partition("(")[0][:40]):
+        return False
+    if _hides_input(call) or is_plain_secret(name):
+        return True
+    is_flag_for_token = name == "token" and not explanation and _string(call.args[0]).startswith("-")
+    return _may_be_secret(name) and (is_flag_for_token or _has_evidence(explanation))

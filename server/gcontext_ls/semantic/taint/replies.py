@@ -1,0 +1,46 @@
+"""The reply of a token endpoint. It holds a token, except where the code has found that the request failed."""
+
+import ast
+import re
+
+from gcontext_ls.semantic.taint.frame import Frame, Node
+from gcontext_ls.semantic.taint.sources import read_secret
+from gcontext_ls.semantic.taint.values import Text
+
+REPLY = "<reply>"  # In place of a secret's name.
+_STATUS_FIELDS = ("status_code", "status", "code")
+
+
+def token_reply(frame: Frame, node: Node) -> Text:
+    return Text((None, *read_secret(frame, REPLY, node, "the token in a reply").parts, None))
+
+
+def means_failure(test: ast.expr, outcome: bool) -> bool:
+    """Whether a test with this outcome says that a request has failed, as `not reply.ok` does when it is true."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return means_failure(operand, not outcome)
+        case ast.BoolOp(_, operands):
+            return any(means_failure(operand, outcome) for operand in operands)
+        case ast.Compare(ast.Attribute(_, field), [operator], [status]) if field in _STATUS_FIELDS:
+            is_success = bool(re.search(r"\b2\d\d\b|\b(?:OK|ok|CREATED)\b", ast.unparse(status)))
+            if isinstance(operator, ast.Eq | ast.In | ast.NotEq | ast.NotIn):
+                return (isinstance(operator, ast.Eq | ast.In) == outcome) != is_success
+            return isinstance(operator, ast.Gt | ast.GtE) == outcome
+        case ast.Compare(ast.Constant(str(word)), [ast.In() | ast.NotIn() as operator], _):
+            return _word_means_failure(word, isinstance(operator, ast.In) == outcome)
+        case ast.Compare(subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+            return means_failure(subject, isinstance(operator, ast.IsNot) == outcome)
+        case (
+            ast.Name(word)
+            | ast.Attribute(_, word)
+            | ast.Subscript(_, ast.Constant(str(word)))
+            | ast.Call(ast.Attribute(_, "get"), [ast.Constant(str(word)), *_])
+        ):
+            return _word_means_failure(word, outcome)
+    return False
+
+
+def _word_means_failure(word: str, is_present: bool) -> bool:
+    word = word.lower()
+    return "error" in word if is_present else word.endswith(("token", "success")) or word == "ok"
