@@ -38,7 +38,7 @@ def fresh(text, project=CONTEXTS[0]):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_check_after_edits_equals_a_fresh_one(seed):
     rng = random.Random(seed)
-    history = ["".join([*rng.sample(list(CASES.values()), 3), *rng.sample(SCRIPTS, 2)])]
+    history = ["".join([CASES["sources/module-alias"], *rng.sample(list(CASES.values()), 3), *rng.sample(SCRIPTS, 2)])]
     document, project, found = Document(history[0]), CONTEXTS[0], 0
     for _ in range(25):
         history.append(rng.choice(history) if rng.random() < 0.25 else edited(history[-1], rng))
