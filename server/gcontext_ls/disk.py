@@ -11,6 +11,7 @@ from pathlib import Path
 from gcontext_ls.errors import UserError
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
+MAX_NOTEBOOK_BYTES = 128 * 1024 * 1024  # Most of a large one is images, which are not searched.
 
 _SAMPLE_BYTES = 4096
 _CLOCK_TICK_NS = 20_000_000
@@ -31,8 +32,12 @@ def stamp(path: str | Path) -> Stamp:
     return now if abs(now - changed) < tick else changed, status.st_size, status.st_ino
 
 
+def size_limit(path: Path) -> int:
+    return MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_FILE_BYTES
+
+
 def too_large(path: Path) -> UserError:
-    return UserError(f"Cannot read {path}: it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    return UserError(f"Cannot read {path}: it is larger than the limit of {size_limit(path) >> 20} MiB.")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -40,7 +45,7 @@ def read_bytes(path: Path) -> bytes:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UserError(f"Cannot read {path}: it is not a regular file.")
-        if status.st_size > MAX_FILE_BYTES:
+        if status.st_size > size_limit(path):
             raise too_large(path)
         return path.read_bytes()
     except OSError as error:

@@ -9,7 +9,7 @@ from gcontext_ls.text import apply_edits
 from tests.support.rules import STORE_PATH, source_of
 
 # A place for each kind of file that rules read.
-PATHS = ["m/s.py", "m/module.yaml", "_commands/c.py", "_commands/c.md", "_secret-names.yaml", STORE_PATH]
+PATHS = ["m/s.py", "m/module.yaml", "_commands/c.py", "_commands/c.md", "_secret-names.yaml", "n.ipynb", STORE_PATH]
 _NEIGHBOURS = {"m/info.md": "", "m/other.py": ""}
 
 
@@ -34,6 +34,8 @@ def readable_parts(source):
     parts = {name for name in ("manifest", "registry") if hasattr(source, name) and not getattr(source, name).error}
     if hasattr(source, "header") and source.header.closer and not source.header.error:
         parts.add("header")
+    if hasattr(source, "notebook") and not source.notebook.fault:
+        parts.add("notebook")
     if hasattr(source, "python") and _is_python(source.text):
         parts.add("python")
     return parts

@@ -73,7 +73,8 @@ function withoutFileText(log: vscode.LogOutputChannel): vscode.LogOutputChannel 
 
 function clientOptions(log: vscode.LogOutputChannel, hooks: Hooks): LanguageClientOptions {
   return {
-    documentSelector: [...DOCUMENTS, { scheme: "file" }], // Any other file is searched for keys.
+    // Any other file is searched for keys.
+    documentSelector: [...DOCUMENTS, { scheme: "file" }, { notebook: "jupyter-notebook" }],
     outputChannel: log,
     traceOutputChannel: withoutFileText(log),
     initializationOptions: {
@@ -95,6 +96,9 @@ function clientOptions(log: vscode.LogOutputChannel, hooks: Hooks): LanguageClie
       provideCodeActions: honourLineEnds,
       executeCommand: (command, args, next) =>
         hooks.intercept(command.slice(SERVER_PREFIX.length), args[0] ?? {}, async () => {
+          if (command.endsWith(".clearOutput")) {
+            await vscode.window.activeNotebookEditor?.notebook.save(); // The server clears it in the file.
+          }
           await savingOtherFiles(() => next(command, args));
           await forgetRemovedBom();
           log.info(`Finished ${command}`);

@@ -6,13 +6,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from typing import TextIO
+from functools import cached_property
+from typing import NamedTuple, TextIO
 
-from gcontext_ls.db.sources import PythonSource, Source, StoreSource
+from gcontext_ls.db.sources import PythonSource, Source, StoreSource, place_in_notebook
+from gcontext_ls.formats.notebook.parser import Section
 from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules
 from gcontext_ls.rules.model import Finding, Related, Severity
-from gcontext_ls.rules.redaction import secrets_in
+from gcontext_ls.rules.redaction import flagged_in, secrets_in
 from gcontext_ls.secrecy.unknown import random_words
 from gcontext_ls.text import LineIndex, Span, line_at
 from gcontext_ls.workspace.checker import Report
@@ -35,19 +37,19 @@ class TextWriter:
     def write(self, report: Report, shown_path: str) -> None:
         source = report.source
         assert source
-        lines = LineIndex(source.text)
-        text = _masked(source, report.findings)
+        view = _View(source, report.findings)
         for finding in report.findings:
             self._counts[finding.severity] += 1
             self._fixable += finding.automatic_fix is not None
-            line, column = lines.position(finding.span.start)
-            place = self._paint(f"{_printable(shown_path)}:{line + 1}:{column + 1}:", _BOLD)
+            section, text, span, line, column = view.place(finding.span)
+            path = f"{shown_path}:{section}" if section else shown_path
+            place = self._paint(f"{_printable(path)}:{line + 1}:{column + 1}:", _BOLD)
             label = self._paint(f"{finding.severity}[{finding.code}]", _COLOURS[finding.severity])
             print(place, label, _printable(finding.message), file=self._output)
-            if set(line_at(text, finding.span.start).of(text)) != {"•"}:  # A line of dots would show nothing.
-                self._excerpt(text, finding, line + 1)
+            if set(line_at(text, span.start).of(text)) != {"•"}:  # A line of dots would show nothing.
+                self._excerpt(text, finding._replace(span=span), line + 1)
             for related in finding.related:
-                note = _printable(f"{_place_of(related, report, lines, shown_path)}: {related.message}")
+                note = _printable(f"{_place_of(related, report, view, shown_path)}: {related.message}")
                 print(self._paint(f"      = {note}", _DIM), file=self._output)
             print(file=self._output)
 
@@ -75,22 +77,65 @@ class TextWriter:
         return f"\x1b[{style}m{text}\x1b[0m" if self._coloured else text
 
 
-def _place_of(related: Related, report: Report, lines: LineIndex, shown_path: str) -> str:
+def _place_of(related: Related, report: Report, view: "_View", shown_path: str) -> str:
     if not related.file:
-        return f"line {lines.position(related.span.start)[0] + 1}"
+        return view.line_of(related.span)
     from_here = posixpath.relpath(related.file.id, report.path.parent.as_posix())
     path = posixpath.normpath(posixpath.join(posixpath.dirname(shown_path), from_here))
     return f"{path}:{LineIndex(related.file.text).position(related.span.start)[0] + 1}"
 
 
+class _Place(NamedTuple):
+    section: str  # Of a notebook, such as `cell 3`.
+    text: str  # Masked.
+    span: Span
+    line: int
+    column: int
+
+
+class _View:
+    """A file as a person reads it. A notebook is shown by its cells, not as JSON."""
+
+    def __init__(self, source: Source, findings: list[Finding]) -> None:
+        self._source, self._findings = source, findings
+        self._texts: dict[Section | None, tuple[str, LineIndex]] = {}
+
+    def place(self, span: Span) -> _Place:
+        section, span = place_in_notebook(self._source, span) or (None, span)
+        if section not in self._texts:
+            text = self._masked_section(section) if section else _masked(self._source, self._findings)
+            self._texts[section] = text, LineIndex(section.text if section else self._source.text)
+        text, lines = self._texts[section]
+        return _Place(section.label if section else "", text, span, *lines.position(span.start))
+
+    def line_of(self, span: Span) -> str:
+        place = self.place(span)
+        return f"{place.section}, line {place.line + 1}".removeprefix(", ")
+
+    @cached_property
+    def _flagged(self) -> list[Span]:
+        return [span for span, _ in flagged_in(self._source, self._source.project.redactor, list(all_rules().values()))]
+
+    def _masked_section(self, section: Section) -> str:
+        redactor = self._source.project.redactor
+        if redactor.has_unread_values:
+            return _dots(section.text)
+        hidden = [section.mapped.from_original(span) for span in self._flagged if span.touches(section.span)]
+        return _with_dots(section.text, hidden + [each.span for each in redactor.for_agent().find(section.text)])
+
+
 def _masked(source: Source, findings: list[Finding]) -> str:
-    """The text with a dot for each secret character, so that spans still fit it."""
     text, redactor = source.text, source.project.redactor
     if isinstance(source, StoreSource) or (redactor.has_unread_values and not isinstance(source, PythonSource)):
         return _dots(text)
     hidden = [each.span for each in secrets_in(source, redactor, all_rules().values())]
     if redactor.has_unread_values:
         hidden += _data_in(text, "\n".join(finding.message for finding in findings))
+    return _with_dots(text, hidden)
+
+
+def _with_dots(text: str, hidden: list[Span]) -> str:
+    """A dot for each secret character, so that spans still fit the text."""
     characters = list(text)
     for start, end in hidden:
         characters[start:end] = _dots(text[start:end])

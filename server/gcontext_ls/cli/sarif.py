@@ -58,11 +58,13 @@ def _result(record: Record, rule_index: int) -> dict[str, Any]:
         "endLine": record["end_line"],
         "endColumn": record["end_column"],
     }
+    section = f"In {record['section']}: " if "section" in record else ""
+    properties = {key: value for key, value in record.items() if key in ("commit", "cell", "cell_line")}
     return {
         "ruleId": record["code"],
         "ruleIndex": rule_index,
         "level": _LEVELS[record["severity"]],
-        "message": _message(record["message"]),
+        "message": _message(section + record["message"]),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-        **({"properties": {"commit": record["commit"]}} if "commit" in record else {}),
+        **({"properties": properties} if properties else {}),
     }

@@ -2,10 +2,11 @@
 
 import posixpath
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import Project, command_in, manifest_in, registry_in
@@ -15,16 +16,37 @@ from gcontext_ls.formats.command.parser import Command
 from gcontext_ls.formats.header.fences import Fenced, find_fenced
 from gcontext_ls.formats.header.parser import Header, length_if_fenced, parse_header
 from gcontext_ls.formats.manifest.parser import Manifest
+from gcontext_ls.formats.notebook import parser as notebooks
+from gcontext_ls.formats.notebook.magics import CellCode, cell_as_python
+from gcontext_ls.formats.notebook.parts import ProgramMap, SectionMap
 from gcontext_ls.formats.registry.parser import Registry
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.blocks import BlockList
-from gcontext_ls.text import Span
+from gcontext_ls.text import Edit, Span
 
 Fact = TypeVar("Fact")
 _Given = Callable[["PythonSource"], object] | None
 
 PYTHON = "python"
 STORE = "secret-store"
+NOTEBOOK = "notebook"
+
+
+class SourceMap(Protocol):
+    """The way from a part's text back to the file."""
+
+    def span_in_file(self, span: Span) -> Span: ...
+
+    def edits_in_file(self, edits: Sequence[Edit], finding: Span) -> tuple[Edit, ...] | None:
+        """None for a fix that the file cannot take."""
+
+
+class Part(NamedTuple):
+    """A text within a file, which rules read as a source of its own."""
+
+    source: "Source"
+    source_map: SourceMap
+    follows: str = ""  # The text that a reader sees just above it, where a comment can silence it.
 
 
 class Source:
@@ -40,6 +62,15 @@ class Source:
     @property
     def text(self) -> str:
         return self.file.get() or ""
+
+    @property
+    def parts(self) -> Sequence[Part] | None:
+        """What rules read in place of the file's own text. None for most kinds."""
+        return None
+
+    @property
+    def is_part(self) -> bool:
+        return isinstance(self.file, _PartFile)
 
 
 @dataclass(eq=False, slots=True)
@@ -168,6 +199,68 @@ class TextSource(Source):
     """Any other text, such as a shell script."""
 
 
+class OutputSource(TextSource):
+    """What a program showed, saved in a notebook. It can be removed, but not edited."""
+
+
+class _PartFile(File):
+    """Its text is worked out from another file's."""
+
+    def __init__(self, whole: File, language: str, read: Callable[[], str]) -> None:
+        super().__init__(whole.project, whole.path, None, language)
+        self._read = read
+
+    def get(self) -> str:
+        return self._read()
+
+
+class NotebookSource(TextSource):
+    """Its parts are the Python cells as one program, and each other cell and output. A broken one is plain text."""
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file)
+        self._program_file = _PartFile(file, PYTHON, self._program_text)
+
+    @property
+    @query
+    def notebook(self) -> notebooks.Notebook:
+        return notebooks.parse_notebook(self.text)
+
+    @property
+    def parts(self) -> Sequence[Part] | None:
+        return None if self.notebook.fault else self._parts()
+
+    @incremental_query
+    def _parts(self, previous: Sequence[Part] | None) -> Sequence[Part]:
+        known = {(part.source.file.language.get(), part.source.text): part.source for part in previous or ()}
+        parts = [Part(source_of(self._program_file), self._program())]
+        sources = {section.cell: section.text for section in self.notebook.sections if section.is_source}
+        for section in self.notebook.sections:
+            language, text = section.language, section.text
+            if language != PYTHON or not self._code()[text]:
+                language = notebooks.PLAIN if language == PYTHON else language
+                source = known.get((language, text)) or source_of(_PartFile(self.file, language, partial(str, text)))
+                parts.append(
+                    Part(source, SectionMap(section), "" if section.is_source else sources.get(section.cell, ""))
+                )
+        return parts
+
+    @incremental_query
+    def _code(self, previous: dict[str, CellCode | None] | None) -> dict[str, CellCode | None]:
+        """For the text of each Python cell."""
+        texts = [section.text for section in self.notebook.sections if section.language == PYTHON]
+        return {text: previous[text] if previous and text in previous else cell_as_python(text) for text in texts}
+
+    @query
+    def _program(self) -> ProgramMap:
+        cells = [section for section in self.notebook.sections if section.language == PYTHON]
+        return ProgramMap([(cell, code) for cell in cells if (code := self._code()[cell.text])])
+
+    @query
+    def _program_text(self) -> str:
+        return self._program().text
+
+
 class StoreSource(Source):
     """The secret store's own file. Its text holds values."""
 
@@ -181,12 +274,20 @@ class FileKind(NamedTuple):
 # The first that matches is the file's kind.
 FILE_KINDS = (
     FileKind(PythonSource, layout.is_python),
+    FileKind(NotebookSource, layout.is_notebook),
     FileKind(ManifestSource, layout.looks_like_manifest, needs_workspace=True),
     FileKind(RegistrySource, layout.is_registry, needs_workspace=True),
     FileKind(CommandSource, layout.is_command, needs_workspace=True),
     FileKind(MarkdownSource, layout.is_markdown, needs_workspace=True),
 )
-_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {PYTHON: PythonSource, STORE: StoreSource}
+_KIND_OF_LANGUAGE: Mapping[str, type[Source]] = {
+    PYTHON: PythonSource,
+    STORE: StoreSource,
+    NOTEBOOK: NotebookSource,
+    notebooks.MARKDOWN: MarkdownSource,
+    notebooks.PLAIN: TextSource,
+    notebooks.OUTPUT: OutputSource,
+}
 
 
 def kind_by_name(path: str, in_workspace: bool) -> type[Source] | None:
@@ -203,6 +304,11 @@ def _kind_of(file: File) -> type[Source]:
 @query
 def source_of(file: File) -> Source:
     return _kind_of(file)(file)
+
+
+def place_in_notebook(source: Source, span: Span) -> tuple[notebooks.Section, Span] | None:
+    """The cell or output that holds a span of the file, and the span in its text. None for any other kind of file."""
+    return source.notebook.locate(span) if isinstance(source, NotebookSource) and source.notebook.sections else None
 
 
 def parse_source(path: str, text: str, project: Project) -> Source:

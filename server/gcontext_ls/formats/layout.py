@@ -15,6 +15,10 @@ def is_python(path: str) -> bool:
     return path.lower().endswith((".py", ".pyw", ".pyi"))
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def has_python_shebang(text: str) -> bool:
     return bool(re.match(r"#![^\r\n]*(?:python|\buv run\b)", text[:200]))
 

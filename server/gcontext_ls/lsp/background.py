@@ -50,9 +50,10 @@ class BackgroundScan:
     def wake(self) -> None:
         """Tell the scanner what is open now, and have it look at the disk at once."""
         if self._requests:
+            documents = [*server.files, *(notebook.document for notebook in server.files.notebooks.values())]
             request = {
                 "folders": [str(folder) for folder in _folders()],
-                "open": [str(document.file) for document in server.files if document.file],
+                "open": [str(document.file) for document in documents if document.file],
                 "check": server.options.scan,
             }
             self._requests.write(json.dumps(request).encode() + b"\n")
@@ -83,7 +84,7 @@ class BackgroundScan:
         elif "path" in message:
             path = Path(message["path"])
             self._diagnostics[path] = message["diagnostics"]
-            if not server.files.at(path):
+            if not server.files.shows(path):
                 server.protocol.publish(path.as_uri(), message["diagnostics"])
         elif "roots" in message:
             self.roots = [Path(root) for root in message["roots"]]

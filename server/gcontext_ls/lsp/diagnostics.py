@@ -24,7 +24,7 @@ def as_diagnostic(finding: Finding, text: PositionedText, uri: str) -> Diagnosti
         "message": finding.message,
     }
     if finding.related:
-        diagnostic["relatedInformation"] = [_related(each, text, uri) for each in finding.related]
+        diagnostic["relatedInformation"] = [as_related(each, text, uri) for each in finding.related]
     return diagnostic
 
 
@@ -35,7 +35,7 @@ def as_failure(message: str) -> Diagnostic:
     return {"range": place, "severity": 2, "code": "not-checked", "source": "gcontext", "message": message}
 
 
-def _related(related: Related, text: PositionedText, uri: str) -> dict[str, Any]:
+def as_related(related: Related, text: PositionedText, uri: str) -> dict[str, Any]:
     if related.file:
         text, uri = PositionedText.from_disk(related.file.text, text.encoding), Path(related.file.id).as_uri()
     return {"location": {"uri": uri, "range": _range(related.span, text)}, "message": related.message}

@@ -9,6 +9,7 @@ from gcontext_ls.lsp.features import (  # noqa: F401
     authoring,
     cloud,
     lifecycle,
+    notebooks,
     overview,
     profiles,
     runs,

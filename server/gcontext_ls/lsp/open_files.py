@@ -8,9 +8,8 @@ from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic, as_failure
 from gcontext_ls.lsp.document import Document, path_of
+from gcontext_ls.lsp.notebook import OpenNotebook, Publish
 from gcontext_ls.workspace.checker import Checker
-
-Publish = Callable[[str, list[Diagnostic], int | None], None]
 
 # While a manifest is being typed in, the files that depend on it wait for a pause this long.
 _PAUSE_SECONDS = 0.1
@@ -24,6 +23,7 @@ class OpenFiles:
         self._publish = publish
         self._on_change = on_change
         self._documents: dict[str, Document] = {}
+        self.notebooks: dict[str, OpenNotebook] = {}
         self._edited: set[Document] = set()  # Their text has changed since their last check.
         self._affected: set[Document] = set()  # Something else has, on which their findings may depend.
         self._importing: set[Document] = set()  # A Python file has, which they may import.
@@ -43,11 +43,18 @@ class OpenFiles:
         """Clients spell one file's URI in several ways, so a path decides where the text does not."""
         if uri in self._documents:
             return self._documents[uri]
+        for notebook in self.notebooks.values():
+            if cell := notebook.cell(uri):
+                return cell
         path = path_of(uri)
         return self.at(path) if path else None
 
     def at(self, path: Path) -> Document | None:
         return next((document for document in self if document.file == path), None)
+
+    def shows(self, path: Path) -> bool:
+        """Whether it is open, as a text or as a notebook."""
+        return bool(self.at(path)) or any(each.document.file == path for each in self.notebooks.values())
 
     def parsed(self, uri: str) -> Document | None:
         """The document, with a source for its present text. A source follows edits, so this seldom needs a check."""
@@ -76,7 +83,7 @@ class OpenFiles:
         self._edited.add(document)
         if self._set_buffer(document):
             self._check_all_after_pause()
-        elif len(self._documents) > 1 and isinstance(document.source, PythonSource):
+        elif len(self._documents) + len(self.notebooks) > 1 and isinstance(document.source, PythonSource):
             self._check_importers_soon()
 
     def check_edited(self) -> None:
@@ -102,6 +109,9 @@ class OpenFiles:
             changed = True
         for document in self:
             changed |= document.follow_saved_bom()
+        for notebook in self.notebooks.values():
+            if notebook.follow_disk():
+                notebook.check()
         if changed:
             for document in self:
                 self._set_buffer(document)  # Its BOM or its workspace may be another now.
@@ -150,6 +160,9 @@ class OpenFiles:
         if waiting := self._affected or self._importing:
             self._continue_in(0)
             self.check(next(iter(waiting)))
-        elif self._has_news:
+            return
+        for notebook in self.notebooks.values():
+            notebook.check()
+        if self._has_news:
             self._has_news = False
             self._on_change()

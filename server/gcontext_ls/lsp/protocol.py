@@ -29,6 +29,9 @@ _HANDLED_BY_US = (
     types.TEXT_DOCUMENT_DID_CHANGE,
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_EXECUTE_COMMAND,
+    types.NOTEBOOK_DOCUMENT_DID_OPEN,
+    types.NOTEBOOK_DOCUMENT_DID_CHANGE,
+    types.NOTEBOOK_DOCUMENT_DID_CLOSE,
 )
 _NOT_JSON = object()
 
@@ -103,7 +106,7 @@ class Protocol(LanguageServerProtocol):
             self._capabilities = given.get("capabilities")
             return _initialize_params(given, self.capability("general.positionEncodings"))
         is_handled = method in self.fm.features or method in self.fm.builtin_features or method == types.CANCEL_REQUEST
-        if is_handled and method in types.METHOD_TO_TYPES:
+        if is_handled and method in types.METHOD_TO_TYPES and not method.startswith("notebookDocument/"):
             params_type: Any = types.METHOD_TO_TYPES[method][2]
             if params_type:
                 return self.converter.structure(given or {}, params_type)
@@ -153,6 +156,7 @@ def _initialize_params(given: Json, encodings: list[str] | None) -> types.Initia
         types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=encodings),
             workspace=types.WorkspaceClientCapabilities(file_operations=renames),
+            notebook_document=types.NotebookDocumentClientCapabilities(types.NotebookDocumentSyncClientCapabilities()),
         ),
         workspace_folders=[types.WorkspaceFolder(uri, "") for uri in uris],
         initialization_options=given.get("initializationOptions"),

@@ -13,10 +13,12 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from gcontext_ls.agents.skills import refresh_skills
+from gcontext_ls.db.sources import Source, place_in_notebook
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic
 from gcontext_ls.lsp.positions import PositionedText
+from gcontext_ls.rules.model import Finding
 from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
@@ -119,13 +121,18 @@ class Scanner:
         if not report.source or not report.findings:
             return []
         text, uri = PositionedText.from_disk(report.source.text, self._encoding), path.as_uri()
-        return [as_diagnostic(finding, text, uri) for finding in report.findings]
+        return [as_diagnostic(_naming_its_cell(report.source, finding), text, uri) for finding in report.findings]
 
     def _report(self, path: Path, diagnostics: list[Diagnostic]) -> None:
         if diagnostics != self._reported.pop(path, []):
             _send(path=str(path), diagnostics=diagnostics)
         if diagnostics:
             self._reported[path] = diagnostics
+
+
+def _naming_its_cell(source: Source, finding: Finding) -> Finding:
+    place = place_in_notebook(source, finding.span)
+    return finding._replace(message=f"In {place[0].label}: {finding.message}") if place else finding
 
 
 def _send(**message: Any) -> None:

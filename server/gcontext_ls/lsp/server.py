@@ -29,13 +29,17 @@ Result = dict[str, Any]
 CommandHandler = Callable[[Arguments], Awaitable[Result]]
 
 COMMAND_PREFIX = "gcontext.server."
+_NOTEBOOKS = [types.NotebookDocumentFilterNotebookType("jupyter-notebook", scheme) for scheme in ("file", "untitled")]
+_NOTEBOOK_SYNC = types.NotebookDocumentSyncOptions(
+    [types.NotebookDocumentFilterWithNotebook(each) for each in _NOTEBOOKS], save=True
+)
 
 
 class Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("gcontext-ls", __version__, protocol_cls=Protocol)
+        super().__init__("gcontext-ls", __version__, protocol_cls=Protocol, notebook_document_sync=_NOTEBOOK_SYNC)
         self.options = Options()
         self.store = Store.default()
         self.checker = Checker(self.store)

@@ -10,6 +10,7 @@ from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import Source
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.model import REGISTERED, Finding, Rule, Severity
+from gcontext_ls.rules.parts import findings_in_parts
 from gcontext_ls.rules.redaction import redact_findings
 from gcontext_ls.rules.silencing import without_silenced
 
@@ -20,6 +21,8 @@ CONVENTIONS = frozenset(
     | {"script-load-dotenv", "script-no-usage", "script-undisclosed-write", "script-unguarded-loop"}
     | {"manifest-vague-secret", "secret-name-case", "secret-vague-name"}
 )
+# These are about a file that is run, as a part of a file never is.
+_SCRIPT_FAMILIES = frozenset({"command-", CONNECTOR_FAMILY, "header-", "script-", "secret-"})
 # Settings may still name these.
 RETIRED = {"script-unpinned-dependency": "It gives no finding now. The editor offers to pin a dependency as an action."}
 
@@ -44,6 +47,8 @@ def unknown_rule(name: str) -> str:
 
 
 def check_source(source: Source, ignored: frozenset[str] = frozenset()) -> list[Finding]:
+    if source.parts is not None:
+        return findings_in_parts(source, lambda part: check_source(part, ignored | _SCRIPT_FAMILIES))
     kind: type = type(source)
     project = source.project
     applicable = _rules_for(kind, project.is_workspace, project.meets_connector, ignored)

@@ -25,6 +25,7 @@ class Action(StrEnum):
     KEEP_REPAIR = "keepRepair"  # Carries the changes in its copy over to the original.
     COMPARE = "compareCopy"  # Shows the two side by side.
     SET_SECRET = "setSecrets"  # Opens the form at `Fix.secret`.
+    CLEAR_OUTPUT = "clearOutput"  # Of the notebook's cell that has the finding.
     MOVE_TO_STORE = "moveToStore"  # Stores `Fix.value_at` as `Fix.secret` and declares it, then makes `Fix.edits`.
 
 

@@ -1,18 +1,26 @@
 """Keeps secrets out of what is shown of a file: its findings, their fixes, and its own text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from gcontext_ls.db.sources import Source
 from gcontext_ls.rules.model import Finding, Fix, Rule
 from gcontext_ls.secrecy.redactor import Redaction, Redactor
 from gcontext_ls.secrecy.unknown import UNKNOWN_PREFIX
+from gcontext_ls.text import Span
 
 
 def secrets_in(source: Source, redactor: Redactor, rules: Iterable[Rule]) -> list[Redaction]:
     """Known values, whatever looks like a credential, and all that the rules flag as one, even where it is silenced."""
+    return redactor.for_agent().find(source.text, also=flagged_in(source, redactor, list(rules)))
+
+
+def flagged_in(source: Source, redactor: Redactor, rules: Sequence[Rule]) -> list[tuple[Span, str]]:
+    """The secrets that a search of the plain text may miss, each with the name for its mask."""
+    if source.parts is not None:
+        found = [(part, each) for part in source.parts for each in secrets_in(part.source, redactor, rules)]
+        return [(part.source_map.span_in_file(each.span), each.name) for part, each in found]
     marking = [rule for rule in rules if rule.marks_secrets and isinstance(source, rule.on)]
-    flagged = [(problem.span, f"{UNKNOWN_PREFIX}a credential") for rule in marking for problem in rule.check(source)]
-    return redactor.for_agent().find(source.text, also=flagged)
+    return [(problem.span, f"{UNKNOWN_PREFIX}a credential") for rule in marking for problem in rule.check(source)]
 
 
 def redact_findings(redactor: Redactor, findings: list[Finding]) -> list[Finding]:

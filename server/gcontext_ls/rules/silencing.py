@@ -23,6 +23,7 @@ _COMMENT = re.compile(
 # A shell's backslash, or the start of a YAML block such as `key: |`.
 _GOES_ON = r"(?:\\|: [|>][+-]?)$"
 _HERE_DOCUMENT = r"""<<-? ?["']?([A-Z_]+)\b"""
+_LINE_MAGIC = r"get_ipython\(\)\.(?!displayhook|run_cell_magic)"
 
 Comment = tuple[Span, Span]  # The whole of it, and its list of names.
 
@@ -37,8 +38,16 @@ def without_silenced(source: Source, findings: list[Finding]) -> list[Finding]:
     return [found for found in findings if not _covers(covered[found.code], found.span)]
 
 
+def names_silenced_after(text: str) -> list[str]:
+    """The rules that a comment names, if it stands alone on the last line."""
+    comment = _COMMENT.match(text.rstrip().rpartition("\n")[2].lstrip())
+    return [name.strip().lower() for name in comment[1].split(",")] if comment else []
+
+
 def silencing_edit(source: Source, finding: Finding) -> Edit | None:
     """None where no comment would leave the file's meaning as it is."""
+    if source.parts is not None:  # It is among the finding's fixes.
+        return None
     text, newline = source.text, newline_of(source.text)
     for comment, names in _comments(source):
         if _covers([_reach(source, comment)], finding.span):
@@ -88,6 +97,9 @@ def _python_edit(source: PythonSource, span: Span, comment: str) -> Edit | None:
         return Edit.insert(line_at(text, header.start).start, comment + newline_of(text))
     if line.of(text).startswith("#") and "///" in line.of(text):
         return Edit.insert(line.start, comment + newline_of(text))
+    if source.is_part and re.search(_LINE_MAGIC, line.of(text)):  # It would take the comment for an argument.
+        indent = line.of(text).removesuffix(line.of(text).lstrip())
+        return Edit.insert(line.start, indent + comment + newline_of(text))
     while string := _string_around(source, line.end):
         line = line_at(text, string.end)
     return None if line.of(text).endswith("\\") else Edit.insert(line.end, f"  {comment}")

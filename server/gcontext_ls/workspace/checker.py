@@ -11,13 +11,14 @@ from gcontext_ls.db.query import Dependencies
 from gcontext_ls.db.sources import (
     CommandSource,
     ManifestSource,
+    NotebookSource,
     PythonSource,
     RegistrySource,
     Source,
     TextSource,
     source_of,
 )
-from gcontext_ls.disk import MAX_FILE_BYTES, read_if_text, read_text, too_large
+from gcontext_ls.disk import read_if_text, read_text, size_limit, too_large
 from gcontext_ls.errors import UserError, describe_bug
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.text_files import is_env_file
@@ -40,8 +41,9 @@ class Report(NamedTuple):
         """What the findings rest on in other files."""
         if not self.source:
             return Dependencies((), ())
-        file = self.source.file
-        return Dependencies((self.source, file), (file, file.language))
+        own = [self.source, *(part.source for part in self.source.parts or ())]
+        files = [source.file for source in own]
+        return Dependencies([*own, *files], [*files, *(file.language for file in files)])
 
 
 class Checker(Projects):
@@ -83,28 +85,32 @@ class Checker(Projects):
         """
         location = self.locate(path)
         if text is None and path in self._buffers:
-            return self._report(location, location.project.file(location.relative))
+            return self.check_file(location, location.project.file(location.relative))
         if text is None and self.settings_for(location).excludes(location.path):
             return Report(location.path, None, [])
         if text is None:
             text = read_text(location.path) if must_read or self.reads(path) else read_if_text(location.path)
         if text is None:
             return Report(location.path, None, [])
-        return self._report(location, File(location.project, location.relative, text, _language(location, as_python)))
+        return self.check_file(
+            location, File(location.project, location.relative, text, _language(location, as_python))
+        )
 
-    def _report(self, location: FileLocation, file: File) -> Report:
+    def check_file(self, location: FileLocation, file: File) -> Report:
         path, settings = location.path, self.settings_for(location)
         try:
-            source, is_too_large = source_of(file), len(file.text) > MAX_FILE_BYTES
-            if settings.excludes(path) or (is_too_large and isinstance(source, TextSource)):
+            source, is_too_large = source_of(file), len(file.text) > size_limit(path)
+            if settings.excludes(path) or (is_too_large and type(source) is TextSource):
                 return Report(path, None if is_too_large else source, [])
             if is_too_large:
                 raise too_large(path)
+            if isinstance(source, NotebookSource) and source.notebook.fault:
+                raise UserError(f"Cannot check the notebook {path}: {source.notebook.fault}. Repair it first.")
             if isinstance(source, PythonSource) and location.project.is_workspace:
                 workspace = self.workspace_at(location.project.folder)
                 source.installed.set(installed_imports(workspace, source.path, source.header))
             findings = check_source(source, settings.ignore)
-            if findings and isinstance(source, TextSource) and self._may_hold_keys(path):
+            if findings and type(source) is TextSource and self._may_hold_keys(path):
                 findings = []
             return Report(path, source, findings)
         except UserError:

@@ -12,7 +12,7 @@ from typing import IO
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import source_of
-from gcontext_ls.disk import MAX_FILE_BYTES
+from gcontext_ls.disk import size_limit
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.hardcoded.rule import what_was_found
@@ -59,11 +59,11 @@ class GitHistory:
             objects = stack.enter_context(self._start("cat-file --batch", subprocess.PIPE))
             assert changes.stdout
             for commit, files in _changed_files(changes.stdout):
-                message = self._read(objects, commit).partition("\n\n")[2]
+                message = self._read(objects, commit, MESSAGE_PATH).partition("\n\n")[2]
                 reports = [self._new_keys(MESSAGE_PATH, message, commit)]
                 for path, blob in files.items():
                     if self._is_wanted(path):
-                        reports.append(self._new_keys(path, self._read(objects, blob), commit))
+                        reports.append(self._new_keys(path, self._read(objects, blob, path), commit))
                 yield [report for report in reports if report.findings]
         if commits.returncode or changes.returncode:
             raise self._incomplete()
@@ -79,7 +79,7 @@ class GitHistory:
         is_left_out = self._settings.excludes(path) or not TOOL_FOLDERS.isdisjoint(relative.split("/"))
         return not is_left_out and any(path.is_relative_to(named) for named in self._paths)
 
-    def _read(self, objects: subprocess.Popen[bytes], object_id: str) -> str:
+    def _read(self, objects: subprocess.Popen[bytes], object_id: str, path: str) -> str:
         """Empty for one that is binary or too large."""
         assert objects.stdin and objects.stdout
         objects.stdin.write(f"{object_id}\n".encode())
@@ -88,7 +88,7 @@ class GitHistory:
         if len(header) != 3:
             raise self._incomplete()
         size = int(header[2])
-        if size > MAX_FILE_BYTES:
+        if size > size_limit(Path(path)):
             for done in range(0, size, _CHUNK_BYTES):
                 objects.stdout.read(min(_CHUNK_BYTES, size - done))
             size = 0

@@ -1,12 +1,13 @@
 """Finds the secrets in text that is about to be uploaded, or copied into a new file."""
 
 from gcontext_ls.db.project import MemoryProject
-from gcontext_ls.db.sources import parse_source
+from gcontext_ls.db.sources import Source, parse_source
 from gcontext_ls.rules.model import Finding, Severity
+from gcontext_ls.rules.parts import findings_in_parts
 from gcontext_ls.rules.silencing import without_silenced
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.redactor import Redactor
-from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
+from gcontext_ls.semantic.hardcoded.detector import credentials_in
 from gcontext_ls.text import LineIndex
 
 _RULE = "hardcoded-secret"
@@ -20,7 +21,11 @@ def secret_in_text(text: str, redactor: Redactor) -> str | None:
 
 def secrets_by_line(path: str, text: str, redactor: Redactor) -> dict[int, str]:
     """What each line holds, in order. An ignore comment can vouch for a flagged key, but never for a known value."""
-    found = [(each.span.start, each.message) for each in _flagged(path, text)]
+    source = parse_source(path, text, MemoryProject({}))
+    found = [(each.span.start, each.message) for each in _flagged(source)]
+    for part in source.parts or ():  # There a value is not broken up by JSON's escapes or by colour codes.
+        known = redactor.find(part.source.text)
+        found += [(part.source_map.span_in_file(each.span).start, each.description) for each in known]
     found += [(each.span.start, each.description) for each in redactor.find(text)]
     if not found:
         return {}
@@ -29,8 +34,8 @@ def secrets_by_line(path: str, text: str, redactor: Redactor) -> dict[int, str]:
     return dict(sorted(by_line.items()))
 
 
-def _flagged(path: str, text: str) -> list[Finding]:
-    findings = [
-        Finding(_RULE, Severity.WARNING, each.span, each.description) for each in credentials_in_file(path, text)
-    ]
-    return without_silenced(parse_source(path, text, MemoryProject({})), findings)
+def _flagged(source: Source) -> list[Finding]:
+    if source.parts is not None:
+        return findings_in_parts(source, _flagged)
+    findings = [Finding(_RULE, Severity.WARNING, each.span, each.description) for each in credentials_in(source)]
+    return without_silenced(source, findings)

@@ -2,6 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
+from gcontext_ls.db.sources import place_in_notebook
 from gcontext_ls.text import LineIndex
 from gcontext_ls.workspace.checker import Report
 
@@ -18,6 +19,10 @@ class Record(TypedDict):
     severity: str
     message: str
     commit: NotRequired[str]  # Only with `--history`.
+    # Only in a notebook, where the fields above still give the place in the file. Cells count from 1.
+    cell: NotRequired[int]
+    cell_line: NotRequired[int]
+    section: NotRequired[str]  # Such as `cell 3`, `cell 3 output` or `metadata`.
 
 
 def as_records(report: Report, shown_path: str) -> list[Record]:
@@ -41,4 +46,11 @@ def as_records(report: Report, shown_path: str) -> list[Record]:
         )
         if report.commit:
             records[-1]["commit"] = report.commit
+        if place := place_in_notebook(report.source, finding.span):
+            section, span = place
+            records[-1]["section"] = section.label
+            if section.cell:
+                records[-1].update(
+                    {"cell": section.cell, "cell_line": LineIndex(section.text).position(span.start)[0] + 1}
+                )
     return records

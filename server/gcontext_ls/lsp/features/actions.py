@@ -11,10 +11,11 @@ from gcontext_ls.lsp import edits
 from gcontext_ls.lsp.diagnostics import as_diagnostic
 from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.features.runs import is_running
+from gcontext_ls.lsp.notebook import OpenCell
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, as_command, server
 from gcontext_ls.lsp.store_fixes import store_fixes
-from gcontext_ls.rules.fixing import fixing_edits
+from gcontext_ls.rules.fixing import compatible_edits, fixing_edits
 from gcontext_ls.rules.model import Action, Finding, Fix
 from gcontext_ls.rules.silencing import silencing_edit
 from gcontext_ls.text import Span
@@ -169,6 +170,9 @@ async def fix_all(arguments: Arguments) -> Result:
 
 
 def _all_fixes(document: Document) -> types.WorkspaceEdit:
+    if isinstance(document, OpenCell):  # Its text cannot be checked without the other cells.
+        return edits.workspace_edit([(document, compatible_edits(document.findings))])
+
     def check(text: str) -> list[Finding]:
         return server.checker.check(document.path, text, as_python=document.is_python).findings
 

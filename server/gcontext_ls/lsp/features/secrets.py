@@ -6,7 +6,9 @@ from typing import Any
 
 from lsprotocol import types
 
+from gcontext_ls.db.sources import place_in_notebook
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats import layout
 from gcontext_ls.lsp import edits
 from gcontext_ls.lsp.browser import open_in_browser
 from gcontext_ls.lsp.document import Document
@@ -87,7 +89,10 @@ def _line(arguments: Arguments) -> int:
 async def move_to_store(arguments: Arguments) -> Result:
     """The value is stored before the code loses it."""
     document, fix = offered_fix(arguments)
-    value = literal_value(fix.value_at.of(document.text)) if fix.value_at else None
+    text, span = document.text, fix.value_at
+    if span and document.source and (place := place_in_notebook(document.source, span)):  # It is open as JSON.
+        text, span = place[0].text, place[1]
+    value = literal_value(span.of(text)) if span else None
     if not value:
         raise UserError("That value could not be read from the code. Set it in the secrets form.")
     rewrite = edits.workspace_edit([(document, fix.edits)])
@@ -106,6 +111,8 @@ async def move_to_store(arguments: Arguments) -> Result:
         server.tell(f"{stored} {_ROTATE}")
     else:
         needs = f"Start this program with `gcontext-ls run`, or set {fix.secret} for it, or it stops with KeyError."
+        if layout.is_notebook(document.path.name):
+            needs = f"A kernel does not read the store: set {fix.secret} in its environment, or this raises KeyError."
         kind = types.MessageType.Info if server.checker.workspace_of(document.path) else types.MessageType.Warning
         server.tell(f"{stored} {needs} {_ROTATE}", kind)
     return {}

@@ -1,4 +1,4 @@
-"""The fixes of `hardcoded-secret`. None drops the only copy of a secret, and an automatic one changes no behaviour."""
+"""The fixes of `hardcoded-secret`. None drops the only copy of a secret in code, or changes behaviour by itself."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from gcontext_ls.rules.hardcoded.rewriting import (
     replace_part,
 )
 from gcontext_ls.rules.model import Action, Fix
+from gcontext_ls.secrecy.credential import Confidence
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import Holds, is_credential_name
 from gcontext_ls.secrecy.randomness import random_runs
@@ -22,12 +23,17 @@ from gcontext_ls.secrecy.values import is_secret_value, is_stock_password
 from gcontext_ls.semantic.hardcoded.environment import may_change, variable_supplied_by
 from gcontext_ls.semantic.hardcoded.passages import Occurrence, Role
 from gcontext_ls.semantic.import_edits import import_edits
-from gcontext_ls.text import Edit
+from gcontext_ls.text import Edit, Span
 
 # The start of a URL or of a Markdown link's target, with no space after it.
 _IN_A_LINK = r"(?:/|\]\()\S*\Z"
 _LONGEST_LINK = 300
-_NEEDS_THE_STORE = " (then start this with gcontext-ls run)"
+
+
+def clear_output(source: Source, found: Occurrence, is_stored: bool) -> Fix:
+    """An output may have taken hours to compute, so `--fix` leaves one that only may hold a key."""
+    is_sure = is_surely_that_secret(found) if is_stored else found.credential.confidence > Confidence.LABELLED
+    return Fix("Clear this output", (Edit(Span(0, len(source.text)), ""),), automatic=is_sure)
 
 
 def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:
@@ -44,15 +50,13 @@ def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterato
     assert isinstance(source, PythonSource)
     reads = any("os.environ" in edit.text for edit in rewrite.edits)
     title = f'Read os.environ["{name}"]' if reads else f"Remove this, and leave {name} to the environment"
-    # Tests, and programs outside a workspace, are started by tools that do not inject the store.
-    is_injected = source.project.is_workspace and not is_test
-    automatic = is_injected and is_surely_that_secret(found) and not may_change(source, name, except_at=found.span)
-    yield Fix(title if is_injected else title + _NEEDS_THE_STORE, rewrite.edits, automatic=automatic)
+    warning = _start_warning(source, is_test)
+    automatic = not warning and is_surely_that_secret(found) and not may_change(source, name, except_at=found.span)
+    yield Fix(title + warning, rewrite.edits, automatic=automatic)
 
 
 def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:
-    is_injected = source.project.is_workspace and not is_test
-    warning = _NEEDS_THE_STORE if found.passage.role is Role.STRING and not is_injected else ""
+    warning = _start_warning(source, is_test) if found.passage.role is Role.STRING else ""
     for name in free_names(source, suggested_name(source, found)):
         rewrite = _rewrite(source, found, name, whole_literal=False)
         if not rewrite or not rewrite.removed:  # As with a private key inside a JSON string.
@@ -66,6 +70,13 @@ def move_to_store(source: Source, found: Occurrence, is_test: bool) -> Iterator[
                 secret=name,
                 value_at=rewrite.removed,
             )
+
+
+def _start_warning(source: Source, is_test: bool) -> str:
+    """Notebooks, tests, and programs outside a workspace are started by tools that do not inject the store."""
+    if source.is_part:
+        return " (then set it for the kernel)"
+    return "" if source.project.is_workspace and not is_test else " (then start this with gcontext-ls run)"
 
 
 def is_surely_that_secret(found: Occurrence) -> bool:

@@ -118,6 +118,7 @@ class SinkKind(Enum):
     ASSERTED = "is shown when this assertion fails"
     LOGGED_BY_CLIENT = "is in a URL that the HTTP client logs"
     FAILED = "is shown in the traceback when this command fails"
+    DISPLAYED = "is shown in the cell's output"
     ECHOED = "is echoed by a shell command"
 
 

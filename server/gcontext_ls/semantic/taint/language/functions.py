@@ -11,6 +11,7 @@ from gcontext_ls.semantic.taint.constants import NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import SPREAD, SPREAD_NAMED, Argument, Call, Frame
 from gcontext_ls.semantic.taint.language.containers import item
 from gcontext_ls.semantic.taint.language.imports import flow_at_call
+from gcontext_ls.semantic.taint.language.marimo import is_cell, run_cell
 from gcontext_ls.semantic.taint.language.objects import attribute, with_loaded_fields
 from gcontext_ls.semantic.taint.lattice import bounded, join, map_children, map_taints, opaque, sequence, without_traces
 from gcontext_ls.semantic.taint.sinks import drop_unsteady_masks, mark_shown_arguments, masks_for
@@ -167,6 +168,8 @@ def run_function(frame: Frame, context: CallContext) -> FunctionSummary:
             parameters.discard(positional[0].arg)
     if isinstance(node, ast.Lambda):
         frame.results.returned.append(frame.evaluate(node.body))
+    elif is_cell(frame, node):
+        run_cell(frame, node)
     else:
         frame.execute(node.body)
     if frame.variables.top.reachable:

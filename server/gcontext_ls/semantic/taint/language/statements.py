@@ -13,9 +13,10 @@ from gcontext_ls.semantic.taint.language.conditions import assume, compared, dep
 from gcontext_ls.semantic.taint.language.containers import item, merged_element
 from gcontext_ls.semantic.taint.language.exceptions import caught_by, is_caught, is_library_error
 from gcontext_ls.semantic.taint.language.expressions import combine
-from gcontext_ls.semantic.taint.language.functions import define
+from gcontext_ls.semantic.taint.language.functions import call_with_anything, define
 from gcontext_ls.semantic.taint.language.imports import is_main_guard, run_import
 from gcontext_ls.semantic.taint.language.loops import jump, run_loop
+from gcontext_ls.semantic.taint.language.marimo import is_cell
 from gcontext_ls.semantic.taint.language.objects import accessor_of, attribute, call_special
 from gcontext_ls.semantic.taint.lattice import without_taints
 from gcontext_ls.semantic.taint.model import known_calls
@@ -78,6 +79,8 @@ def _define_function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef)
     kinds = [_METHOD_KINDS[name] for name in map(last_word, decorators) if name in _METHOD_KINDS]
     method_kind = kinds[0] if kinds else MethodKind.PLAIN
     function = define(frame, node, method_kind)
+    if is_cell(frame, node):
+        call_with_anything(frame, function)
     match node.decorator_list:
         case [ast.Attribute(_, "setter" | "deleter" as accessor)]:
             frame.names.bind(accessor_of(node.name, accessor), function)

@@ -1,0 +1,106 @@
+"""IPython, marimo, and the secret stores of hosted notebooks. `formats/notebook/magics.py` writes these calls."""
+
+import re
+
+from gcontext_ls.secrecy.names import is_setting_name
+from gcontext_ls.semantic.taint.accessors import literal, parts_of
+from gcontext_ls.semantic.taint.constants import SHOWN, UNKNOWN
+from gcontext_ls.semantic.taint.frame import Argument, Call, Frame
+from gcontext_ls.semantic.taint.language.marimo import APP
+from gcontext_ls.semantic.taint.language.rendering import all_shown, shown
+from gcontext_ls.semantic.taint.lattice import text
+from gcontext_ls.semantic.taint.model import Behaviour, LibraryModel, TaintSource, gives, holding, known_calls
+from gcontext_ls.semantic.taint.sinks import reach_sink, shows
+from gcontext_ls.semantic.taint.sources import environment, read_secret, read_variable
+from gcontext_ls.semantic.taint.trace import SinkKind
+from gcontext_ls.semantic.taint.values import Const, Object, Part, Value
+
+_DOLLAR_NAME = r"(\$\$?\w++(?!\.\w))"
+
+
+def _with_variables(frame: Frame, call: Call, command: Value) -> Value:
+    """IPython fills in `$name` from Python's variables. It leaves any other, and `$$NAME`, to the shell."""
+    parts: list[Part] = []
+    for part in parts_of(command):
+        for piece in re.split(_DOLLAR_NAME, part) if isinstance(part, str) else [part]:
+            if not isinstance(piece, str) or not re.fullmatch(_DOLLAR_NAME, piece):
+                parts.append(piece)
+            elif value := frame.variables.local(piece[1:]) or frame.names.read_global(piece[1:]):
+                parts += parts_of(shown(frame, value, call.node))
+            else:
+                parts.append(piece.replace("$$", "$"))
+    return text(parts)
+
+
+def _run_in_shell(frame: Frame, call: Call, command: Value) -> Value:
+    name = "getoutput" if call.name == "getoutput" or call.find(None, "captured") else "system"
+    return known_calls()["os.system"](frame, Call(call.node, [Argument(command)], name))
+
+
+def _shell_line(frame: Frame, call: Call) -> Value:
+    return _run_in_shell(frame, call, _with_variables(frame, call, call.get(0)))
+
+
+def _cell_magic(frame: Frame, call: Call) -> Value:
+    return _run_in_shell(frame, call, call.positional[-1]) if literal(call.get(0)) in ("bash", "sh") else UNKNOWN
+
+
+def _line_magic(frame: Frame, call: Call) -> Value:
+    """`%env` gives all variables, `%env NAME` gives one, and `%env NAME=value` prints what it sets."""
+    if literal(call.get(0)) not in ("env", "set_env"):
+        return UNKNOWN
+    written = literal(call.get(1))
+    if written is not None and "=" not in written:
+        return read_variable(frame, Const(written.strip()), call.node) if written.strip() else environment(frame, call)
+    if not call.find(None, "captured"):
+        reach_sink(frame, call.node, SinkKind.PRINTED, [Argument(_with_variables(frame, call, call.get(1)))])
+    return UNKNOWN
+
+
+def _hosted_secret(origin: str, position: int) -> TaintSource:
+    """People keep settings in these stores too, such as a project's id."""
+
+    def read(frame: Frame, call: Call) -> Value:
+        name = literal(call.get(position, "key", "label")) or ""
+        return UNKNOWN if is_setting_name(name) else read_secret(frame, name, call.node, origin)
+
+    return TaintSource(read)
+
+
+def _rich_output(frame: Frame, call: Call) -> Value:
+    return holding("<rich_output>", **{SHOWN: all_shown(frame, call.values, call.node)})
+
+
+def _text_field(frame: Frame, call: Call) -> Value:
+    """Showing the field is how it is used. Only its `value` is a secret."""
+    if literal(call.get(None, "kind")) != "password":
+        return UNKNOWN
+    return holding("<password_field>", value=read_secret(frame, "", call.node, "what is typed in a password field"))
+
+
+_displays: Behaviour = shows(SinkKind.DISPLAYED)
+
+MODEL = LibraryModel(
+    sources={
+        "get_ipython IPython.get_ipython": TaintSource(gives(Object("<ipython>"))),
+        "google.colab.userdata.get": _hosted_secret("Colab's secret", 0),
+        "kaggle_secrets.UserSecretsClient": TaintSource(gives(Object("<kaggle>"))),
+        "<kaggle>.get_secret": _hosted_secret("Kaggle's secret", 0),
+        "dbutils.secrets.{get,getBytes} databricks.sdk.runtime.dbutils.secrets.{get,getBytes}": _hosted_secret(
+            "Databricks's secret", 1
+        ),
+        "marimo.ui.text": TaintSource(_text_field),
+    },
+    sinks={
+        "<ipython>.{system,getoutput}": _shell_line,
+        "<ipython>.run_line_magic": _line_magic,
+        "<ipython>.run_cell_magic": _cell_magic,
+        "<ipython>.{displayhook,pinfo} marimo.output.{append,replace} displayHTML IPython.core.display.display "
+        "IPython.display.{display_html,display_markdown,display_json,display_pretty}": _displays,
+    },
+    propagators={
+        "marimo.App": gives(Object(APP)),
+        "IPython.display.{Markdown,HTML,JSON,Pretty,Code,Latex,Javascript,IFrame} "
+        "marimo.{md,Html,plain_text,json,tree,callout,vstack,hstack,accordion,as_html,ui.table}": _rich_output,
+    },
+)
