@@ -65,8 +65,11 @@ def test_the_main_job(clone, tmp_path, origin, python):
 def test_the_pre_commit_hook(clone, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_CONSTRAINT", os.fspath(PINS))
     hook = f"repos:\n  - repo: {clone[0].as_uri()}\n    rev: {clone[1]}\n    hooks:\n      - id: gcontext-ls\n"
-    commit_all(write_files(tmp_path, {".pre-commit-config.yaml": hook, "s.py": SCRIPT}))
+    others = {"a.sh": fill("KEY=sk_live_<<an:24>>\n"), "wide.txt": "text".encode("utf-16")}
+    commit_all(write_files(tmp_path, {".pre-commit-config.yaml": hook, "s.py": SCRIPT, **others}))
     command = sys.executable, "-m", "pre_commit", "run", "--all-files"
-    assert "s.py:4:1: " in call(*command, cwd=tmp_path, exit_code=1)
-    write_files(tmp_path, {"s.py": "print('fine')\n"})
+    output = call(*command, cwd=tmp_path, exit_code=1)
+    assert "s.py:4:1: " in output
+    assert "a.sh:1:5: " in output
+    write_files(tmp_path, {"s.py": "print('fine')\n", "a.sh": "true\n"})
     assert "Passed" in call(*command, cwd=tmp_path)

@@ -1,6 +1,7 @@
 """`check`: the editor's findings, for terminals and CI."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -65,6 +66,7 @@ def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tup
             yield from ((report, _shown(report.path)) for report in reports)
             if tally.checked % _COMMITS_BETWEEN_PROGRESS == 0:
                 print(f"Checked {tally.checked:,} of {history.length:,} commits…", file=sys.stderr)
+                gc.collect()  # Old versions of files refer to themselves, and `main` has made collections rare.
     except UserError as error:
         tally.fail(error)
 

@@ -44,6 +44,11 @@ def is_full_of_look_alikes(path: str, text: str) -> bool:
     return bool(re.search(_GENERATED_OR_TRANSLATED, f"/{path.lower()}"))
 
 
+def shows_examples(path: str) -> bool:
+    """Whether it is a sample such as `config.example.yaml`, or a page of a reference manual."""
+    return bool(re.search(r"(?i)example|sample|\.rst$", posixpath.basename(path)))
+
+
 def comment_marks(path: str, text: str) -> tuple[str, str] | None:
     """What starts and ends a comment. None for a format that has no comments, such as JSON, or that we do not know."""
     name = posixpath.basename(path).lower()

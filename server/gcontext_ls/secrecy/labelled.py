@@ -10,7 +10,7 @@ from gcontext_ls.secrecy.names import Holds, holds, is_vague, name_keywords, res
 from gcontext_ls.secrecy.randomness import has_random_run, looks_random
 from gcontext_ls.secrecy.structure import basic_password
 from gcontext_ls.secrecy.values import MAX_VALUE_LENGTH, is_mixed, is_password_digest, is_secret_value
-from gcontext_ls.text import Span
+from gcontext_ls.text import BOM, Span
 
 # What stands before the credential in an Authorization header.
 SCHEME = r"(?i:bearer|basic|token|bot|api-?key|key|ssws|oauth|[a-z]{2,12}-(?:api-key|auth-key|oauthtoken))[ ]+"
@@ -23,7 +23,7 @@ _COLOUR = r"(?:(?:\x1b|\\(?:x1[bB]|u001[bB]|033|e))\[[\d;]{0,20}m){0,4}"
 # The next three are what may stand between a name and its value.
 _IN_A_PAIR = r"""
     (?: ["']? ,? (?:[ ]"-\w",)?                                           # name: NAME, or option("--NAME", "-n",
-      | "[ ]\{ (?: \s++ (?:type|description|sensitive) [ ][^\n]++ ){0,3}  # Terraform's variable "NAME" {
+      | "[ ]\{ (?: \s++ (?:type|description|sensitive) [ ][^\r\n]++ ){0,3}  # Terraform's variable "NAME" {
     ) \s{1,40}+ ["']? (?:[Vv]alue|default|fallback) ["']? [ ]*+ [:=] [ ]*+ (?P<paired>["'])?
 """
 _IN_CODE = rf"""
@@ -41,8 +41,9 @@ _IN_CODE = rf"""
 """
 _IN_TEXT = rf"""
     (?: (?: \\?["'`]\]? | \*\* )?                                         # The name may be quoted, or bold
-        (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?: [:?]= | => | [:=](?!//|=) ) )
-        (?: \*\*[ ] | [ ][|>]-?\r?\n )?                                   # The end of the bold, or a block of YAML
+        (?: [ ]is:?[ ] | [ ]was[ ] | [ \t]{{0,20}}+ (?: [:?]= | => | <-[ ] | [:=](?!//|=) ) )
+        (?: \*\*[ ] | [ ][|>]-?[\r\n]++ )?                                 # The end of the bold, or a block of YAML
+      | (?: "> | </key>\s{{0,40}}+<string> )                     # XML's name="NAME">, or a property list
       | (?P<option>[ ])                                                   # --NAME value
     ) [ \t]{{0,20}}+ {_COLOUR} (?P<quote>b?\\?["'`])?
 """
@@ -52,11 +53,12 @@ _LABEL = rf"""(?x)
     (?: {SCHEME} (?:token=)? (?:["'][ ]\+[ ]["'])? )?                     # "Bearer " + "
 """
 # Commands that take a name and then its value, as Docker's `ENV` does.
-_SETS_A_NAME = r"\b(?:ENV|setenv|setx|set(?: -\w+)*) \Z"
+_SETS_A_NAME = r"\b(?:ENV|setenv|setx|config|set(?: -\w+)*) \Z"
 # A UUID, or a word and an id such as `session:…`.
 _LOOKUP_KEY = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[a-z]{3,}(?:[:/].*|(?:-[a-z]+)*-[0-9a-f]{32})"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _LONGEST_NAME = 60
+_REST_OF_LINE = re.compile(r"\S{1,400}+[ \t]*+(?:[\r\n]|\Z)")
 _QUOTED_VALUE = re.compile(r"[^\s\"'`\\\x1b]*+")
 _BARE_VALUE = re.compile(r"[^\s\"'`\\\x1b&;,<>]*+")
 _CONNECTION_STRING_VALUE = re.compile(r"[^\s\"'`\\\x1b;]*+")
@@ -158,7 +160,7 @@ def _promise_of(label: re.Match[str]) -> Holds:
     text, start, name = label.string, label.start(), label["name"]
     lead_in = text[max(start - 12, 0) : start]
     before = lead_in[-1:]
-    if label["option"] and not (name.startswith(("-", "requirepass")) or re.search(_SETS_A_NAME, lead_in)):
+    if label["option"] and not (name.startswith("-") or re.search(_SETS_A_NAME, lead_in) or _is_whole_line(label)):
         return Holds.NOTHING
     if label["listed"] and before in ("'", '"') and not name.startswith("-"):  # A list of names, such as columns.
         return Holds.NOTHING
@@ -166,10 +168,19 @@ def _promise_of(label: re.Match[str]) -> Holds:
         return Holds.NOTHING
     if before in (":", "!") and label[0].endswith(":"):  # A field of an ARN, or of a list of ciphers.
         return Holds.NOTHING
+    if before in ("?", "&") and "badge" in text[max(start - 100, 0) : start].rpartition("://")[2]:  # Made to be shown.
+        return Holds.NOTHING
     held = Holds.TOKEN if before in ("?", "&") and name.lower() == "key" else holds(name)
     if held and re.search(_INTRODUCES_AN_EXAMPLE, lead_in):
         return Holds.NOTHING
     return held
+
+
+def _is_whole_line(label: re.Match[str]) -> bool:
+    """As `password …` is in the configuration of msmtp, Redis or Gradle."""
+    indent = label.string[max(label.start() - 40, 0) : label.start()].rstrip(f" \t{BOM}")
+    is_first = indent.endswith(("\n", "\r")) or (not indent and label.start() < 40)
+    return is_first and not re.fullmatch(SCHEME, label[0]) and bool(_REST_OF_LINE.match(label.string, label.end()))
 
 
 def _is_code_or_prose(value: str, starts_a_sentence: bool) -> bool:

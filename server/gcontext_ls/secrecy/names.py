@@ -39,7 +39,7 @@ def words(name: str) -> tuple[str, ...]:
 def holds(name: str) -> Holds:
     if name in word_list("key_parameters"):
         return Holds.MAYBE_KEY
-    return Holds.NOTHING if len(name) > _MAX_NAME_LENGTH or name in word_list("request_ids") else _holds(name)
+    return Holds.NOTHING if len(name) > _MAX_NAME_LENGTH or name in word_list("identifiers") else _holds(name)
 
 
 @cache

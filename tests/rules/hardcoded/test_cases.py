@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from gcontext_ls.rules.silencing import silencing_edit
 from gcontext_ls.secrecy.data import word_list
+from gcontext_ls.text import apply_edits
 from tests.support.fakes import fill
-from tests.support.rules import findings
+from tests.support.rules import findings, source_of
 
 _ALL_CASES = [
     {**case, "id": f"{path.stem}/{case['id']}"}
@@ -55,6 +57,9 @@ def test_a_long_function_gets_the_same_findings_as_a_short_one():
         ("test_login.py", 'assert login("sk_live_<<hex:24>>")', "warning"),
         ("test_login.py", 'assert login(password="<<an:20>>")', "error"),
         ("test_login.py", 'print(login(password="<<pw>>"))', "warning"),
+        ("config.example.yaml", "password: <<pw>>", "info"),
+        ("guide.rst", "password: <<pw>>", "info"),
+        ("guide.rst", "sk_live_<<hex:24>>", "warning"),
         ("latest_login.py", 'assert login(password="<<pw>>")', "warning"),
     ],
 )
@@ -74,5 +79,34 @@ def test_what_a_test_suite_may_have_made_up_is_only_information(path, text, seve
     ids=["CRLF", "CR", "BOM", "stray byte"],
 )
 def test_the_way_a_file_is_saved_changes_nothing(saved):
-    texts = {case["id"]: fill(case["text"]) for case in CASES}
-    assert [name for name, text in texts.items() if is_reported(text) != is_reported(saved(text))] == []
+    files = {case["id"]: (fill(case["text"]), case.get("path", "script.py")) for case in _ALL_CASES}
+    changed = [
+        name for name, (text, path) in files.items() if is_reported(text, path) != is_reported(saved(text), path)
+    ]
+    assert changed == []
+
+
+@pytest.mark.parametrize(
+    ("path", "silenced"),
+    [
+        ("a.sh", "true\n  # IGNORE\n  curl \\\n    -H @\n"),
+        ("Dockerfile", "# IGNORE\r\nENV A=1 \\\r\n  B=@\r\n"),
+        ("a.yaml", "a:\n  # IGNORE\n  key: |\n    @\n"),
+        (".env", "# IGNORE\nKEY=@\n"),
+        ("a.ts", "// IGNORE\nuse('@');\n"),
+        ("a.sql", "-- IGNORE\nSELECT '@';\n"),
+        ("a.md", "<!-- IGNORE -->\nUse @.\n"),
+    ],
+)
+def test_a_comment_silences_a_key_in_text_of_any_kind(path, silenced):
+    silenced = silenced.replace("@", fill("sk_live_<<an:24>>"))
+    text = "".join(line for line in silenced.splitlines(keepends=True) if "IGNORE" not in line)
+    after = apply_edits(text, [silencing_edit(source_of(text, path), *findings(text, path))])
+    assert after == silenced.replace("IGNORE", "gcontext: ignore[hardcoded-secret]")
+    assert findings(after, path) == []
+
+
+@pytest.mark.parametrize(("path", "text"), [("a.json", '["@"]'), ("a.sh", "cat <<EOF\n@\nEOF\n")])
+def test_no_comment_is_offered_where_it_would_change_the_data(path, text):
+    text = text.replace("@", fill("sk_live_<<an:24>>"))
+    assert silencing_edit(source_of(text, path), *findings(text, path)) is None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source, TextSource
-from gcontext_ls.formats.text_files import is_env_file, is_full_of_look_alikes
+from gcontext_ls.formats.text_files import is_env_file, is_full_of_look_alikes, shows_examples
 from gcontext_ls.rules.hardcoded.fixes import is_surely_that_secret, move_to_store, use_stored_name
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
@@ -47,8 +47,8 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     shared, rotate it too.
 
     A value that is in your store is an error. A vendor's format, a private key, a JWT, a password in a URL, and a
-    likely value under a credential's name are warnings. A test suite makes such values up, so there all but a vendor's
-    format are only information.
+    likely value under a credential's name are warnings. A test suite or a sample makes such values up, so there all but
+    a vendor's format are only information.
 
     Every text file is searched, except a `.env` that git ignores. In a lock file, a translation, minified code or
     `.env.example`, only a stored value counts.
@@ -78,8 +78,9 @@ def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
 
 
 def _likely_secret(source: Source, found: Occurrence, is_test: bool) -> Problem:
-    may_be_made_up = is_test and found.credential.confidence < Confidence.VENDOR
-    verb = "Unless it is made up for this test, move" if may_be_made_up else "Move"
+    is_example = isinstance(source, TextSource) and shows_examples(source.path)
+    may_be_made_up = (is_test or is_example) and found.credential.confidence < Confidence.VENDOR
+    verb = "Unless it is made up, move" if may_be_made_up else "Move"
     advice = f"{verb} it to the secret store, and rotate it if it was ever shared."
     if _is_env_file(source):
         advice = _ENV_FILE_ADVICE
