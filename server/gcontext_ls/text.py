@@ -3,6 +3,7 @@
 A text is the file as saved: it may start with a BOM and use any line end. Offsets count code points.
 """
 
+import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -50,6 +51,12 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[position : edit.span.start], edit.text]
         position = edit.span.end
     return "".join([*pieces, text[position:]])
+
+
+def decoded(data: bytes) -> str:
+    """For a file that is never written back: without its BOM, and also from UTF-16, as PowerShell's `>` writes."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16", "replace") if is_utf16 else data.decode("utf-8-sig", "surrogateescape")
 
 
 def newline_of(text: str) -> str:

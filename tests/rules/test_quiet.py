@@ -80,6 +80,14 @@ def test_a_vague_name_is_hinted_at_once_where_it_is_declared():
     assert found(files[REGISTRY], {}, REGISTRY, stored=stored) == [("secret-vague-name", "hint")]
 
 
+@pytest.mark.parametrize(("read", "count"), [('environ["ACME_TOKEN"]', 1), ('getenv("ACME_TOKEN")', 0)])
+def test_a_missing_value_is_noted_only_in_a_script_that_needs_it(read, count):
+    assert (
+        found(f"import os\n\nkey = os.{read}\n", {REGISTRY: "ACME_TOKEN: ''\n"})
+        == [("secret-no-value", "info")] * count
+    )
+
+
 def test_a_name_in_the_wrong_case_will_fail_and_stays_a_warning():
     text = 'import os\n\nkey = os.environ["stripe_api_key"]\n'
     assert found(text, {REGISTRY: "STRIPE_API_KEY: ''\n"}) == [("secret-name-case", "warning")]
@@ -98,6 +106,23 @@ def test_a_name_in_the_wrong_case_will_fail_and_stays_a_warning():
 )
 def test_no_advice_to_go_on_inside_a_transaction(code):
     assert rules.marked(f"import httpx, psycopg\n{code}\n", "job.py", {}, only="script-unguarded") == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import httpx\nreplies = [httpx.get(url) for url in urls]",
+        "from anthropic.lib.tools.mcp import mcp_tool\nfor tool in tools:\n    print(mcp_tool(tool))",
+    ],
+)
+def test_no_advice_for_a_comprehension_or_a_librarys_own_helper(code):
+    assert found(code + "\n", {}, only="script-unguarded") == []
+
+
+def test_posting_a_report_is_disclosed_by_saying_so():
+    text = '"""Post the weekly report."""\nimport httpx\n\nhttpx.post("https://example.com/mail/send", json={})\n'
+    assert found(text, {}, "mail_report.py", only="script-undisclosed") == []
+    assert found(text, {}, "report.py", only="script-undisclosed") == [("script-undisclosed-write", "hint")]
 
 
 def test_a_loop_after_a_query_is_still_advised():

@@ -21,7 +21,7 @@ COMMANDS = {
     "runs": ("runs", "list what has run in this workspace"),
     "lock": ("lock", "pin the versions of a script's dependencies"),
     "promote": ("promote", "turn a script into a slash command"),
-    "init": ("init", "start a workspace"),
+    "init": ("init", "start a workspace, or adopt a folder that has scripts"),
     "secrets": ("secrets", "manage the names and values of secrets"),
     "login": ("cloud", "sign in to the gcontext cloud"),
     "logout": ("cloud", "forget the saved sign-in"),

@@ -85,7 +85,7 @@ def may_provide(distribution: str, dotted: str) -> bool:
     words = distribution.split("-")
     wanted = top_level.lower().replace("_", "")
     core = "".join(word for word in words if word not in _FILLERS)
-    return wanted in ("".join(words), core, core.removeprefix("py"), core.removesuffix("py"), *words)
+    return wanted in ("".join(words), core, core.removeprefix("py"), core.removesuffix("py"), words[0])
 
 
 def is_often_brought_in(distribution: str) -> bool:

@@ -1,6 +1,5 @@
 """The values to hide. They are more than the values to inject, which are those of one profile."""
 
-import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from gcontext_ls.disk import MAX_FILE_BYTES
+from gcontext_ls.disk import read_bytes
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import parse_dotenv
 from gcontext_ls.formats.text_files import is_env_file
@@ -17,6 +16,7 @@ from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.redactor import Audience, Redactor
 from gcontext_ls.store.account import TOKEN_VARIABLE, every_token
 from gcontext_ls.store.store import Store, fetched_values
+from gcontext_ls.text import decoded
 from gcontext_ls.workspace.walk import walk_folders
 
 # The search below a project's root goes level by level, and ends after this many folders.
@@ -112,13 +112,9 @@ def _names_in(folder: Path) -> list[str]:
 def _entries_of(file: Path) -> Iterator[tuple[str, str]]:
     """Every value that a line gives, even one that a later line replaces or that is commented out."""
     try:
-        if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:  # Opening a named pipe would wait for ever.
-            return
-        data = file.read_bytes()
-    except OSError:
+        text = decoded(read_bytes(file))
+    except UserError:
         return
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell's `>` writes.
-    text = data.decode("utf-16", "replace") if is_utf16 else data.decode("utf-8-sig", "surrogateescape")
     dotenv = parse_dotenv(text)
     yield from dotenv.values(os.environ).items()
     yield from ((entry.name, entry.value) for entry in dotenv.entries)

@@ -1,4 +1,4 @@
-"""The files that a new workspace starts with."""
+"""The files that a new workspace starts with, in a folder that has no scripts."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from gcontext_ls.formats.header.edits import render_header
 from gcontext_ls.semantic.drift import checksums
 from gcontext_ls.workspace.roots import find_root, named_root
 
-_REGISTRY = """\
+NEW_REGISTRY = """\
 # The names of this workspace's secrets, each with a description. Never a value.
 # Add one with: gcontext-ls secrets register STRIPE_API_KEY --description "Read-only key"
 """
@@ -56,7 +56,7 @@ def init_workspace(folder: Path) -> list[Path]:
     sample = _sample()
     is_taken = any((folder / path).parent.exists() for path in sample)
     in_use = folder.is_dir() and find_root(folder) == folder
-    files = {layout.REGISTRY_NAME: _REGISTRY} | ({} if in_use or is_taken else sample)
+    files = {layout.REGISTRY_NAME: NEW_REGISTRY} | ({} if in_use or is_taken else sample)
     written = [folder / path for path in files if not (folder / path).exists() and not (folder / path).is_symlink()]
     for path in written:
         write_text(path, files[path.relative_to(folder).as_posix()], replace=False)

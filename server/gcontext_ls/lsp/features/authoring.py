@@ -10,6 +10,7 @@ from lsprotocol import types
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import CommandHandler, Result, server
+from gcontext_ls.lsp.threads import on_thread
 from gcontext_ls.text import BOM
 from gcontext_ls.workspace.folder import Workspace
 
@@ -19,10 +20,31 @@ if TYPE_CHECKING:
 
 @server.executes("init")
 async def init(arguments: Arguments) -> Result:
+    from gcontext_ls.workspace.adoption import adopt, plan_adoption
     from gcontext_ls.workspace.starter import init_workspace
 
-    created = init_workspace(server.folder_at(arguments.uri))
-    return {"uris": [path.as_uri() for path in created]}
+    folder = server.folder_at(arguments.uri)
+    plan = await on_thread(partial(plan_adoption, folder, server.store))
+    if plan is None:
+        uris = [path.as_uri() for path in init_workspace(folder)]
+        return {"uris": uris, "message": f"This folder is {'now' if uris else 'already'} a gcontext workspace."}
+    if not plan.steps:
+        return {"uris": [], "message": plan.summary}
+    server.require_trust()  # Its `.env` would reach the runs of other workspaces.
+    if await server.ask(plan.summary, "Adopt", "Cancel") != "Adopt":
+        return {"uris": []}
+    message = await on_thread(partial(adopt, plan))
+    server.files.follow_disk()
+    return {"uris": [(plan.root / name).as_uri() for name in plan.new_texts], "message": server.redact(message)}
+
+
+@server.handles("gcontext/invitesAdoption")
+async def invites_adoption(params: Any) -> Result:
+    from gcontext_ls.workspace import adoption
+
+    return {
+        "invites": await on_thread(partial(adoption.invites_adoption, server.folder_at(Arguments.parse(params).uri)))
+    }
 
 
 @server.executes("saveAsScript")

@@ -51,6 +51,8 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
     """
     for index, faults in source.collect(_faults, services) if services(source) else ():
         for span, cause, edit in faults:
+            if cause == _UNGUARDED and not edit and not source.project.meets_connector:
+                continue  # A comprehension is written to give all of its items or none.
             edits = (Edit(source.locate(index, edit.span), edit.text),) if edit else ()
             yield Problem(
                 source.locate(index, span),

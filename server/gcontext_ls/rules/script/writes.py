@@ -61,7 +61,7 @@ def tells_of_change(text: str) -> bool:
         verbs = word_list("changing") | word_list("disclosing")
         if said and not word_list("listing").isdisjoint(_stems(said[0])):
             verbs = frozenset({"write"})
-        elif word_list("listing").isdisjoint(said):
+        elif word_list("listing").isdisjoint(said) or said[0] in ("email", "mail", "post"):  # "Post the report"
             verbs |= word_list("disclosing_or_nouns")
         for word in said:
             if word in _NEGATIONS:

@@ -24,6 +24,7 @@ from gcontext_ls.text import Located
 # Set by the system or by CI. The classifier has its doubts about some, but nobody could be asked for their values.
 _PROVIDED = re.compile(
     r"(?:XDG|LC|SSH|DBUS|GITHUB|RUNNER|CI|PYTHON|CONDA|UV|PROGRAM|SYSTEM|HOME|USER|COMPUTER|WIN)\w*|\w*APPDATA|COMSPEC"
+    r"|PATH|PWD|SHELL|TERM|LANG|LOGNAME|DISPLAY|EDITOR|TE?MP|TMPDIR|VIRTUAL_ENV"
 )
 # Settings that say which account a key belongs to. They differ for each user, as the key does.
 _ACCOUNT_SETTINGS = ("_URL", "_HOST", "_DOMAIN", "_SUBDOMAIN", "_EMAIL", "_USER", "_USERNAME", "_ID")
@@ -97,6 +98,12 @@ def _undeclared_names(source: PythonSource) -> dict[str, _Undeclared]:
     return {name: verdict for name, required in names.items() if (verdict := _judge(source, name, required))}
 
 
+def is_worth_declaring(name: str, required: bool) -> bool:
+    """Whether each person who runs a script must bring a value for a name that it reads."""
+    is_needed = is_credential_name(name) or (required and not _PROVIDED.fullmatch(name))
+    return is_needed and name.isidentifier() and is_quotable(name) and not name.endswith("_SOCK")
+
+
 def _judge(source: PythonSource, name: str, required: bool) -> _Undeclared | None:
     project = source.project
     if not is_well_spelt(name) or not is_quotable(name) or is_vague_secret(name) or name.endswith("_SOCK"):
@@ -167,6 +174,8 @@ def _declared_names(source: PythonSource | ManifestSource | RegistrySource) -> I
     if isinstance(source, PythonSource):
         reads = reads_by_name(source)
         declared = (name for name in reads if name in source.project.declared and name not in declared_settings(source))
-        return [Located(name, reads[name][0].span) for name in declared]
+        # Of a name that the script can do without, the finding where it is declared is enough.
+        wanted = (name for name in declared if source.project.meets_connector or _is_required(source).get(name))
+        return [Located(name, reads[name][0].span) for name in wanted]
     names = source.manifest.secrets if isinstance(source, ManifestSource) else [e.name for e in source.registry.entries]
     return {name.value: name for name in reversed(names)}.values()

@@ -70,5 +70,5 @@ SDK_CALL_CHAINS = ("googleapiclient",)
 # Methods and attributes that concern the client itself, or that only compute.
 SDK_OFFLINE = (
     *("close", "construct_event", "generate_presigned_url", "headers", "items", "keys", "logger", "retry_handlers"),
-    *("set_timeout", "to_dict", "values"),
+    *("lib", "set_timeout", "to_dict", "types", "values"),
 )
