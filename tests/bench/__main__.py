@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.bench import editor, scrubber, terminal
+from tests.bench import editor, scrubber, sealing, terminal
 
 PARTS = {
     part.__name__: part
@@ -11,6 +11,7 @@ PARTS = {
         editor.start,
         terminal.runs,
         scrubber.scrubber,
+        sealing.sealing,
         terminal.check,
         editor.requests,
         editor.scale,

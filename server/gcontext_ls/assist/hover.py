@@ -54,6 +54,8 @@ def _about_secret(project: Project, name: str) -> str:
     place = "on this machine" + ("" if project.profile.is_only_one else f", in the profile `{project.profile.name}`")
     if project.profile.marks.get(name):
         place += ". It is a setting, and is never hidden."
+    if hosts := project.profile.seals.get(name):
+        place += f". It is **sealed** to {', '.join(_code(project, host) for host in hosts)}: scripts get a stand-in."
     paragraphs = [
         f"{_code(project, name)}: **{'set' if name in project.stored else 'not set'}** {place}",
         _MARKUP.sub(r"\\\g<0>", " ".join(project.redactor.redact_message(project.description_of(name)).split())),

@@ -28,8 +28,10 @@ def runs(options: argparse.Namespace) -> int:
             ending = ("-", "-") if run.duration is None else (str(run.exit_code), f"{run.duration:.2f} s")
             rows.append((f"{started:%Y-%m-%d %H:%M:%S}", run.origin, run.profile, *ending, run.command_line))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
+        for row, details in zip(rows, [[], *(run.key_destinations for run, _ in listed)], strict=True):
             print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+            for line in details:
+                print(f"    {line}")
     else:
         print(f"Nothing has run in {root}." if root else "Nothing has run outside a workspace.")
     return 0

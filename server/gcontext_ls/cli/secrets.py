@@ -10,6 +10,7 @@ from typing import Any
 
 from gcontext_ls.cli.importing import ask_before_replacing, import_file
 from gcontext_ls.cli.prompt import open_browser, read_piped, read_value
+from gcontext_ls.cli.sealing import seal, unseal
 from gcontext_ls.cloud import names as cloud
 from gcontext_ls.cloud.form import open_form, save_form
 from gcontext_ls.errors import UserError
@@ -50,7 +51,7 @@ def declare_secrets(parser: argparse.ArgumentParser) -> None:
         added = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         added.set_defaults(action=run)
         added.add_argument("--profile", metavar="P", default=argparse.SUPPRESS, help=_PROFILE_HELP)
-        if run in (_register, _unregister, _set, _unset):
+        if run in (_register, _unregister, _set, _unset, seal, unseal):
             added.add_argument("name", metavar="NAME")
         if run in (_set, _unset):
             added.add_argument("-y", "--yes", action="store_true", help="even if another workspace uses the value")
@@ -67,6 +68,10 @@ def declare_secrets(parser: argparse.ArgumentParser) -> None:
     kind.add_argument("--from-command", metavar="CMD", help="run CMD for the value whenever a run needs it")
     kind.add_argument("--link", action="store_true", help="use the default profile's value")
     action("unset", _unset, "remove a value, and keep its name")
+    sealing = action("seal", seal, "give runs a stand-in, and send the real value only to these hosts")
+    sealing.add_argument("hosts", nargs="*", metavar="HOST[:PORT]", help="by default, the vendor's or the scripts'")
+    sealing.add_argument("-y", "--yes", action="store_true", help="take the hosts that the scripts name")
+    action("unseal", unseal, "give runs the real value again")
     importing = action("import", import_file, "take the entries of a .env file")
     importing.add_argument("file", type=Path, metavar="FILE")
     importing.add_argument("-y", "--yes", action="store_true", help="take what is proposed, and replace no value")
@@ -230,6 +235,8 @@ def _table(statuses: list[SecretStatus], store: Store) -> str:
     for name, description, modules, present in statuses:
         about = f"{description} ({', '.join(modules)})" if modules else description
         kinds = [f"[{label}]" for key, label in _KINDS.items() if notes.get(name, {}).get(key)]
+        if hosts := notes.get(name, {}).get("hosts"):
+            kinds.append(f"[sealed to {', '.join(hosts)}]")
         printable = " ".join([*kinds, _CONTROLS.sub(" ", about).strip()])
         lines.append(f"{'set' if present else 'missing':7}  {name:{width}}  {printable}".rstrip())
     return "\n".join(lines)

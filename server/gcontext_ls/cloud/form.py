@@ -11,10 +11,12 @@ from gcontext_ls.store.account import cloud_names, current_account
 from gcontext_ls.store.checks import check_values
 from gcontext_ls.store.form.page import Answer, FormState, Submission, parse_submission
 from gcontext_ls.store.profiles import is_agent
+from gcontext_ls.store.seals import unseal
 from gcontext_ls.store.store import NameTaken, Store
 from gcontext_ls.workspace import registry
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.roots import require_reach
+from gcontext_ls.workspace.seals import sealing_warnings
 from gcontext_ls.workspace.sharing import describe_users, other_users
 
 if TYPE_CHECKING:
@@ -55,6 +57,8 @@ def save_form(
         users = other_users(store, changed)
         keep = changed.difference(form.replace, form.remove) | users.keys()
         lost = store.set(form.values, form.remove, keep=keep, notes=form.notes)
+        for name in form.unseal:
+            unseal(store, name)
         if workspace is None:
             store.add_blank_lines(new_names)  # With no registry, a line in the store is what lists a name.
     except NameTaken as error:
@@ -74,6 +78,9 @@ def save_form(
         sentences.append(f"This workspace now uses the profile {store.profile}.")
     if replaced := [name for name in lost if name in form.values]:
         sentences.append(f"Replaced the old value of {', '.join(replaced)}.")
+    if sealed := [name for name, note in form.notes.items() if "hosts" in note]:
+        sentences += [f"Sealed {name} to {', '.join(store.seals()[name])}." for name in sealed]
+        sentences += sealing_warnings(store, sealed)
     return Answer(True, " ".join(sentences), warning=bool(failures))
 
 

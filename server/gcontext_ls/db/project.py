@@ -48,6 +48,7 @@ class Profile(NamedTuple):
     settings: Sequence[str] = ()  # Those of them that were not stored for another workspace.
     sources: Mapping[str, str] = {}  # "command" or "link", for a name whose value is kept elsewhere.
     linkable: Sequence[str] = ()  # The names that the default profile has, if this is another one.
+    seals: Mapping[str, Sequence[str]] = {}  # The hosts of each sealed name.
 
 
 class Project:

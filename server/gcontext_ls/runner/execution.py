@@ -2,9 +2,10 @@
 
 import marshal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gcontext_ls.db.project import merge_settings
 from gcontext_ls.errors import UserError
@@ -24,6 +25,9 @@ from gcontext_ls.workspace.environments import Environment, Venv
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.sharing import ProfileUndecided
 
+if TYPE_CHECKING:
+    from gcontext_ls.runner.sealing.session import SealedRun
+
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
 _MARSHAL_VERSION = 4  # Every Python that a script may ask for reads it.
 
@@ -38,14 +42,15 @@ def execute_script(job: Job, store: Store, console: Console, debug: InviteDebugg
         injected = values.with_settings(plan.settings, stored)
         venv = _ready_venv(plan, values, console, until)
         path = str(job.path.absolute()) if job.path else ""
-        debugger = debug(values.redactor) if debug else None
+        sealed = _sealed_run(values, injected)
+        debugger = debug(sealed.redactor() if sealed else values.redactor) if debug else None
         message = marshal.dumps((plan.code, path, [str(job.path or "-c"), *job.args], debugger), _MARSHAL_VERSION)
         # The launcher ignores its argument, which is there for people who read a list of processes.
         command = [str(venv.python), LAUNCHER, path]
         launch = Launch(command, script_variables(injected, venv), job.working_folder, message)
         script = plan.script or path or "<code>"
         run = history.Run(time.time(), job.origin, script, arguments=job.args)
-        return _run_and_record(launch, console, values, plan.timeout, job.root, run)
+        return _run_and_record(launch, console, values, sealed, plan.timeout, job.root, run)
     return ExitStatus(128 + console.stop_signal)
 
 
@@ -71,7 +76,7 @@ def execute_shell(job: ShellJob, store: Store, console: Console) -> ExitStatus:
     run = history.Run(time.time(), job.origin, "<shell>", arguments=[job.command])
     with ExitStack() as until:
         launch = shell_launch(job.command, variables, job.cwd, until)
-        return _run_and_record(launch, console, values, job.timeout, job.root, run)
+        return _run_and_record(launch, console, values, _sealed_run(values, injected), job.timeout, job.root, run)
 
 
 def lock_script(job: Job, store: Store, console: Console) -> str:
@@ -90,8 +95,22 @@ def interpreter_for(job: Job, store: Store, console: Console) -> Path:
     return linked.python if linked.python.exists() else venv.python
 
 
+def _sealed_run(values: RunValues, injected: Mapping[str, str]) -> "SealedRun | None":
+    if not values.store.seals():
+        return None
+    from gcontext_ls.runner.sealing.session import SealedRun
+
+    return SealedRun(values, injected)
+
+
 def _run_and_record(
-    launch: Launch, console: Console, values: RunValues, limit: float, root: Path | None, run: history.Run
+    launch: Launch,
+    console: Console,
+    values: RunValues,
+    sealed: "SealedRun | None",
+    limit: float,
+    root: Path | None,
+    run: history.Run,
 ) -> ExitStatus:
     """`run` comes with its arguments as they were given, and is recorded with them masked."""
 
@@ -102,10 +121,13 @@ def _run_and_record(
             script=script, profile=values.store.profile, arguments=masked_arguments(run.arguments, values.redactor)
         )
         history.append(root, run)
-        return values.redactor
+        return sealed.redactor() if sealed else values.redactor
 
     started = time.monotonic()
-    status = run_child(launch, console, on_start, limit)
+    with sealed.serving(launch, console) if sealed else nullcontext(launch) as launch:
+        status = run_child(launch, console, on_start, limit)
+    if sealed:
+        run = run._replace(sent=sealed.report.sent, strays=sealed.report.strays)
     history.append(root, run._replace(exit_code=status.exit_code, duration=round(time.monotonic() - started, 3)))
     return status
 

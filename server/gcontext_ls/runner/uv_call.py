@@ -35,6 +35,10 @@ def call_uv(plan: RunPlan, arguments: list[str], values: RunValues, console: Con
         with generated_script(plan.recipe, variables.login_urls) as (script, piped):
             command = [uv.find_uv_bin(), *arguments, option, "--script", str(script), "--color=never"]
             launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=bool(piped))
+            if values.store.seals():  # A package's build runs its author's code.
+                from gcontext_ls.runner.sealing.confinement import confined
+
+                launch = confined(launch, values.store)
             status = run_child(launch, quiet_console, lambda: redactor, limit)
             if console.stop_signal:
                 raise Stopped

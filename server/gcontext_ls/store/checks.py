@@ -44,10 +44,20 @@ def check_values(values: Mapping[str, str]) -> None:
             )
 
 
+def check_sealed(name: str, note: Note, value: str | None) -> None:
+    from gcontext_ls.secrecy.sealable import require_sealable
+
+    if note.get("plain"):
+        raise UserError(f"{name} is sealed, so it cannot be a setting. Unseal it first.")
+    require_sealable(name, value)
+
+
 def check_note(name: str, note: Note, value: str | None) -> None:
     check_name(name)
     if note.get("plain") and value and holds_credential(value):
         raise UserError(f"The value of {name} holds a credential, so it cannot be a setting. Store it as a secret.")
+    if "hosts" in note:
+        require_person("seal a key")
     if "command" in note:
         require_person("set a command that fetches a value")
         if not note["command"].strip() or _NOT_TEXT.search(note["command"]) or find_credentials(note["command"]):

@@ -19,7 +19,7 @@ from gcontext_ls.versioned import DamagedFile, read_versioned
 DEFAULT = "default"
 AGENT_VARIABLE = "GCONTEXT_AGENT"  # Set in the MCP server, and so in every process that an agent starts through it.
 _FORMAT = 1
-_REMEDY = "Mend it, or delete it and run `gcontext-ls secrets use` in each workspace again. No stored value is in it."
+_REMEDY = "Mend it, or delete it and run `gcontext-ls secrets use` and `secrets seal` again. No stored value is in it."
 # In lower case, as a profile names a file and some file systems ignore case.
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
@@ -30,7 +30,11 @@ class Note(TypedDict, total=False):
     plain: bool  # True for a setting and False for a secret. Without it, the name and the value decide.
     command: str  # It prints the value.
     link: bool  # The value is that of the default profile.
+    hosts: list[str]  # It is sealed to these.
     owners: list[str]  # The workspaces from which it was stored.
+
+
+_NOTE_TYPES = {"plain": bool, "command": str, "link": bool, "hosts": list, "owners": list}
 
 
 class KnownWorkspace(TypedDict, total=False):
@@ -64,7 +68,13 @@ def read_profiles() -> Profiles:
     if not (
         isinstance(profiles, dict)
         and all(_PROFILE_NAME.fullmatch(name) for name in profiles)
-        and all(_is_table(notes, plain=bool, command=str, link=bool, owners=list) for notes in profiles.values())
+        and all(_is_table(notes, **_NOTE_TYPES) for notes in profiles.values())
+        and all(
+            isinstance(host, str)
+            for notes in profiles.values()
+            for note in notes.values()
+            for host in note.get("hosts", ())
+        )
         and _is_table(workspaces, profile=str, inode=int)
         and all(each.get("profile", DEFAULT) in (DEFAULT, *profiles) for each in workspaces.values())
     ):

@@ -15,7 +15,7 @@ from gcontext_ls.formats.dotenv.edits import with_blank_lines
 from gcontext_ls.formats.dotenv.parser import Dotenv
 from gcontext_ls.secrecy.classifier import holds_credential
 from gcontext_ls.store import keychain
-from gcontext_ls.store.checks import check_note, check_values, is_storable_name
+from gcontext_ls.store.checks import check_note, check_sealed, check_values, is_storable_name
 from gcontext_ls.store.envfile import EnvFile
 from gcontext_ls.store.home import home_folder, write_private
 from gcontext_ls.store.profiles import (
@@ -181,6 +181,10 @@ class Store:
         """The command of each name that has one. A value that was stored by other means wins over it."""
         return {name: note["command"] for name, note in self.notes().items() if "command" in note}
 
+    def seals(self) -> dict[str, list[str]]:
+        """The hosts of each sealed name."""
+        return {name: note["hosts"] for name, note in self.notes().items() if "hosts" in note}
+
     def marks(self, values: Mapping[str, str | None]) -> dict[str, bool]:
         """Whether a person marked a name as a setting. That does not cover a key that was put there since."""
         notes = self.notes()
@@ -250,6 +254,9 @@ class Store:
                 keeps_value = name in old and values.get(name, old[name]) == old[name]
                 if keeps_value and note.get("plain") and not old_notes.get(name, {}).get("plain"):
                     require_person("make a stored secret readable")
+            for name in {*values, *notes}:
+                if "hosts" in old_notes.get(name, {}) | notes.get(name, {}):
+                    check_sealed(name, notes.get(name, {}), values.get(name, old.get(name)))
             lost = self._old_values_lost(dotenv, old, dict.fromkeys(remove, "") | dict(values), notes)
             if taken := [name for name in lost if name in keep]:
                 raise NameTaken(taken)
@@ -304,8 +311,10 @@ class Store:
                         known.add_workspace(self.root)
                         earlier = [] if name in replaced else note.get("owners", [])
                         note["owners"] = sorted({*earlier, str(self.root)})
+                elif name in removed:  # A seal stays, for the value that comes next.
+                    note = Note(hosts=note["hosts"]) if "hosts" in note else Note()
                 note |= new.get(name, {})
-                if note and (name in stored or name not in removed):
+                if note:
                     notes[name] = note
 
 

@@ -36,6 +36,8 @@ class Run(NamedTuple):
     arguments: Sequence[str] = ()  # Masked.
     exit_code: int | None = None  # None while it runs, and for good if gcontext-ls was killed.
     duration: float | None = None
+    sent: Mapping[str, Sequence[str]] = {}  # For each sealed key, the hosts that got its real value.
+    strays: Mapping[str, Sequence[str]] = {}  # And those that got its stand-in.
 
     @property
     def command_line(self) -> str:
@@ -44,6 +46,12 @@ class Run(NamedTuple):
 
         line = " ".join([self.script, *(each if each[:1] == "«" else shlex.quote(each) for each in self.arguments)])
         return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+
+    @property
+    def key_destinations(self) -> list[str]:
+        """For a person to read."""
+        sent = [f"{name} went to {', '.join(hosts)}" for name, hosts in self.sent.items()]
+        return sent + [f"a stand-in for {name} went to {', '.join(hosts)}" for name, hosts in self.strays.items()]
 
     def masked(self, redactor: Redactor) -> "Run":
         """Without the values that have been stored since it ran."""
@@ -105,7 +113,8 @@ def _parse(line: bytes) -> Run | None:
         fields = json.loads(line)
         run = Run(**{name: fields[name] for name in Run._fields if name in fields})
         time.localtime(float(run.started))  # It raises for a time that cannot be shown.
-        has_texts = all(isinstance(each, str) for each in (run.origin, run.script, run.profile, *run.arguments))
+        hosts = [host for places in (run.sent, run.strays) for name in dict(places) for host in places[name]]
+        has_texts = all(isinstance(each, str) for each in (run.origin, run.script, run.profile, *run.arguments, *hosts))
         has_numbers = all(
             isinstance(each, int | float) for each in (run.started, run.exit_code or 0, run.duration or 0)
         )

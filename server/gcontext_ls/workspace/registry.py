@@ -18,12 +18,14 @@ from gcontext_ls.store.account import cloud_names
 from gcontext_ls.store.checks import check_name, is_storable_name
 from gcontext_ls.store.form.page import FormState, SecretStatus
 from gcontext_ls.store.home import home_folder, lock_on
+from gcontext_ls.store.profiles import is_agent
 from gcontext_ls.store.store import Store
 from gcontext_ls.text import Edit, LineIndex, apply_edits
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.known_values import known_values
 from gcontext_ls.workspace.readable import require_readable
+from gcontext_ls.workspace.seals import proposed_hosts
 from gcontext_ls.workspace.sharing import describe_profile
 
 if TYPE_CHECKING:
@@ -63,7 +65,9 @@ def form_state(project: Project, asked_for: Sequence[str] = ()) -> FormState:
     profile = project.profile
     settings = [name for name, is_setting in profile.marks.items() if is_setting]
     linkable = [name for name in profile.linkable if _is_showable(project, name)]
-    return FormState(secrets, stored, first[0] if first else None, profile.name, settings, profile.sources, linkable)
+    proposed = None if is_agent() else proposed_hosts(project, [status.name for status in secrets])
+    focus = first[0] if first else None
+    return FormState(secrets, stored, focus, profile.name, settings, profile.sources, linkable, profile.seals, proposed)
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def describe_profile(store: Store) -> Profile:
         settings=[name for name in marks if marks[name] and root in notes[name].get("owners", [root])],
         sources={name: key for name, note in notes.items() for key in ("command", "link") if key in note},
         linkable=[] if store.profile == DEFAULT else list(Store.default().peek()),
+        seals=store.seals(),
     )
 
 

@@ -18,6 +18,8 @@ class Launch(NamedTuple):
     cwd: Path
     feed: bytes = b""  # Sent through a pipe, for what must stay off the command line and the disk.
     feeds_stdin: bool = False  # The feed arrives on standard input, and not on a descriptor of its own.
+    # On Linux, a file and the arguments of its function `confine`, which is called between fork and exec.
+    before_exec: tuple[str, tuple[object, ...]] | None = None
 
     def __repr__(self) -> str:
         return f"Launch({self.command[0]!r})"  # The rest holds values.

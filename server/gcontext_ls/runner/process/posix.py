@@ -92,6 +92,7 @@ class Tree:
             "command": list(launch.command),
             "variables": dict(launch.variables),
             "cwd": str(launch.cwd.absolute()),
+            "before_exec": launch.before_exec,
             "has_feed": bool(launch.feed) and not launch.feeds_stdin,
             # Only the terminal's own process group may read it, and gets its Ctrl-C and Ctrl-Z.
             "group": os.getpgrp() if attached and _has_terminal() else None,

@@ -7,6 +7,7 @@ It runs under `python -I -S`, and so imports only the standard library.
 """
 
 import contextlib
+import functools
 import marshal
 import os
 import select
@@ -83,6 +84,14 @@ def _with_descendants(roots: list[int], parents: dict[int, int]) -> list[int]:
     return list(dict.fromkeys(family))
 
 
+@functools.cache
+def _confiner(path: str) -> Any:
+    names: dict[str, Any] = {"__name__": "confiner"}
+    with open(path, "rb") as file:  # noqa: PTH123
+        exec(compile(file.read(), path, "exec"), names)
+    return names["confine"]
+
+
 class Family:
     """A command, and every process that descends from it."""
 
@@ -94,6 +103,7 @@ class Family:
         variables = request["variables"] | {MARK_VARIABLE: self._mark}
         if request["has_feed"]:
             variables[FEED_VARIABLE] = str(feed)
+        before_exec = request["before_exec"]
         self.leader = subprocess.Popen(
             request["command"],
             stdin=stdin,
@@ -104,6 +114,7 @@ class Family:
             env=variables,
             process_group=request["group"],
             start_new_session=not self.shares_terminal,
+            preexec_fn=functools.partial(_confiner(before_exec[0]), *before_exec[1]) if before_exec else None,
         )
 
     def reap(self) -> bool:
@@ -157,6 +168,9 @@ def _serve_one(owner: socket.socket, wakeups: int, adopts: bool) -> None:
         family = Family(request, descriptors, adopts)
     except OSError as error:
         send(owner, f"{error.strerror} ({error.filename})" if error.filename else error.strerror)
+        return
+    except subprocess.SubprocessError:
+        send(owner, "the system refused to confine it, which a profile with sealed keys requires")
         return
     finally:
         for descriptor in descriptors:

@@ -141,7 +141,10 @@ function pointAtFault(row) {
 /** A `Submission` of page.py. */
 function submission(edited, choice) {
   const changes = { values: Object.create(null), remove: [], add: {}, replace: [], link: [], settings: [], secrets: [] };
+  Object.assign(changes, { seal: Object.create(null), unseal: [] });
   for (const row of edited) {
+    if (row.resealed && row.hosts === false) changes.unseal.push(row.name);
+    else if (row.resealed) changes.seal[row.name] = row.hosts;
     if (!row.listedName) changes.add[row.name] = row.description;
     if (row.removed) changes.remove.push(row.name);
     if (row.linked) changes.link.push(row.name);

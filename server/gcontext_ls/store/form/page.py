@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.profiles import DEFAULT, Note
+from gcontext_ls.store.seals import seal_note
 from gcontext_ls.text import BOM
 
 MAX_PAYLOAD_BYTES = 4 * 1024 * 1024
 _FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list, "link": list}
 _FIELDS |= {"settings": list, "secrets": list, "replaceShared": list, "profile": str, "newProfile": str}
+_FIELDS |= {"seal": dict, "unseal": list}
 
 
 class SecretStatus(NamedTuple):
@@ -36,6 +38,8 @@ class FormState(NamedTuple):
     settings: Sequence[str] = ()
     sources: Mapping[str, str] = {}  # "command" or "link", for a name whose value is kept elsewhere.
     linkable: Sequence[str] = ()  # The names that the default profile has, if this is another one.
+    seals: Mapping[str, Sequence[str]] = {}  # The hosts of each sealed name.
+    proposed: Mapping[str, Sequence[str]] | None = None  # Hosts to offer. None in a form that an agent opened.
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"secrets": [status._asdict() for status in self.secrets]}
@@ -49,6 +53,7 @@ class Submission:
     replace: list[str]  # The names whose stored value the person agreed to replace.
     replace_shared: list[str]  # The same, although another workspace uses it.
     notes: dict[str, Note]
+    unseal: list[str]
     profile: str  # The one that the page showed, if it says.
     new_profile: str  # To make, bind, and save in.
 
@@ -78,8 +83,11 @@ def parse_submission(payload: str) -> Submission:
     notes = {name: Note(plain=False) for name in sent.get("secrets", ())}
     notes |= {name: Note(plain=True) for name in sent.get("settings", ())}
     notes |= {name: Note(link=True) for name in sent.get("link", ()) if name not in values}
+    for name, hosts in sent.get("seal", {}).items():
+        notes[name] = notes.get(name, {}) | seal_note(name, hosts.replace(",", " ").split())
     profiles = sent.get("profile", ""), sent.get("newProfile", "")
-    return Submission(values, sent.get("remove", []), add, replace, sent.get("replaceShared", []), notes, *profiles)
+    remove, shared, unseal = (sent.get(key, []) for key in ("remove", "replaceShared", "unseal"))
+    return Submission(values, remove, add, replace, shared, notes, unseal, *profiles)
 
 
 def _is_field(key: str, content: Any) -> bool:

@@ -14,7 +14,7 @@ const SOURCES = { command: "From a command", link: "Linked to default" };
 /** The names that have a value in the profile, which other workspaces may share. */
 const stored = new Set();
 /** The latest `FormState` of page.py. */
-let shown = { settings: [], sources: {}, linkable: [] };
+let shown = { settings: [], sources: {}, linkable: [], seals: {}, proposed: null };
 
 class Row {
   static added = 0;
@@ -23,6 +23,8 @@ class Row {
   revealed = false;
   /** Whether it is a setting. It is null until the user says. */
   plain = null;
+  /** The hosts to seal it to as they are typed, or false to unseal it. It is null until the user says. */
+  seal = null;
   /** Whether the row said Set before the user typed in it. If not, replacing a value needs their consent. */
   shownAsSet = false;
 
@@ -41,6 +43,10 @@ class Row {
     this.part(".naming").hidden = Boolean(name);
     this.part(".new-name").addEventListener("input", () => (this.consent.checked = false));
     this.part(".plain input").addEventListener("input", ({ target }) => (this.plain = target.checked));
+    this.part(".hosts").addEventListener("input", ({ target }) => (this.seal = target.value));
+    this.part(".seal label input").addEventListener("input", ({ target }) => {
+      this.seal = target.checked && (this.savedHosts || (shown.proposed[this.name] ?? []).join(" "));
+    });
     this.part(".link").addEventListener("click", () => this.toggle("linked"));
     this.item.addEventListener("input", () => this.changed());
     this.part(".reveal").addEventListener("click", () => this.toggle("revealed"));
@@ -69,10 +75,28 @@ class Row {
     return this.plain ?? shown.settings.includes(this.name);
   }
 
+  get savedHosts() {
+    return shown.seals[this.name]?.join(" ") ?? false;
+  }
+
+  get hosts() {
+    return this.seal ?? this.savedHosts;
+  }
+
+  /** Whether the seal differs from the saved one. That of a row with no value to seal does not count. */
+  get resealed() {
+    return this.offersSeal && this.hosts !== this.savedHosts;
+  }
+
+  get offersSeal() {
+    const hasValue = this.typed || (stored.has(this.name) && !this.removed);
+    return Boolean(this.savedHosts || (hasValue && !this.isSetting && shown.proposed));
+  }
+
   get edited() {
     const isNamed = !this.listedName && Boolean(this.name || this.description);
     const isMarked = stored.has(this.name) && this.isSetting !== shown.settings.includes(this.name);
-    return this.removed || this.linked || this.typed || isNamed || isMarked;
+    return this.removed || this.linked || this.typed || isNamed || isMarked || this.resealed;
   }
 
   get mayReplace() {
@@ -90,18 +114,18 @@ class Row {
 
   /** What the user entered, to put back with `restore`. */
   snapshot() {
-    const { listedName, name, description, removed, linked, plain, shownAsSet } = this;
+    const { listedName, name, description, removed, linked, plain, seal, shownAsSet } = this;
     const entered = { value: this.input.value, agreed: this.consent.checked };
-    return { listedName, name, description, removed, linked, plain, shownAsSet, ...entered };
+    return { listedName, name, description, removed, linked, plain, seal, shownAsSet, ...entered };
   }
 
   restore({ name = "", description = "", value = "", agreed = false, ...choices }) {
-    const { removed = false, linked = false, plain = null, shownAsSet = false } = choices;
+    const { removed = false, linked = false, plain = null, seal = null, shownAsSet = false } = choices;
     this.part(".new-name").value = name;
     this.part(".new-description").value = description;
     this.input.value = value;
     this.consent.checked = agreed;
-    Object.assign(this, { removed, linked, plain, shownAsSet, revealed: false });
+    Object.assign(this, { removed, linked, plain, seal, shownAsSet, revealed: false });
     this.draw();
   }
 
@@ -134,8 +158,9 @@ class Row {
     const source = this.state === "set" ? SOURCES[shown.sources[this.name]] : undefined;
     this.part(".state").textContent = source ?? STATES[this.state];
     this.input.disabled = this.removed || this.linked;
-    this.part(".plain").hidden = !this.typed && (!present || this.removed);
+    this.part(".plain").hidden = this.hosts !== false || (!this.typed && (!present || this.removed));
     this.part(".plain input").checked = this.isSetting;
+    this.drawSeal();
     this.input.classList.toggle("revealed", this.revealed);
     const placeholder = present ? "Type to replace the stored value" : "Paste the value";
     this.input.placeholder = this.input.disabled ? "" : placeholder;
@@ -146,6 +171,15 @@ class Row {
     this.drawButton(".link", this.linked ? "Do not link" : "Use the default's value", canLink);
     if (this.listedName) this.drawButton(".remove", this.removed ? "Keep" : "Remove", present || this.removed);
     else this.drawButton(".remove", "Discard", true);
+  }
+
+  drawSeal() {
+    const [toggle, hosts] = this.part(".seal").querySelectorAll("input");
+    this.part(".seal").hidden = !this.offersSeal;
+    toggle.checked = this.hosts !== false;
+    toggle.disabled = hosts.disabled = !shown.proposed;
+    hosts.hidden = !toggle.checked;
+    if (toggle.checked && hosts.value !== this.hosts) hosts.value = this.hosts;
   }
 
   drawButton(selector, text, isVisible) {
