@@ -6,13 +6,14 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import source_of
-from gcontext_ls.disk import size_limit
+from gcontext_ls.disk import MAX_FILE_BYTES
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.hardcoded.rule import what_was_found
@@ -30,6 +31,8 @@ _KEPT_FILES = 32
 _CHUNK_BYTES = 1 << 16
 # For each commit on its input: its id, then each file that it changes. Of a merge, what no parent has.
 _LIST_CHANGES = "diff-tree --stdin --always --root -r -c --raw -z --no-renames"
+# Or git's memory would grow with the repository, to gigabytes.
+_SMALL_CACHES = "-c core.deltaBaseCacheLimit=32m -c core.packedGitWindowSize=8m -c core.packedGitLimit=32m"
 _SUBMODULE_MODE = "160000"
 
 
@@ -59,17 +62,15 @@ class GitHistory:
             objects = stack.enter_context(self._start("cat-file --batch", subprocess.PIPE))
             assert changes.stdout
             for commit, files in _changed_files(changes.stdout):
-                message = self._read(objects, commit, MESSAGE_PATH).partition("\n\n")[2]
-                reports = [self._new_keys(MESSAGE_PATH, message, commit)]
-                for path, blob in files.items():
-                    if self._is_wanted(path):
-                        reports.append(self._new_keys(path, self._read(objects, blob, path), commit))
+                message = self._read(objects, commit).partition("\n\n")[2]
+                texts = ((path, self._read(objects, blob)) for path, blob in files.items() if self._is_wanted(path))
+                reports = (self._new_keys(path, text, commit) for path, text in chain([(MESSAGE_PATH, message)], texts))
                 yield [report for report in reports if report.findings]
         if commits.returncode or changes.returncode:
             raise self._incomplete()
 
     def _start(self, arguments: str, stdin: IO[bytes] | int | None) -> subprocess.Popen[bytes]:
-        command = git_command(self.repository, *arguments.split())
+        command = git_command(self.repository, *_SMALL_CACHES.split(), *arguments.split())
         assert command
         offline = {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # Or a partial clone would fetch.
         return subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=offline)
@@ -79,7 +80,7 @@ class GitHistory:
         is_left_out = self._settings.excludes(path) or not TOOL_FOLDERS.isdisjoint(relative.split("/"))
         return not is_left_out and any(path.is_relative_to(named) for named in self._paths)
 
-    def _read(self, objects: subprocess.Popen[bytes], object_id: str, path: str) -> str:
+    def _read(self, objects: subprocess.Popen[bytes], object_id: str) -> str:
         """Empty for one that is binary or too large."""
         assert objects.stdin and objects.stdout
         objects.stdin.write(f"{object_id}\n".encode())
@@ -88,7 +89,7 @@ class GitHistory:
         if len(header) != 3:
             raise self._incomplete()
         size = int(header[2])
-        if size > size_limit(Path(path)):
+        if size > MAX_FILE_BYTES:
             for done in range(0, size, _CHUNK_BYTES):
                 objects.stdout.read(min(_CHUNK_BYTES, size - done))
             size = 0
