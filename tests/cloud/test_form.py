@@ -102,3 +102,18 @@ def test_a_registry_that_cannot_take_a_name_is_reported(store, workspace, save):
 def test_outside_a_workspace_a_new_name_gets_a_line_in_the_store(store):
     save_form(None, store, json.dumps({"values": {"A_TOKEN": "1"}, "add": {"A_TOKEN": "", "B_TOKEN": ""}}))
     assert store.path.read_text() == "A_TOKEN='1'\nB_TOKEN=\n"
+
+
+def test_a_value_that_no_workspace_stored_is_replaced_from_the_page_only_after_a_question(store, workspace, save):
+    store.set({"A_TOKEN": "the connector's"})
+    form = {"values": {"A_TOKEN": "ours"}, "unasked": ["A_TOKEN"], "profile": "default"}
+    answer = save(**form)
+    assert (answer.ok, answer.shared, store.values()) == (False, ["A_TOKEN"], {"A_TOKEN": "the connector's"})
+    assert save(**form, replaceShared=answer.shared).ok
+    assert save(**form | {"values": {"A_TOKEN": "rotated"}}).ok
+
+
+def test_a_form_that_shows_another_profile_saves_nothing(store, workspace, save):
+    bound = store.at(workspace.root).bind("globex")
+    assert "profile is now globex" in save(values={"A_TOKEN": "1"}, profile="default").message
+    assert store.values() == bound.values() == {}

@@ -143,7 +143,7 @@ def _set(options: argparse.Namespace, store: Store) -> int:
         values = {name: read_value(f"{prompt} (hidden): ")}
         note = Note(plain=True) if options.plain else Note()
     was_plain = store.notes().get(name, {}).get("plain")
-    users = {} if options.yes else other_users(store, [name])
+    users = {} if options.yes else other_users(store, [name], [name] if sys.stdin.isatty() else [])
     try:
         replaced = store.set(values, keep=users, notes={name: note})
     except NameTaken:

@@ -54,7 +54,7 @@ def save_form(
             store = store.bind(form.new_profile, new=True)
         links = [name for name, note in form.notes.items() if note.get("link")]
         changed = {*form.values, *form.remove, *links}.difference(form.replace_shared)
-        users = other_users(store, changed)
+        users = other_users(store, changed, form.unasked)
         keep = changed.difference(form.replace, form.remove) | users.keys()
         lost = store.set(form.values, form.remove, keep=keep, notes=form.notes)
         for name in form.unseal:

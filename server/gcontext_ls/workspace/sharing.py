@@ -77,10 +77,16 @@ def doubtful_values(store: Store, values: dict[str, str], folders: Iterable[Path
     return doubts
 
 
-def other_users(store: Store, names: Collection[str]) -> dict[str, list[str]]:
-    """For each name, the other workspaces that would get a new value for it."""
+def other_users(store: Store, names: Collection[str], unasked: Collection[str] = ()) -> dict[str, list[str]]:
+    """For each name, the other workspaces that would get a new value for it.
+
+    The connector's workspaces are not known. So a name in `unasked` is listed with none, if no workspace stored it.
+    """
     known, notes = read_profiles(), store.notes()
-    users: dict[str, list[str]] = {}
+    may_be_shared = unasked if store.root and store.profile == DEFAULT else ()
+    users: dict[str, list[str]] = {
+        name: [] for name in names if name in may_be_shared and "owners" not in notes.get(name, {})
+    }
     for root in known.workspaces.keys() - {str(store.root)}:
         profile = known.profile_of(Path(root)) or DEFAULT
         linked = {name for name, note in known.profiles[profile].items() if note.get("link")}
@@ -95,7 +101,10 @@ def other_users(store: Store, names: Collection[str]) -> dict[str, list[str]]:
 
 
 def describe_users(users: dict[str, list[str]]) -> str:
-    return " ".join(f"{name} is also used by {', '.join(roots)}." for name, roots in sorted(users.items()))
+    return " ".join(
+        f"{name} is also used by {', '.join(roots)}." if roots else f"Other workspaces on this machine may use {name}."
+        for name, roots in sorted(users.items())
+    )
 
 
 def _moved_from(root: Path) -> str | None:

@@ -75,7 +75,7 @@ function rowFor(name) {
 }
 
 function changed() {
-  byId("shared").hidden = true;
+  byId("shared")?.toggleAttribute("hidden", true); // It is gone once the form has ended.
   rows = rows.filter((row) => row.item.isConnected);
   host.changed();
 }
@@ -153,7 +153,8 @@ function submission(edited, choice) {
     if (row.isSetting) changes.settings.push(row.name);
     else if (row.plain === false) changes.secrets.push(row.name);
   }
-  return JSON.stringify({ ...changes, ...choice, profile: shown.profile });
+  const unasked = edited.filter((row) => row.typed && row.shownAsSet).map((row) => row.name);
+  return JSON.stringify({ ...changes, ...choice, unasked, profile: shown.profile });
 }
 
 /** `choice` is the user's answer about values that other workspaces use. */

@@ -16,7 +16,7 @@ from gcontext_ls.text import BOM
 MAX_PAYLOAD_BYTES = 4 * 1024 * 1024
 _FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list, "link": list}
 _FIELDS |= {"settings": list, "secrets": list, "replaceShared": list, "profile": str, "newProfile": str}
-_FIELDS |= {"seal": dict, "unseal": list}
+_FIELDS |= {"seal": dict, "unseal": list, "unasked": list}
 
 
 class SecretStatus(NamedTuple):
@@ -56,6 +56,7 @@ class Submission:
     unseal: list[str]
     profile: str  # The one that the page showed, if it says.
     new_profile: str  # To make, bind, and save in.
+    unasked: list[str]  # Those of `replace` for which the page asked no question.
 
 
 class Answer(NamedTuple):
@@ -87,7 +88,7 @@ def parse_submission(payload: str) -> Submission:
         notes[name] = notes.get(name, {}) | seal_note(name, hosts.replace(",", " ").split())
     profiles = sent.get("profile", ""), sent.get("newProfile", "")
     remove, shared, unseal = (sent.get(key, []) for key in ("remove", "replaceShared", "unseal"))
-    return Submission(values, remove, add, replace, shared, notes, unseal, *profiles)
+    return Submission(values, remove, add, replace, shared, notes, unseal, *profiles, sent.get("unasked", []))
 
 
 def _is_field(key: str, content: Any) -> bool:
