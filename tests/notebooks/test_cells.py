@@ -73,6 +73,7 @@ def test_what_a_cell_shows(cell, expected):
         "%%writefile a.py\nprint(key)",
         "!curl -H 'X-Key: {key}' https://acme.test",
         "!echo {len(key)}",
+        "!echo '$key'",
         "# /// script\n# dependencies = 3\nimport undeclared\nos.environ['UNDECLARED_TOKEN'];",
     ],
 )
@@ -142,6 +143,18 @@ def test_an_output_that_only_may_hold_a_key_is_cleared_when_asked():
     assert after_fix(text, "Clear this output") == notebook("a")
 
 
+def test_a_random_word_is_a_key_only_in_the_output_of_a_cell_that_shows_a_secret():
+    text = notebook(READ, code("key", result(f"'{VALUE}'")), code("run_name", result(f"'{VALUE[::-1]}'")))
+    assert underlined(text) == [VALUE, "key"]
+    assert VALUE not in with_masks(text, secrets_in(source_of(text, PATH), Redactor(), all_rules().values()))
+    assert secrets_by_line(PATH, text, Redactor())
+
+
+def test_in_a_minified_library_only_a_format_counts():
+    script = "function(a){return a};" * 50 + f'n.DEFAULT_TOKEN="{VALUE}",n.b="{TOKEN}"'
+    assert underlined(notebook(code("plot()", result({"text/html": f"<script>{script}</script>"})))) == [TOKEN]
+
+
 def test_format_3_and_a_source_in_one_string():
     cells = [{"cell_type": "code", "input": f"{READ}\nkey", "outputs": [{"output_type": "pyout", "text": [TOKEN]}]}]
     assert underlined(json.dumps({"worksheets": [{"cells": cells}]})) == ["key", TOKEN]
@@ -186,7 +199,9 @@ def test_a_check_after_any_edits_is_sound_and_equals_a_fresh_one():
     rng, cells, source = random.Random(0), [READ], source_of("", PATH)
     for _ in range(300):
         cell, start = "\n".join(rng.choices(lines, k=rng.randint(0, 4))), rng.randint(0, len(cells))
-        cells[start : start + rng.randint(0, 2)] = [rng.choice([cell, cell, READ, markdown(cell), code("a", cell)])]
+        cells[start : start + rng.randint(0, 2)] = [
+            rng.choice([cell, cell, READ, markdown(cell), code(cell, f"{cell} {VALUE}")])
+        ]
         source.file.set(text := notebook(*cells))
         assert check_source(source) == findings(text, PATH)
         assert_sound(text, PATH)

@@ -86,7 +86,7 @@ def _scrub(event: ToolEvent, store: Store, verdict: Verdict) -> None:
     if not event.output or event.tool.endswith("tool_setup_secrets"):  # The person needs the token in that address.
         return
     files = [*tool_calls.named_files(event), *tool_calls.mentioned_files(event)]
-    scripts = [path for path in dict.fromkeys(files) if layout.is_python(path.name)][:MAX_FILES]
+    scripts = [path for path in dict.fromkeys(files) if layout.is_python_or_notebook(path.name)][:MAX_FILES]
     written = [key for script in scripts for key in keys_written_in(script)]
     redactor = Redactor([*_known(event, store, verdict), *written], Audience.AGENT)
     if (scrubbed := redacted_strings(event.output, redactor.redact)) != event.output:

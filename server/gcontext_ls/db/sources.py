@@ -202,16 +202,25 @@ class TextSource(Source):
 class OutputSource(TextSource):
     """What a program showed, saved in a notebook. It can be removed, but not edited."""
 
+    @property
+    def owner(self) -> tuple["NotebookSource", int]:
+        """Its notebook, and the number of its cell."""
+        assert isinstance(self.file, _PartFile)
+        return self.file.whole, self.file.cell
+
 
 class _PartFile(File):
     """Its text is worked out from another file's."""
 
-    def __init__(self, whole: File, language: str, read: Callable[[], str]) -> None:
-        super().__init__(whole.project, whole.path, None, language)
-        self._read = read
+    def __init__(self, whole: "NotebookSource", language: str, read: Callable[[], str], cell: int = 0) -> None:
+        super().__init__(whole.project, whole.file.path, None, language)
+        self.whole, self.cell, self._read = whole, cell, read
 
     def get(self) -> str:
         return self._read()
+
+
+_PartsByText = dict[tuple[str, str, int], File]  # By language, text and cell, so that an edit spares the others.
 
 
 class NotebookSource(TextSource):
@@ -219,7 +228,7 @@ class NotebookSource(TextSource):
 
     def __init__(self, file: File) -> None:
         super().__init__(file)
-        self._program_file = _PartFile(file, PYTHON, self._program_text)
+        self._program_file = _PartFile(self, PYTHON, self._program_text)
 
     @property
     @query
@@ -228,22 +237,23 @@ class NotebookSource(TextSource):
 
     @property
     def parts(self) -> Sequence[Part] | None:
-        return None if self.notebook.fault else self._parts()
+        """The program comes first."""
+        return None if self.notebook.fault else self._parts()[0]
 
     @incremental_query
-    def _parts(self, previous: Sequence[Part] | None) -> Sequence[Part]:
-        known = {(part.source.file.language.get(), part.source.text): part.source for part in previous or ()}
+    def _parts(self, previous: tuple[list[Part], _PartsByText] | None) -> tuple[list[Part], _PartsByText]:
+        known, kept = previous[1] if previous else {}, {}
         parts = [Part(source_of(self._program_file), self._program())]
-        sources = {section.cell: section.text for section in self.notebook.sections if section.is_source}
+        cells = {section.cell: section.text for section in self.notebook.sections if section.is_source}
         for section in self.notebook.sections:
-            language, text = section.language, section.text
-            if language != PYTHON or not self._code()[text]:
-                language = notebooks.PLAIN if language == PYTHON else language
-                source = known.get((language, text)) or source_of(_PartFile(self.file, language, partial(str, text)))
-                parts.append(
-                    Part(source, SectionMap(section), "" if section.is_source else sources.get(section.cell, ""))
-                )
-        return parts
+            if section.language == PYTHON and self._code()[section.text]:
+                continue
+            language = notebooks.PLAIN if section.language == PYTHON else section.language
+            key = language, section.text, section.cell
+            kept[key] = known.get(key) or _PartFile(self, language, partial(str, section.text), section.cell)
+            follows = "" if section.is_source else cells.get(section.cell, "")
+            parts.append(Part(source_of(kept[key]), SectionMap(section), follows))
+        return parts, kept
 
     @incremental_query
     def _code(self, previous: dict[str, CellCode | None] | None) -> dict[str, CellCode | None]:

@@ -19,6 +19,10 @@ def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
+def is_python_or_notebook(path: str) -> bool:
+    return is_python(path) or is_notebook(path)
+
+
 def has_python_shebang(text: str) -> bool:
     return bool(re.match(r"#![^\r\n]*(?:python|\buv run\b)", text[:200]))
 

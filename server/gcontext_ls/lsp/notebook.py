@@ -33,6 +33,7 @@ class OpenCell(Document):
         self.language = item["languageId"]
         self.is_markdown = False
         self.published: list[Diagnostic] | None = None
+        self.published_version = self.version
 
 
 class OpenNotebook:
@@ -86,9 +87,9 @@ class OpenNotebook:
             for cell in self.cells[:1]:
                 diagnostics[cell].append(as_failure(str(error)))
         for cell, found in diagnostics.items():
-            if found or found != cell.published:
+            if found != cell.published or (found and cell.version != cell.published_version):
                 self._publish(cell.uri, found, cell.version)
-                cell.published = found
+                cell.published, cell.published_version = found, cell.version
 
     def clear_outputs(self, cell: OpenCell) -> None:
         """No edit of LSP's can reach an output, so the saved file is changed. The editor loads it again."""

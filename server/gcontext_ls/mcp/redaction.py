@@ -52,9 +52,9 @@ class AgentRedaction:
     def output_redactor(self) -> Redactor:
         """For output from which the runner has taken the known values.
 
-        `cat`, `grep` and tracebacks show a script's lines without their syntax, so its keys are looked for by value.
+        `cat`, `grep` and tracebacks show a script or a notebook without its syntax, so its keys are sought by value.
         """
-        scripts = project_files(self._root, layout.is_python)
+        scripts = project_files(self._root, layout.is_python_or_notebook)
         self._written_keys = {path: self._keys_in(path) for path in islice(scripts, MAX_SCRIPTS)}
         keys = dict.fromkeys(key for _, keys in self._written_keys.values() for key in keys)
         return Redactor(islice(keys, MAX_WRITTEN_KEYS), Audience.AGENT)

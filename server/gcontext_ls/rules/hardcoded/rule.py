@@ -5,9 +5,17 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from gcontext_ls.db.sources import ManifestSource, MarkdownSource, PythonSource, RegistrySource, Source, TextSource
+from gcontext_ls.db.sources import (
+    ManifestSource,
+    MarkdownSource,
+    OutputSource,
+    PythonSource,
+    RegistrySource,
+    Source,
+    TextSource,
+)
 from gcontext_ls.formats.text_files import is_env_file, is_full_of_look_alikes, shows_examples
-from gcontext_ls.rules.hardcoded.fixes import is_surely_that_secret, move_to_store, use_stored_name
+from gcontext_ls.rules.hardcoded.fixes import clear_output, is_surely_that_secret, move_to_store, use_stored_name
 from gcontext_ls.rules.manifest.secrets import secret_value
 from gcontext_ls.rules.model import Example, Problem, Severity, rule
 from gcontext_ls.rules.secret.registry import value_in_registry
@@ -24,6 +32,8 @@ _ENV_FILE_ADVICE = (
     "Keep this file out of git: list it in `.gitignore`. "
     "If it was ever committed, also run `git rm --cached` on it, and rotate the key."
 )
+
+_OUTPUT_ADVICE = "Clear this output, and rotate the key if the notebook was ever committed or shared."
 
 
 @rule(
@@ -53,8 +63,10 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     Every text file is searched, except a `.env` that git ignores. In a lock file, a translation, minified code or
     `.env.example`, only a stored value counts.
 
-    No fix drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is stored,
-    it is no everyday word, and the script is in a workspace, whose runs are given the store.
+    A notebook's cells and saved outputs are searched too. `--fix` clears an output that surely holds a key.
+
+    No other fix drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is
+    stored, it is no everyday word, and the script is in a workspace, whose runs are given the store.
     """
     stored = stored_values_in(source)
     is_quiet = isinstance(source, TextSource) and is_full_of_look_alikes(source.file.path, source.text)
@@ -65,14 +77,18 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     reported_elsewhere = _among_names(source)
     for each in _first_of_each_line(source, found):
         if not any(each.span.touches(problem.span) for problem in reported_elsewhere):
-            yield (_stored_value if each.span in stored_spans else _likely_secret)(source, each, is_test)
+            is_stored = each.span in stored_spans
+            problem = (_stored_value if is_stored else _likely_secret)(source, each, is_test)
+            if isinstance(source, OutputSource):
+                problem = problem._replace(fixes=(clear_output(source, each, is_stored),))
+            yield problem
 
 
 def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
     name = found.credential.name
     remedy = f'Read `os.environ["{name}"]`' if isinstance(source, PythonSource) else "Give its name"
     proviso = "" if is_surely_that_secret(found) else ", unless this is another password that is equal by chance"
-    advice = _ENV_FILE_ADVICE if _is_env_file(source) else f"{remedy} instead{proviso}."
+    advice = _advice_for(source) or f"{remedy} instead{proviso}."
     message = f"This is the stored value of {name}, so anyone who reads the file has it. {advice}"
     return Problem(found.span, message, tuple(use_stored_name(source, found, is_test)), severity=Severity.ERROR)
 
@@ -81,9 +97,7 @@ def _likely_secret(source: Source, found: Occurrence, is_test: bool) -> Problem:
     is_example = isinstance(source, TextSource) and shows_examples(source.path)
     may_be_made_up = (is_test or is_example) and found.credential.confidence < Confidence.VENDOR
     verb = "Unless it is made up, move" if may_be_made_up else "Move"
-    advice = f"{verb} it to the secret store, and rotate it if it was ever shared."
-    if _is_env_file(source):
-        advice = _ENV_FILE_ADVICE
+    advice = _advice_for(source) or f"{verb} it to the secret store, and rotate it if it was ever shared."
     message = f"This looks like {found.credential.description}, so anyone who reads the file can use it. {advice}"
     fixes = tuple(move_to_store(source, found, is_test))
     return Problem(found.span, message, fixes, severity=Severity.INFO if may_be_made_up else None)
@@ -94,8 +108,11 @@ def what_was_found(message: str) -> str:
     return message.partition(", so ")[0]
 
 
-def _is_env_file(source: Source) -> bool:
-    return is_env_file(posixpath.basename(source.path))
+def _advice_for(source: Source) -> str:
+    """Where moving the key to the store is not the remedy."""
+    if isinstance(source, OutputSource):
+        return _OUTPUT_ADVICE
+    return _ENV_FILE_ADVICE if is_env_file(posixpath.basename(source.path)) else ""
 
 
 def _is_test_suite(source: Source) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource, Source, parse_source
+from gcontext_ls.db.sources import OutputSource, PythonSource, Source, parse_source
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import block_texts
 from gcontext_ls.secrecy.credential import Credential, without_overlaps
@@ -28,6 +28,9 @@ _STARTS_AN_EXAMPLE = r"""(?x)
 
 def credentials_in(source: Source) -> list[Credential]:
     """In order of position, whether or not a comment silences them. Stored values are not looked for."""
+    if source.parts is not None:
+        found = [(part.source_map, each) for part in source.parts for each in credentials_in(part.source)]
+        return sorted(each._replace(span=source_map.span_in_file(each.span)) for source_map, each in found)
     return [each.credential._replace(span=each.span) for each in likely_credentials(source)]
 
 
@@ -38,6 +41,10 @@ def credentials_in_file(path: str, text: str) -> list[Credential]:
 
 @query
 def likely_credentials(source: Source) -> list[Occurrence]:
+    if isinstance(source, OutputSource):
+        from gcontext_ls.semantic.hardcoded.outputs import search_output  # The taint analysis imports this module.
+
+        return search_passage(Passage(source.text, Role.TEXT), lambda passage: search_output(source))
     if not isinstance(source, PythonSource):
         return search_passage(Passage(source.text, Role.TEXT), _search)
     blocks = source.collect_with_offsets(credentials_in_block)

@@ -1,5 +1,6 @@
 """IPython, marimo, and the secret stores of hosted notebooks. `formats/notebook/magics.py` writes these calls."""
 
+import ast
 import re
 
 from gcontext_ls.secrecy.names import is_setting_name
@@ -19,11 +20,12 @@ _DOLLAR_NAME = r"(\$\$?\w++(?!\.\w))"
 
 
 def _with_variables(frame: Frame, call: Call, command: Value) -> Value:
-    """IPython fills in `$name` from Python's variables. It leaves any other, and `$$NAME`, to the shell."""
+    """IPython fills in `$name` from Python's variables. Any other, `$$NAME` and `'$NAME'` are left to the shell."""
     parts: list[Part] = []
     for part in parts_of(command):
         for piece in re.split(_DOLLAR_NAME, part) if isinstance(part, str) else [part]:
-            if not isinstance(piece, str) or not re.fullmatch(_DOLLAR_NAME, piece):
+            is_quoted = sum(each.count("'") for each in parts if isinstance(each, str)) % 2
+            if is_quoted or not isinstance(piece, str) or not re.fullmatch(_DOLLAR_NAME, piece):
                 parts.append(piece)
             elif value := frame.variables.local(piece[1:]) or frame.names.read_global(piece[1:]):
                 parts += parts_of(shown(frame, value, call.node))
@@ -52,7 +54,10 @@ def _line_magic(frame: Frame, call: Call) -> Value:
     written = literal(call.get(1))
     if written is not None and "=" not in written:
         return read_variable(frame, Const(written.strip()), call.node) if written.strip() else environment(frame, call)
-    if not call.find(None, "captured"):
+    argument = call.argument(1)
+    # A key that is written out here already has a finding, from `hardcoded-secret`.
+    is_written_out = argument and isinstance(argument.node, ast.Constant) and "$" not in str(argument.node.value)
+    if not is_written_out and not call.find(None, "captured"):
         reach_sink(frame, call.node, SinkKind.PRINTED, [Argument(_with_variables(frame, call, call.get(1)))])
     return UNKNOWN
 
