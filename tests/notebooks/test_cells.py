@@ -50,6 +50,7 @@ def after_fix(text, title, **options):
         ("%env OTHER=$key\nx = 1", "%env OTHER=$key"),
         ("%set_env OTHER {key}", "%set_env OTHER {key}"),
         ("%time print(key)", "print(key)"),
+        ("from databricks.sdk import WorkspaceClient as W\nx = W().dbutils.secrets.get('a', 'b')\nx", "x"),
         ("key?", "key?"),
         ("??key", "??key"),
         ("%%bash\necho $ACME_API_KEY\n", "%%bash\necho $ACME_API_KEY"),

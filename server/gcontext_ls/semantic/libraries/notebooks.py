@@ -94,6 +94,7 @@ MODEL = LibraryModel(
         "dbutils.secrets.{get,getBytes} databricks.sdk.runtime.dbutils.secrets.{get,getBytes}": _hosted_secret(
             "Databricks's secret", 1
         ),
+        "databricks.sdk.WorkspaceClient": TaintSource(gives(Object("databricks.sdk.runtime"))),  # It has `dbutils`.
         "marimo.ui.text": TaintSource(_text_field),
     },
     sinks={

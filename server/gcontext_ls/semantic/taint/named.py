@@ -201,6 +201,8 @@ def _asks_for_secret(prompt: str) -> bool:
 
 
 def _is_secret_option(call: ast.Call, name: str) -> bool:
+    if _last_word(call.func) == "option" and not (call.args and _string(call.args[0]).startswith("-")):
+        return False  # Spark's `.option("password", value)` declares none.
     kind = _keyword(call, "type")
     takes_no_text = any(_keyword(call, each) for each in ("choices", "is_flag", "count"))
     if takes_no_text or _string(_keyword(call, "action")) not in ("", "store", "append"):
