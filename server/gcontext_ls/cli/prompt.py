@@ -45,21 +45,22 @@ def read_value(prompt: str) -> str:
     return _edited(typed.replace("\r\n", "\n").replace("\r", "\n")).lstrip(BOM).removesuffix("\n")
 
 
-def _console_keystrokes(prompt: str) -> str:
-    """On Windows. Not getpass, which takes only the first line of a pasted key."""
-    assert sys.platform == "win32"
-    import msvcrt
+if sys.platform == "win32":
 
-    print(prompt, end="", file=sys.stderr, flush=True)
-    typed = ""
-    while "\r" not in typed or msvcrt.kbhit():
-        typed += msvcrt.getwch()
-        if typed[-1] == _INTERRUPT:
-            raise KeyboardInterrupt
-        if "\r" in typed and not msvcrt.kbhit():
-            time.sleep(_PASTE_PAUSE_SECONDS)  # The rest of a paste may be on its way.
-    print(file=sys.stderr)
-    return typed
+    def _console_keystrokes(prompt: str) -> str:
+        """Not getpass, which takes only the first line of a pasted key."""
+        import msvcrt
+
+        print(prompt, end="", file=sys.stderr, flush=True)
+        typed = ""
+        while "\r" not in typed or msvcrt.kbhit():
+            typed += msvcrt.getwch()
+            if typed[-1] == _INTERRUPT:
+                raise KeyboardInterrupt
+            if "\r" in typed and not msvcrt.kbhit():
+                time.sleep(_PASTE_PAUSE_SECONDS)  # The rest of a paste may be on its way.
+        print(file=sys.stderr)
+        return typed
 
 
 @contextmanager
