@@ -4,10 +4,12 @@ import * as vscode from "vscode";
 import { Cloud } from "./actions/cloud";
 import { Runner } from "./actions/runner";
 import { registerCommands } from "./commands";
+import { registerDebugger } from "./debugging";
 import { offerMcpServers } from "./mcp";
 import { Overview } from "./server/overview";
 import { Server } from "./server/server";
 import { suggestWhileTyping } from "./suggest";
+import { showHistory } from "./views/history";
 import { Runs } from "./views/runs";
 import { SecretsForm } from "./views/secretsForm";
 import { showStatus } from "./views/status";
@@ -30,6 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands({ server, overview, runner, form, cloud: new Cloud(server) }),
     showStatus(server, overview, runs),
     showWorkspaceTree(overview),
+    showHistory(server, overview),
+    registerDebugger(server, runner),
     suggestWhileTyping(server),
     offerMcpServers(server, overview),
   );

@@ -8,6 +8,7 @@ from gcontext_ls.lsp.features import (  # noqa: F401
     assistance,
     authoring,
     cloud,
+    debugging,
     lifecycle,
     notebooks,
     overview,

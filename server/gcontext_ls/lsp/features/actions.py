@@ -19,6 +19,7 @@ from gcontext_ls.rules.fixing import compatible_edits, fixing_edits
 from gcontext_ls.rules.model import Action, Finding, Fix
 from gcontext_ls.rules.silencing import silencing_edit
 from gcontext_ls.text import Span
+from gcontext_ls.workspace.pins import pin_fixes
 
 Kind = types.CodeActionKind
 QUICK_FIX = Kind.QuickFix.value
@@ -84,6 +85,8 @@ def _file_commands(document: Document) -> Iterator[types.Command]:
     if _is_runnable(document, source):
         yield as_command("Run", "run", uri=uri)
         yield as_command("Run with arguments…", "runWithArguments", uri=uri)
+        if server.options.extension and document.file:
+            yield as_command("Debug", "debug", uri=uri)
     if source.project.is_workspace and not layout.in_commands_folder(source.path):
         yield as_command("Promote to command", "promote", uri=uri)
     if not document.file:
@@ -115,6 +118,8 @@ def _quick_fixes(document: Document, selection: Span) -> Iterator[types.CodeActi
             offers.setdefault((fix.title, fix.command, *places), (fix, []))[1].append(finding)
     for fix, findings in offers.values():
         yield _as_action(document, fix, *findings)
+    for fix in pin_fixes(document.source, document.path, selection) if document.source and document.file else ():
+        yield types.CodeAction(fix.title, Kind.QuickFix, edit=edits.workspace_edit([(document, fix.edits)]))
     one_for_each_rule = {finding.code: finding for finding in here}
     for finding in one_for_each_rule.values():
         if document.source and (edit := silencing_edit(document.source, finding)):
