@@ -20,7 +20,7 @@ from gcontext_ls.workspace.checker import Checker
 Json = dict[str, Any]
 Publish = Callable[[str, list[Diagnostic], int | None], None]
 
-_MARKDOWN_CELL = 1
+_CELL_TYPES = {"python": "code", "markdown": "markdown"}  # Any other language is plain text, as a raw cell is.
 _CLEAR = Fix("Clear this output", automatic=False, action=Action.CLEAR_OUTPUT)
 
 
@@ -31,7 +31,6 @@ class OpenCell(Document):
         super().__init__(item["uri"], item["text"], notebook.content.encoding, item["version"])
         self.path = notebook.path
         self.language = item["languageId"]
-        self.is_markdown = False
         self.published: list[Diagnostic] | None = None
         self.published_version = self.version
 
@@ -54,8 +53,6 @@ class OpenNotebook:
         known = {cell.uri: cell for cell in self.cells} | {
             item["uri"]: OpenCell(self.document, item) for item in opened
         }
-        for cell in cells:
-            known[cell["document"]].is_markdown = cell["kind"] == _MARKDOWN_CELL
         removed = self.cells[start : start + count]
         self.cells[start : start + count] = [known[cell["document"]] for cell in cells]
         for gone in {cell.uri for cell in removed} - {cell.uri for cell in self.cells}:
@@ -121,14 +118,7 @@ class OpenNotebook:
         return source.notebook, self._checker.check_file(location, file).findings
 
     def _check_cells(self, diagnostics: dict[OpenCell, list[Diagnostic]]) -> None:
-        cells = [
-            {
-                "cell_type": "markdown" if cell.is_markdown else "code",
-                "metadata": {"vscode": {"languageId": cell.language}},
-                "source": cell.text,
-            }
-            for cell in self.cells
-        ]
+        cells = [{"cell_type": _CELL_TYPES.get(cell.language, "raw"), "source": cell.text} for cell in self.cells]
         notebook, findings = self._checked("open", json.dumps({"cells": cells}, ensure_ascii=False))
         for finding in findings:
             section, span = notebook.locate(finding.span)
