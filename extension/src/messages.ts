@@ -17,15 +17,52 @@ const ONE_LINE = 50;
 
 type Show = (message: string, options: vscode.MessageOptions, ...choices: string[]) => Thenable<string | undefined>;
 
-async function show(display: Show, message: string, choices: string[]): Promise<string | undefined> {
+type Buttons = Map<string, () => unknown>;
+
+/** A button for each of our commands that a message names, and one for a command that only a terminal has. */
+function buttonsFor(message: string): Buttons {
+  const { contributes } = vscode.extensions.getExtension("gcontext.gcontext-ls")?.packageJSON ?? {};
+  const buttons: Buttons = new Map();
+  for (const { command, title } of contributes.commands as vscode.Command[]) {
+    if (message.includes(`“gcontext: ${title}”`)) {
+      buttons.set(title, () => vscode.commands.executeCommand(command));
+    }
+  }
+  const line = /“(gcontext-ls [\w ./=-]+)”/.exec(message)?.[1];
+  if (line) {
+    buttons.set("Type It in a Terminal", () => {
+      const terminal = vscode.window.createTerminal();
+      terminal.show();
+      terminal.sendText(line, false); // The user presses Enter.
+    });
+  }
+  return buttons;
+}
+
+/** Gives the user's pick of the `choices`. Any other button does its own work. */
+async function show(display: Show, message: string, choices: string[], buttons = buttonsFor(message)) {
   const [first = "", ...rest] = message.trim().split("\n");
+  const labels = [...choices, ...buttons.keys()];
+  let picked: string | undefined;
   if (rest.length > 0) {
     // A notification would run the lines together. A dialog brings its own Cancel.
-    return display(first, { modal: true, detail: rest.join("\n") }, ...choices.filter((choice) => choice !== "Cancel"));
+    const options = { modal: true, detail: rest.join("\n") };
+    picked = await display(first, options, ...labels.filter((label) => label !== "Cancel"));
+  } else {
+    // With no button, a notification shows only the start of its message.
+    const needsButton = labels.length === 0 && first.length > ONE_LINE;
+    picked = await display(withoutLinks(first), {}, ...(needsButton ? ["OK"] : labels));
   }
-  // With no button, a notification shows only the start of its message.
-  const buttons = choices.length === 0 && first.length > ONE_LINE ? ["OK"] : choices;
-  return display(withoutLinks(first), {}, ...buttons);
+  await buttons.get(picked ?? "")?.();
+  return choices.find((choice) => choice === picked);
+}
+
+/** Shows the first line of a report as a notification. The rest, and its remedies, are behind a button. */
+export function summarise(report: string, ...choices: string[]): Promise<string | undefined> {
+  const [title = "", ...details] = report.trim().split("\n");
+  const display = choices.length > 0 ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+  const buttons = details.length > 0 ? new Map([["Details", () => inform(report)]]) : undefined;
+  return show(display, title, choices, buttons);
 }
 
 export const inform = (message: string, ...choices: string[]) =>

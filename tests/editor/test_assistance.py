@@ -1,6 +1,7 @@
 """Completion, hover, navigation, highlighting, the side view and the walkthrough."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -72,7 +73,7 @@ def test_find_references(window, path, place, user):
     expect(window.page.locator(".sidebar .customview-tree").get_by_text(user)).to_be_visible()
 
 
-def test_renaming_a_script_updates_its_command(window):
+def test_renaming_a_script_updates_its_command_and_so_does_undoing_it(window):
     command = window.folder / "_commands/moves.md"
     write_files(window.folder, {"_commands/moves.md": GREET_COMMAND.replace("greet.py", "moves.py")})
     window.open("_commands/moves.py", GREET)
@@ -90,6 +91,12 @@ def test_renaming_a_script_updates_its_command(window):
     name.press("Enter")
     window.dialog.get_by_role("button", name="OK").click()
     window.until(lambda: "/_commands/moved.py" in command.read_text())
+
+    window.command("File: Focus on Files Explorer")
+    window.keyboard.press("Control+z")
+    window.dialog.get_by_role("button", name=re.compile("Undo|Yes")).first.click()
+    window.until(lambda: "/_commands/moves.py" in command.read_text())
+    assert (window.folder / "_commands/moves.py").exists()
 
 
 def test_header_toml_is_highlighted_and_other_comments_are_not(window):
@@ -129,6 +136,8 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     window.command("gcontext: New Module…")
     window.answer("New module", "mail")
     expect(window.code).to_contain_text("secrets:")
+    window.until(lambda: "MAIL_API_KEY" in (window.folder / "mail/module.yaml").read_text())
+    expect(window.tab).not_to_have_class(re.compile("dirty"))
     expect(window.focused_code).to_be_visible()
     window.keyboard.type("Reads the inbox")
     window.save()
@@ -140,12 +149,17 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     if not asks_for_name.is_visible():  # During a refresh the click loses its module, so the folder is asked for.
         window.pick("mail")
         expect(asks_for_name).to_be_visible()
-    window.answer("New script", "unread")
-    expect(window.code).to_contain_text("def main")
-    window.save()
+    window.input.fill("httpx")
+    expect(window.prompt).to_contain_text("and not the package")
+    window.input.fill("unread")
+    expect(window.prompt).not_to_contain_text("and not the package")
+    window.answer("New script")
+    window.until(lambda: any("Usage: unread" in path.read_text() for path in window.folder.glob("mail/unread.py")))
     window.click_lens("Promote to command")
     window.answer("1/2")
-    window.answer("2/2")
+    expect(window.prompt).to_contain_text("2/2")
+    expect(window.input).to_have_value("")
+    window.answer("2/2", "Counts unread mail")
     expect(window.tree_item("/unread")).to_be_visible()
     window.expand("mail")
     expect(window.tree_item("unread.py")).to_be_visible()
@@ -156,9 +170,10 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
     assert "Reads the inbox" in (window.folder / "mail/module.yaml").read_text()
 
 
-def test_several_roots_each_show_and_run(editor, folder, tmp_path):
+def test_several_roots_each_show_run_rename_and_fix_on_save(editor, folder, tmp_path):
     write_files(tmp_path, {"second/_secret-names.yaml": "", "second/other.py": 'print("from the", "second")\n'})
     roots = {"folders": [{"path": folder.name}, {"path": "second"}]}
+    roots["settings"] = {"editor.codeActionsOnSave": {"source.fixAll.gcontext": "explicit"}}
     write_files(tmp_path, {"both.code-workspace": json.dumps(roots)})
     with editor.window(tmp_path / "both.code-workspace") as window:
         window.command("gcontext: Focus on Workspace View")
@@ -166,6 +181,38 @@ def test_several_roots_each_show_and_run(editor, folder, tmp_path):
         expect(window.tree_item("Scripts")).to_contain_text("second")
         window.run_from_tree("other.py")
         expect(window.output).to_contain_text("from the second")
+
+        window.open(folder / "_commands/greet.md")
+        window.keyboard.press("Control+End")
+        window.paste("Then $ARGUMENTS.\n")
+        window.save()
+        assert (folder / "_commands/greet.md").read_text().endswith("Then {{input}}.\n")
+
+        window.open(tmp_path / "second/reads.py", 'import os\n\nos.getenv("CRM_ACCESS_TOKEN")\n')
+        window.open(folder / "reads.py", 'import os\n\nos.getenv("CRM_ACCESS_TOKEN")\n')
+        window.go_to(3, 14)
+        new_name = window.page.locator(".rename-box input")
+        window.retry(lambda timeout: window.keyboard.press("F2"), new_name)
+        new_name.fill("CRM_READ_TOKEN")
+        new_name.press("Enter")
+        for path in ("_secret-names.yaml", "reads.py"):
+            window.until(lambda path=path: "CRM_READ_TOKEN" in (folder / path).read_text())
+        assert "CRM_ACCESS_TOKEN" in (tmp_path / "second/reads.py").read_text()
+
+        window.command("File: New Untitled Text File")
+        expect(window.tab).to_contain_text("Untitled")
+        window.paste("print('saved where I say')\n")
+        window.command("gcontext: Save as Script…")
+        window.pick(re.compile("second$"))
+        window.answer("Save as script", "mine.py")
+        window.until((tmp_path / "second/mine.py").exists)
+
+
+def test_the_walkthrough_knows_of_a_workspace_that_was_there(window):
+    window.command("Welcome: Open Walkthrough...")
+    window.pick("Get started with gcontext")
+    expect(window.page.locator(".getting-started-step .codicon.complete").first).to_be_visible()
+    expect(window.page.locator(".getting-started-step").first.locator(".codicon.complete")).to_be_visible()
 
 
 def test_the_walkthrough_starts_a_workspace_that_runs(editor, tmp_path):

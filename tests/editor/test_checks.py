@@ -101,6 +101,10 @@ def test_findings_follow_other_files(window):
     expect(window.problem("command-missing-script")).to_be_visible()
     write_files(window.folder, {"_commands/later.py": GREET})
     expect(window.problem("command-missing-script")).to_have_count(0)
+    (window.folder / "_commands/later.py").unlink()
+    expect(window.problem("command-missing-script")).to_be_visible()
+    (window.folder / "_commands/later.md").unlink()  # While it is open.
+    expect(window.problem("command-missing-script")).to_have_count(0)
 
 
 def test_findings_follow_an_unsaved_manifest(window):
@@ -155,3 +159,4 @@ def test_move_to_secret_store(window):
     expect(window.code).to_contain_text('token = os.environ["GITHUB_')
     expect(window.notification("rotate")).to_be_visible()
     assert value in window.editor.store.read_text()
+    window.until(lambda: "os.environ" in (window.folder / "billing/pasted.py").read_text())

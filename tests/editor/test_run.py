@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editor.vscode.sample import INVOICES, KEY
-from tests.editor.vscode.window import click
-from tests.support.runs import header, survivors
+from tests.editor.vscode.window import click, exactly
+from tests.support.runs import header, survivors, write_wheel
 from tests.support.scratch import gcontext
 
 WAITS = """\
@@ -69,6 +69,52 @@ def test_stop_ends_the_process_tree(window, way):
     expect(window.stop_button).to_be_hidden()
     expect(window.lens("Stop")).to_be_hidden()
     window.until(lambda: not survivors(str(grandchild)))
+
+
+def test_runs_at_the_same_time_are_told_apart(window):
+    window.open("billing/first.py", WAITS)
+    press = 'lens.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }))'
+    window.lens("Run").evaluate(f"lens => [{press}, {press}]")
+    expect(window.output).to_contain_text("waiting now")
+    window.command("gcontext: Run")
+    expect(window.page.locator(".tabs-list")).to_contain_text("billing/first.py (2)")
+    window.open("billing/second.py", WAITS)
+    window.command("gcontext: Run")
+    expect(window.page.locator(".tabs-list")).to_contain_text("billing/second.py")
+    expect(window.stop_button).to_contain_text("3 runs")  # The double click started one.
+
+    click(window.page.locator(".editor-actions").get_by_role("button", name="Stop This File"))
+    expect(window.stop_button).to_contain_text("2 runs")
+    click(window.stop_button)
+    window.pick("billing/first.py (2)")
+    expect(window.stop_button).to_have_text(exactly("Stop billing/first.py"))
+    window.restart_server()
+    expect(window.stop_button).to_be_hidden()
+    expect(window.notification("")).to_be_hidden()
+
+
+def test_installing_is_shown_with_its_failure_and_a_refresh_upgrades(window):
+    vendor = window.folder / "vendor"
+    vendor.mkdir()
+    settings = '[tool.uv]\nno-index = true\nfind-links = ["vendor"]'
+    window.open("upgrades.py", header("gamma", more=settings) + 'import gamma\n\nprint("has", gamma.VERSION)\n')
+    window.command("gcontext: Run")
+    expect(window.output).to_contain_text(re.compile("gamma.*could not start"))
+    window.dismiss("could not build")
+    write_wheel(vendor, "gamma", "1.0")
+    window.command("gcontext: Run")
+    expect(window.output).to_contain_text(re.compile("Installing dependencies.*has 1.0.*exit code 0"))
+    write_wheel(vendor, "gamma", "2.0")
+    window.command("gcontext: Run with Refreshed Dependencies")
+    expect(window.output).to_contain_text(re.compile("has 2.0.*exit code 0"))
+
+
+def test_the_editors_terminal_has_the_command_line(window):
+    window.command("Terminal: Create New Terminal")
+    expect(window.output).to_contain_text(re.compile(r"[$#]"))
+    # The tests' own gcontext-ls is on the PATH too, so only the extension's part of it is kept.
+    window.keyboard.type('PATH="${PATH##*:}" gcontext-ls secrets list\n')
+    expect(window.output).to_contain_text("CRM_ACCESS_TOKEN")
 
 
 def test_closing_the_window_ends_the_process_tree(editor, folder, window):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.support.fakes import fill
 
@@ -122,6 +123,14 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(*header)
             self.end_headers()
             self.wfile.write(reply.body)
+
+    def do_GET(self):
+        """The dashboard, for a person who is signed in there: it sends the browser back with a token."""
+        asked = dict(parse_qsl(urlsplit(self.path).query))
+        answer = urlencode({"token": self.server.cloud.token, "state": asked["state"]})
+        self.send_response(302)
+        self.send_header("Location", f"http://127.0.0.1:{asked['cli_port']}/?{answer}")
+        self.end_headers()
 
     def log_message(self, *arguments):
         pass

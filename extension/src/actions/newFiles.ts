@@ -39,8 +39,14 @@ export async function newScript(server: Server, target: Target, overview: Overvi
   // With no workspace, the target is a manifest, and ".." is its module's folder.
   const folder = workspace ? await pick(folders, { title, placeHolder: "In which folder?" }) : "..";
   const parent = vscode.Uri.joinPath(rootOf(target), folder);
-  const name = await ask({ title, prompt: "Its name, such as list_invoices.", validateInput: plainName });
-  await begin(server, vscode.Uri.joinPath(parent, `${name.trim().replace(/\.py$/, "")}.py`), "script");
+  const fileFor = (name: string) => vscode.Uri.joinPath(parent, `${name.trim().replace(/\.py$/, "")}.py`);
+  const validateInput = async (name: string) =>
+    plainName(name) ?? (await server.request("checkScriptPath", { uri: fileFor(name).toString() })).error;
+  await begin(
+    server,
+    fileFor(await ask({ title, prompt: "Its name, such as list_invoices.", validateInput })),
+    "script",
+  );
 }
 
 async function begin(server: Server, uri: vscode.Uri, snippet: string): Promise<void> {
@@ -54,4 +60,5 @@ async function begin(server: Server, uri: vscode.Uri, snippet: string): Promise<
   const editor = await vscode.window.showTextDocument(uri, { preview: false });
   const items = await server.completions(editor.document, new vscode.Position(0, 0));
   await editor.insertSnippet(new vscode.SnippetString(items.find(({ label }) => label === snippet)?.textEdit?.newText));
+  await editor.document.save();
 }

@@ -39,3 +39,9 @@ export async function pickModules(title: string, modules: string[], memory: vsco
 export function whileBusy<Result>(title: string, work: Promise<Result>): Thenable<Result> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, () => work);
 }
+
+/** With a Cancel button. */
+export function untilCancelled<Result>(title: string, work: (token: vscode.CancellationToken) => Promise<Result>) {
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  return vscode.window.withProgress(options, (_progress, token) => work(token));
+}

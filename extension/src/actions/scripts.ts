@@ -2,20 +2,25 @@
 
 import * as vscode from "vscode";
 import { inform, UserError, warn } from "../messages";
+import type { Overview } from "../server/overview";
 import type { Description, PromoteRequest, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import { answered, ask, pickModules, required } from "./prompts";
-import { isUntitled, openFile } from "./targets";
+import { isUntitled, openFile, selectionTarget, workspaceTarget } from "./targets";
 
-async function describeInWorkspace(server: Server, { uri }: Target): Promise<Description> {
-  const about = await server.request("describe", { uri });
+async function describeInWorkspace(server: Server, { uri, workspace }: Target): Promise<Description> {
+  const about = await server.request("describe", { uri, workspace });
   if (!about.rootUri) {
     throw new UserError("This code is in no gcontext workspace. Run “gcontext: Start a Workspace” first.");
   }
   return about;
 }
 
-export async function saveAsScript(server: Server, target: Target, memory: vscode.Memento): Promise<void> {
+export async function saveAsScript(server: Server, code: Target, overview: Overview, memory: vscode.Memento) {
+  // A lens names only its file.
+  const isActive = vscode.window.activeTextEditor?.document.uri.toString() === code.uri;
+  const range = code.range ?? (isActive ? (await selectionTarget()).range : undefined);
+  const target = { ...code, range, workspace: (await workspaceTarget(overview)).uri };
   const about = await describeInWorkspace(server, target);
   const title = "Save as script";
   const modules = await pickModules(title, about.modules, memory);

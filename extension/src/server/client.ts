@@ -14,7 +14,7 @@ import {
 import { complain, inform, warn } from "../messages";
 import type { Program } from "../process";
 import { forgetRemovedBom, honourLineEnds } from "./hiddenText";
-import { saveAfterRenames, savingOtherFiles } from "./otherFiles";
+import { saveAfterRenames, saveIfEdited, savingOtherFiles } from "./otherFiles";
 import { storeGuard } from "./storeGuard";
 
 export const SERVER_PREFIX = "gcontext.server.";
@@ -100,6 +100,9 @@ function clientOptions(log: vscode.LogOutputChannel, hooks: Hooks): LanguageClie
             await vscode.window.activeNotebookEditor?.notebook.save(); // The server clears it in the file.
           }
           await savingOtherFiles(() => next(command, args));
+          if (command === `${SERVER_PREFIX}moveToStore`) {
+            await saveIfEdited(vscode.Uri.parse(args[0].uri)); // Or the key would stay on disk.
+          }
           await forgetRemovedBom();
           log.info(`Finished ${command}`);
         }),

@@ -5,6 +5,7 @@
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
+import { UserError } from "../messages";
 
 /** Call it before the edit, and call the result after. */
 function prepareToSave(wanted: (document: vscode.TextDocument) => boolean): () => Promise<unknown> {
@@ -25,14 +26,53 @@ export async function savingOtherFiles(applyFix: () => unknown): Promise<void> {
   await save();
 }
 
+export async function saveIfEdited(uri: vscode.Uri): Promise<void> {
+  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+  if (document?.isDirty && !document.isUntitled && !(await document.save())) {
+    throw new UserError(
+      `${vscode.workspace.asRelativePath(uri)} could not be saved, so its old text is still on disk.`,
+    );
+  }
+}
+
+/** For each command that a move has edited, its texts before and after. */
+const textsAroundMoves = new Map<string, Set<string>>();
+
+function noteTexts(edit: vscode.WorkspaceEdit): Promise<unknown> {
+  return Promise.all(
+    edit.entries().map(async ([uri]) => {
+      const texts = textsAroundMoves.get(uri.toString()) ?? new Set();
+      textsAroundMoves.set(uri.toString(), texts.add((await vscode.workspace.fs.readFile(uri)).toString()));
+    }),
+  );
+}
+
+/** Undoing a move puts the file back on disk, but its command back only in a buffer. So does redoing it. */
+export function saveAfterUndoneMoves(): vscode.Disposable {
+  const undone = new Set<vscode.TextDocument>();
+  return vscode.workspace.onDidChangeTextDocument(({ document, contentChanges, reason }) => {
+    const texts = textsAroundMoves.get(document.uri.toString());
+    if (reason !== undefined && (texts?.has(document.getText()) || texts?.has(`\ufeff${document.getText()}`))) {
+      undone.add(document);
+    } else if (contentChanges.length > 0) {
+      undone.delete(document);
+    }
+    // That it is unsaved may be reported only by the next event.
+    if (document.isDirty && undone.delete(document)) {
+      void document.save();
+    }
+  });
+}
+
 export const saveAfterRenames: Middleware["workspace"] = {
   async willRenameFiles(event, next) {
     const edit = await next(event);
     if (edit) {
       const save = prepareToSave((document) => edit.has(document.uri));
+      await noteTexts(edit);
       const listener = vscode.workspace.onDidRenameFiles(() => {
         listener.dispose();
-        void save();
+        void save().then(() => noteTexts(edit));
       });
     }
     return edit;

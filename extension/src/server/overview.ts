@@ -30,10 +30,20 @@ export class Overview {
       if (request === this.latestRequest && JSON.stringify(workspaces) !== JSON.stringify(this.workspaces)) {
         this.workspaces = workspaces;
         void vscode.commands.executeCommand("setContext", "gcontext.hasWorkspace", workspaces.length > 0);
+        if (workspaces.length > 0) {
+          tickFirstStep();
+        }
         this.changed.fire();
       }
     } catch (error) {
       this.server.log.error(`Could not list the workspaces: ${messageOf(error)}`);
     }
   }
+}
+
+/** A walkthrough misses a context that is set before VS Code has loaded it. This is noted even then, though it fails. */
+function tickFirstStep(): void {
+  vscode.commands
+    .executeCommand("welcome.markStepComplete", "gcontext.gcontext-ls#welcome#start")
+    .then(undefined, () => {});
 }

@@ -6,6 +6,8 @@ import type { Command, Range } from "vscode-languageclient/node";
 export interface Target {
   uri?: string;
   range?: Range;
+  /** The workspace that is meant, where the file is in none. */
+  workspace?: string;
 }
 
 export interface RunRequest extends Target {
@@ -36,6 +38,7 @@ export interface ImportEntry {
 
 export interface SyncRequest extends Target {
   delete?: boolean;
+  restore?: boolean;
 }
 
 export interface ConnectRequest extends Target {
@@ -91,6 +94,9 @@ export interface Commands {
   status: [Target, Said];
   pull: [SyncRequest, Said & { conflicts: Conflict[] }];
   push: Commands["pull"];
+  mergeConflict: [Target, Conflict];
+  markResolved: [Target, Said & { cloudUri: string }];
+  unregister: [SecretsRequest, Said];
 }
 
 export interface NamedFile {
@@ -146,8 +152,10 @@ export interface Requests {
   runs: [{ uris: string[] }, { runs: PastRun[] }];
   toDebugger: [DebugMessage, null];
   describe: [Target, Description];
+  reword: [Said, string];
+  checkScriptPath: [Target, { error?: string }];
   checkCommandName: [PromoteRequest, { error?: string; warning?: string; note?: string }];
-  secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[] } }];
+  secretsForm: [SecretsRequest, { html: string; cwd: string; state: { secrets: Secret[]; registered: string[] } }];
   profiles: [Target, { profiles: string[]; proposed: string }];
   importPlan: [Target, { profile: string; entries: ImportEntry[] }];
   storeFixes: [Target & { line: number }, { title: string; command: Command }[]];
@@ -157,7 +165,7 @@ export type RunId = number | string;
 
 /** Each `gcontext/NAME` notification. */
 export interface Notifications {
-  runStarted: { runId: RunId; title: string; keyboard: string | null };
+  runStarted: { runId: RunId; uri: string; title: string; keyboard: string | null };
   fromDebugger: DebugMessage;
   runOutput: { runId: RunId; text: string };
   runEnded: { runId: RunId; exitCode: number | null; summary: string };

@@ -6,7 +6,9 @@ import { type CompletionItem, CompletionRequest, ExecuteCommandRequest } from "v
 import { messageOf, offerRemedies, SERVER_REMEDIES, UserError } from "../messages";
 import { type Program, runProcess } from "../process";
 import { locateServer } from "../setup/locate";
+import { addToTerminalPath } from "../setup/terminalPath";
 import { Client, type Hooks, SERVER_PREFIX, settingVariables } from "./client";
+import { saveAfterUndoneMoves } from "./otherFiles";
 import type { Commands, Notifications, Requests } from "./protocol";
 
 export type State = "starting" | "running" | "off";
@@ -32,6 +34,7 @@ export class Server {
     readonly log: vscode.LogOutputChannel,
   ) {
     context.subscriptions.push(
+      saveAfterUndoneMoves(),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (START_SETTINGS.some((name) => change.affectsConfiguration(`gcontext.${name}`))) {
@@ -67,10 +70,22 @@ export class Server {
     return client.sendRequest(`gcontext/${name}`, params);
   }
 
-  async execute<Name extends keyof Commands>(name: Name, argument: Commands[Name][0]): Promise<Commands[Name][1]> {
+  async execute<Name extends keyof Commands>(
+    name: Name,
+    argument: Commands[Name][0],
+    token?: vscode.CancellationToken,
+  ): Promise<Commands[Name][1]> {
     const { client } = await this.connected();
     const params = { command: SERVER_PREFIX + name, arguments: [argument] };
-    return client.sendRequest(ExecuteCommandRequest.type, params).finally(() => this.executed.fire());
+    try {
+      return await client.sendRequest(ExecuteCommandRequest.type, params, token);
+    } catch (error) {
+      // A restart or a crash ends all commands, and is reported by itself.
+      const isCutShort = token?.isCancellationRequested || this.connection?.client !== client;
+      throw isCutShort ? new vscode.CancellationError() : error;
+    } finally {
+      this.executed.fire();
+    }
   }
 
   async completions(document: vscode.TextDocument, position: vscode.Position): Promise<CompletionItem[]> {
@@ -86,7 +101,7 @@ export class Server {
     const env = { ...process.env, ...settingVariables() };
     const { ok, stdout, stderr } = await runProcess(program, args, { cwd, env, input });
     if (!ok) {
-      throw new UserError(stderr.replace(/^gcontext-ls: /, "").trim());
+      throw new UserError(await this.request("reword", { message: stderr.replace(/^gcontext-ls: /, "").trim() }));
     }
     return stdout.trim();
   }
@@ -103,6 +118,7 @@ export class Server {
     try {
       const program = await locateServer(this.context, this.log, reinstall);
       this.log.info(`Starting ${[program.command, ...program.args].join(" ")}`);
+      await addToTerminalPath(this.context, program).catch((error) => this.log.warn(messageOf(error)));
       const client = new Client(program, this.log, {
         intercept: (...call) => this.intercept(...call),
         onCrash: () => {

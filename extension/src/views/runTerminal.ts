@@ -13,11 +13,14 @@ export const dim = (text: string) => `\x1b[0;2m${text}\x1b[0m`;
 
 export class RunTerminal {
   title = "";
+  /** The file whose run shows here. */
+  uri = "";
   isClosed = false;
   /** Set while a run shows here. */
   stop?: () => void;
 
-  private readonly terminal: vscode.Terminal;
+  readonly terminal: vscode.Terminal;
+  private readonly renamed = new vscode.EventEmitter<string>();
   private readonly written = new vscode.EventEmitter<string>();
   private pending = "";
   private atLineStart = true;
@@ -29,8 +32,10 @@ export class RunTerminal {
   constructor() {
     const pty: vscode.Pseudoterminal = {
       onDidWrite: this.written.event,
+      onDidChangeName: this.renamed.event,
       open: () => {
         this.isOpen = true;
+        this.renamed.fire(this.title);
         this.flush();
       },
       close: () => {
@@ -46,6 +51,7 @@ export class RunTerminal {
   begin(title: string, keyboard: string | null, stop: () => void): void {
     this.keyboard = keyboard ? { address: keyboard } : undefined;
     this.title = title;
+    this.renamed.fire(title);
     this.stop = stop;
     this.pending = CLEAR;
     this.atLineStart = true;

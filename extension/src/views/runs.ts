@@ -1,8 +1,9 @@
 /** The runs in progress. Each has a terminal, which a later run takes over. */
 
 import * as vscode from "vscode";
+import { pick } from "../actions/prompts";
 import { messageOf } from "../messages";
-import type { RunId } from "../server/protocol";
+import type { Notifications, RunId, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import { dim, RunTerminal } from "./runTerminal";
 
@@ -16,7 +17,7 @@ export class Runs {
   private terminals: RunTerminal[] = [];
 
   constructor(private readonly server: Server) {
-    server.listen("runStarted", ({ runId, title, keyboard }) => this.begin(runId, title, keyboard));
+    server.listen("runStarted", (run) => this.begin(run));
     server.listen("runOutput", ({ runId, text }) => this.running.get(runId)?.write(text));
     server.listen("runEnded", ({ runId, exitCode, summary }) => this.end(runId, exitCode === 0, summary));
     server.onDidChangeState((state) => {
@@ -32,15 +33,27 @@ export class Runs {
     return [...this.running.values()].map((terminal) => terminal.title);
   }
 
+  /** The run to stop: the one in this terminal, or the only one, or the user's pick. With no `runId`, all stop. */
+  async pick(shown?: vscode.Terminal): Promise<Target & { runId?: RunId }> {
+    const runs = [...this.running];
+    const [runId] = runs.find(([, run]) => run.terminal === shown) ?? [];
+    if (runId !== undefined || runs.length < 2) {
+      return { runId };
+    }
+    const title = await pick([...this.titles, "All runs"], { title: "Stop" });
+    return { runId: runs.find(([, run]) => run.title === title)?.[0] };
+  }
+
   dispose(): void {
     for (const terminal of this.terminals) {
       terminal.dispose();
     }
   }
 
-  private begin(runId: RunId, title: string, keyboard: string | null): void {
+  private begin({ runId, uri, title, keyboard }: Notifications["runStarted"]): void {
     const terminal = this.idleTerminal();
-    terminal.begin(title, keyboard, () => {
+    terminal.uri = uri;
+    terminal.begin(this.unusedTitle(title), keyboard, () => {
       this.server.execute("stop", { runId }).catch((error) => this.server.log.error(messageOf(error)));
     });
     terminal.writeLine(dim(`Running ${title}`));
@@ -58,6 +71,14 @@ export class Runs {
     }
   }
 
+  private unusedTitle(title: string): string {
+    let unused = title;
+    for (let number = 2; this.titles.includes(unused); number++) {
+      unused = `${title} (${number})`;
+    }
+    return unused;
+  }
+
   private idleTerminal(): RunTerminal {
     this.terminals = this.terminals.filter((terminal) => !terminal.isClosed);
     let idle = this.terminals.find((terminal) => !terminal.stop);
@@ -70,6 +91,8 @@ export class Runs {
 
   private announce(): void {
     void vscode.commands.executeCommand("setContext", "gcontext.running", this.running.size > 0);
+    const paths = [...this.running.values()].map(({ uri }) => vscode.Uri.parse(uri).fsPath);
+    void vscode.commands.executeCommand("setContext", "gcontext.runningFiles", paths);
     this.changed.fire();
   }
 }

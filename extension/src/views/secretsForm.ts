@@ -16,7 +16,7 @@ interface Answer {
 
 interface Page {
   html: string;
-  state: { secrets: { name: string; present: boolean }[] };
+  state: { secrets: { name: string; present: boolean }[]; registered: string[] };
 }
 
 /** Keeps one tab for each workspace, so that opening the form again loses nothing that is typed in it. */
@@ -38,6 +38,13 @@ export class SecretsForm {
     this.tabs.set(page.cwd, tab);
     tab.show(request, page);
     return tab;
+  }
+
+  /** Follows changes that were made elsewhere. */
+  refresh(): void {
+    for (const tab of this.tabs.values()) {
+      void tab.refresh();
+    }
   }
 
   dispose(): void {
@@ -69,7 +76,9 @@ export class FormTab {
   show({ uri, name, names = [] }: SecretsRequest, page: Page): void {
     this.uri = uri;
     for (const each of name ? [name, ...names] : names) {
-      this.askedFor.add(each);
+      if (!page.state.registered.includes(each)) {
+        this.askedFor.add(each);
+      }
     }
     if (this.panel) {
       this.panel.reveal();
@@ -83,6 +92,14 @@ export class FormTab {
   waitFor(names: string[], wake: (saved: boolean) => void): vscode.Disposable {
     this.waiting.set(wake, names);
     return new vscode.Disposable(() => this.waiting.delete(wake));
+  }
+
+  async refresh(): Promise<void> {
+    await this.saving;
+    const page = this.panel && (await this.render());
+    if (page) {
+      await this.post({ type: "show", state: { ...page.state, focus: null } });
+    }
   }
 
   closeIfIdle(): void {
@@ -156,6 +173,7 @@ export class FormTab {
       .pipe(payload, ["secrets", "save-form", "--format", "json", ...reach], this.cwd)
       .then(JSON.parse)
       .catch((error) => ({ ok: false, message: messageOf(error) }));
+    answer.message = await this.server.request("reword", { message: answer.message }).catch(() => answer.message);
     const page = answer.ok ? await this.render() : undefined;
     await this.post({ type: "answer", answer });
     if (!answer.ok) {

@@ -28,7 +28,8 @@ function lookOf(server: Server, overview: Overview): Look {
   const missing = new Set(secrets.filter((secret) => !secret.present).map((secret) => secret.name));
   const command = "gcontext.setSecrets";
   if (missing.size === 0) {
-    const detail = overview.workspaces.length > 0 ? "Every declared secret is set." : "No workspace is open.";
+    const absent = overview.workspaces.length > 0 ? "No secret is declared yet." : "No workspace is open.";
+    const detail = secrets.length > 0 ? "Every declared secret is set." : absent;
     return { text: "$(key) gcontext", detail, command };
   }
   const text = `$(key) gcontext: ${missing.size} ${missing.size === 1 ? "secret" : "secrets"} missing`;

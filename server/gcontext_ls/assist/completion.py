@@ -10,7 +10,7 @@ from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, 
 from gcontext_ls.formats.command.parser import FRONTMATTER_KEYS, INPUT
 from gcontext_ls.formats.header.parser import HEADER_KEYS
 from gcontext_ls.formats.manifest.parser import MANIFEST_KEYS
-from gcontext_ls.formats.snippets import SNIPPETS
+from gcontext_ls.formats.snippets import snippet_for
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.semantic.declared import declared_settings
 from gcontext_ls.semantic.environ import names_a_variable
@@ -77,23 +77,25 @@ def completions(source: Source, offset: int) -> list[Completion]:
 def _candidates(source: Source, cursor: _Typing) -> list[Completion]:
     match source:
         case PythonSource():
-            return _starter("script", cursor) + _in_script(source, cursor)
+            return _starter("script", source, cursor) + _in_script(source, cursor)
         case ManifestSource():
-            return _starter("module", cursor) + _in_manifest(source, cursor)
+            return _starter("module", source, cursor) + _in_manifest(source, cursor)
         case CommandSource():
-            return _starter("command", cursor) + _in_command(source, cursor)
+            return _starter("command", source, cursor) + _in_command(source, cursor)
         case RegistrySource() if key := cursor.after(_KEY, whole_line=True):
             listed = {entry.name.value for entry in source.registry.entries}
             return _secrets(source.project, cursor.word(key.start()), "{}: ", listed)
     return []
 
 
-def _starter(name: str, cursor: _Typing) -> list[Completion]:
-    """A whole file's worth, offered while the file holds no more than a word."""
+def _starter(name: str, source: Source, cursor: _Typing) -> list[Completion]:
+    """A whole file's worth, offered in a workspace while the file holds no more than a word."""
     word = cursor.after(_KEY, whole_line=True)
-    if not word or len(cursor.text) > _REACH or cursor.text.removeprefix(BOM).strip() != word[0]:
+    is_new = word and len(cursor.text) <= _REACH and cursor.text.removeprefix(BOM).strip() == word[0]
+    if not (word and is_new and source.project.is_workspace):
         return []
-    return [Completion(name, Kind.SNIPPET, Span(*word.span()), SNIPPETS[name], f"A new gcontext {name}", True)]
+    snippet = snippet_for(name, source.path)
+    return [Completion(name, Kind.SNIPPET, Span(*word.span()), snippet, f"A new gcontext {name}", True)]
 
 
 def _in_script(source: PythonSource, cursor: _Typing) -> list[Completion]:

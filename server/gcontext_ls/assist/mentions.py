@@ -8,7 +8,7 @@ from gcontext_ls.db.sources import CommandSource, ManifestSource, PythonSource, 
 from gcontext_ls.formats.layout import workspace_path
 from gcontext_ls.semantic.environ import env_reads
 from gcontext_ls.semantic.import_edits import code_start
-from gcontext_ls.text import Edit, Located, Span, content_start
+from gcontext_ls.text import Located, Span, content_start
 
 
 class Place(NamedTuple):
@@ -67,12 +67,3 @@ def script_mentions(workspace: Project) -> Iterator[tuple[str, Located]]:
 
 def commands_of(workspace: Project, script: str) -> list[Place]:
     return [Place(path, each.span) for path, each in script_mentions(workspace) if workspace_path(each.value) == script]
-
-
-def edits_for_move(workspace: Project, old: str, new: str) -> Iterator[tuple[str, Edit]]:
-    """Keeps commands pointing at a script that is moved, alone or with its folder."""
-    for path, script in script_mentions(workspace):
-        named = workspace_path(script.value)
-        if named == old or named.startswith(f"{old}/"):
-            root = "/" if script.value.startswith("/") else ""
-            yield path, Edit(script.span, root + new + named.removeprefix(old))

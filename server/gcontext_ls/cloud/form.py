@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gcontext_ls.cloud.names import check_shareable, register_name, report_presence
+from gcontext_ls.cloud.names import check_shareable, register_name, report_presence, unregister_name
 from gcontext_ls.errors import UserError
 from gcontext_ls.secrecy.names import is_well_spelt
 from gcontext_ls.store.account import cloud_names, current_account
@@ -71,9 +71,20 @@ def save_form(
         return Answer(False, str(error))
 
     failures = list(_register(workspace, store, new_names, opened or workspace.root, use_cloud)) if workspace else []
+    try:
+        unregistered = _unregister(workspace, form.unregister, opened, use_cloud)
+    except UserError as error:
+        unregistered, failures = [], [*failures, f"A name was not unregistered. {error}"]
     if use_cloud:
         report_presence()
     sentences = ["Values are saved on this machine.", *failures] if failures else ["Saved."]
+    sentences += [*unregistered, *_remarks(form, store, lost)]
+    return Answer(True, " ".join(sentences), warning=bool(failures))
+
+
+def _remarks(form: Submission, store: Store, lost: Sequence[str]) -> list[str]:
+    """What a save has done besides storing new values."""
+    sentences = []
     if form.new_profile:
         sentences.append(f"This workspace now uses the profile {store.profile}.")
     if replaced := [name for name in lost if name in form.values]:
@@ -81,7 +92,7 @@ def save_form(
     if sealed := [name for name, note in form.notes.items() if "hosts" in note]:
         sentences += [f"Sealed {name} to {', '.join(store.seals()[name])}." for name in sealed]
         sentences += sealing_warnings(store, sealed)
-    return Answer(True, " ".join(sentences), warning=bool(failures))
+    return sentences
 
 
 def _new_names(workspace: Workspace | None, store: Store, form: Submission) -> dict[str, str | None]:
@@ -109,3 +120,10 @@ def _register(
                 register_name(None, name, description, store)  # With no workspace, it goes to the cloud alone.
         except UserError as error:
             yield f"The cloud did not take the name {name}. {error}"
+
+
+def _unregister(workspace: Workspace | None, names: Sequence[str], opened: Path | None, use_cloud: bool) -> list[str]:
+    """Gives a sentence for each name."""
+    if workspace and names:
+        require_reach(workspace.root, [opened or workspace.root])
+    return [unregister_name(workspace, name, use_cloud=use_cloud) for name in names]

@@ -42,7 +42,7 @@ def register_name(workspace: Workspace | None, name: str, description: str | Non
     return f"Registered {name}{_in_cloud(workspace, register)}"
 
 
-def unregister_name(workspace: Workspace | None, name: str) -> str:
+def unregister_name(workspace: Workspace | None, name: str, *, use_cloud: bool = True) -> str:
     check_name(name)
     was_registered = bool(workspace and registry.unregister(workspace, name))
 
@@ -53,7 +53,7 @@ def unregister_name(workspace: Workspace | None, name: str) -> str:
             was_registered = True
             fetch_names(cloud)
 
-    where = _in_cloud(workspace, unregister)
+    where = _in_cloud(workspace, unregister) if use_cloud else " in this workspace."
     message = f"Unregistered {name}{where} Any value is kept." if was_registered else f"No {name} to unregister{where}"
     for declaration in workspace.project.declarations if workspace else ():
         if declaration.name == name:

@@ -33,17 +33,20 @@ def login_with_token(token: str) -> str:
     return f"Signed in to {signed_in.origin}."
 
 
-def login_in_browser(open_url: Callable[[str], None]) -> str:
-    """Only a request that returns our random `state` counts, so another page cannot sign us in to its own account."""
+def login_in_browser(open_url: Callable[[str], None], tokens: queue.SimpleQueue[str] | None = None) -> str:
+    """Only a request that returns our random `state` counts, so another page cannot sign us in to its own account.
+
+    The token arrives in `tokens`. To stop waiting, put an empty one there.
+    """
     account.saved_tokens()  # If the sign-in cannot be saved, say so before a token is made for it.
     state = secrets.token_urlsafe(24)
-    tokens: queue.SimpleQueue[str] = queue.SimpleQueue()
+    received = tokens or queue.SimpleQueue()
 
     class Callback(LoopbackHandler):
         def do_GET(self) -> None:
             query = dict(parse_qsl(self.path.partition("?")[2]))
             if "token" in query and secrets.compare_digest(query.get("state", "").encode(), state.encode()):
-                tokens.put(query["token"])
+                received.put(query["token"])
                 self.reply(HTTPStatus.OK, f"{_PAGE}gcontext-ls has your sign-in. You can close this tab.", "text/html")
             else:
                 self.reply(HTTPStatus.BAD_REQUEST, f"{_PAGE}gcontext-ls is not waiting for this sign-in.", "text/html")
@@ -51,7 +54,8 @@ def login_in_browser(open_url: Callable[[str], None]) -> str:
     listener = LoopbackServer(Callback)
     try:
         open_url(f"{account.current_origin()}/?cli_port={listener.port}&state={state}")
-        return login_with_token(tokens.get(timeout=WAIT_SECONDS))
+        token = received.get(timeout=WAIT_SECONDS)
+        return login_with_token(token) if token else "Signing in was cancelled."
     except queue.Empty:
         raise UserError(
             f"The browser did not finish signing in within {WAIT_SECONDS:g} seconds. "

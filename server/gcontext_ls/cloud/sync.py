@@ -29,7 +29,7 @@ from gcontext_ls.workspace.roots import absolute, find_root, named_root, require
 
 _LONGEST_LIST = 50
 _CONFLICTS = (
-    f"Conflicts, changed on both sides. A sync saves the cloud's version as NAME{CONFLICT_SUFFIX}. "
+    f"Conflicts, changed on both sides. A sync saves the cloud's version beside yours, as a {CONFLICT_SUFFIX} file. "
     "Merge it into your file, delete it, and push. "
     "If the cloud's file changes again meanwhile, that version is saved once you have deleted the copy:"
 )
@@ -102,12 +102,15 @@ def pull(
                         kept.append(change)
                     elif change.state is not SyncState.OUTGOING:
                         transfer.receive(change)
-    title = f"Pulled {_counted(transfer.done)} into {root}." if transfer.done else "Nothing to pull."
+    pulled = f"Pulled {_counted(transfer.done)} into {root}." if transfer.done else ""
+    title = _headline(pulled, transfer, kept) or "Nothing to pull."
     sections = {
         "From the cloud:": transfer.done,
         _CONFLICTS: transfer.in_conflict,
-        "Deleted in the cloud, and kept. `pull --delete` deletes them:": _in_state(kept, SyncState.INCOMING),
-        "Deleted here. `pull --restore` brings them back:": _in_state(kept, SyncState.OUTGOING),
+        "Deleted in the cloud, and kept. `gcontext-ls pull --delete` deletes them:": _in_state(
+            kept, SyncState.INCOMING
+        ),
+        "Deleted here. `gcontext-ls pull --restore` brings them back:": _in_state(kept, SyncState.OUTGOING),
     }
     transfer.summary = _report(title, sections, comparison, redactor_for(store, root, peek=True))
     return transfer
@@ -118,7 +121,8 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
     account, root = require_account(), sync_root(folder)
     if root is None:
         raise UserError(
-            f"{absolute(folder)} is not in a gcontext workspace. Start one with `gcontext-ls init` or `pull`."
+            f"{absolute(folder)} is not in a gcontext workspace. "
+            "Start one with `gcontext-ls init` or `gcontext-ls pull`."
         )
     with Cloud(account) as cloud:
         comparison = Comparison(root, cloud, store.path)
@@ -132,7 +136,7 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
     title = f"Push {_counted(to_send)} to {account.origin}" if to_send else "Nothing to push."
     sections = {
         f"From {root}:": to_send,
-        "Deleted here, and kept in the cloud. `push --delete` deletes them:": outgoing[len(to_send) :],
+        "Deleted here, and kept in the cloud. `gcontext-ls push --delete` deletes them:": outgoing[len(to_send) :],
         _CONFLICTS: conflicts,
     }
     summary = _report(title, sections, comparison, redactor, limit=None, misread=_misread(comparison, redactor))
@@ -162,10 +166,21 @@ def push(plan: PushPlan, progress: OnProgress = no_progress) -> Transfer:
             sent = f"{len(transfer.done):,} of {_counted(plan.to_send)}"
             raise UserError(f"{error} The push stopped after {sent}, and the next one carries on from there.") from None
     comparison.skipped.clear()  # The plan has shown them.
-    title = f"Pushed {_counted(transfer.done)}." if transfer.done else "Nothing was pushed."
+    title = _headline(f"Pushed {_counted(transfer.done)}." if transfer.done else "Nothing was pushed.", transfer)
     report = _report(title, {_CONFLICTS: transfer.in_conflict}, comparison, redactor)
-    transfer.summary = report if plan.to_send or comparison.failed else plan.summary
+    transfer.summary = report if plan.to_send or plan.conflicts or comparison.failed else plan.summary
     return transfer
+
+
+def _headline(outcome: str, transfer: Transfer, kept: Sequence[SyncChange] = ()) -> str:
+    """An editor shows this line alone, so it also counts all that needs attention."""
+    counts = {
+        "changed both here and in the cloud": len(transfer.in_conflict),
+        "been deleted on one side, and kept on the other": len(kept),
+        "failed": len(transfer.failed),
+    }
+    remarks = [f"{n:,} {'file has' if n == 1 else 'files have'} {what}." for what, n in counts.items() if n]
+    return " ".join([outcome, *remarks]).strip()
 
 
 def _report(

@@ -1,15 +1,18 @@
 """Starting points for a script, a module and a command, in LSP snippet syntax."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 
 from gcontext_ls.formats.command.rendering import render_command, slug_of
 
+UNWRITTEN_DESCRIPTION = "Say what this shows"
+
 _SCRIPT = '''\
 # /// script
 # dependencies = [$1]
 # ///
-"""${2:Say what this shows}. Read-only."""
+"""${2:DESCRIPTION}. Read-only."""
 
 import sys
 
@@ -24,7 +27,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
-'''
+'''.replace("DESCRIPTION", UNWRITTEN_DESCRIPTION)
 
 _MODULE = """\
 description: ${1:What this service is for}
@@ -48,5 +51,10 @@ def expand(snippet: str) -> str:
     return re.sub(r"\$\{\d:([^}]*)\}|\$\d", r"\1", snippet)
 
 
-def new_script(name: str) -> str:
-    return expand(_SCRIPT.replace("${3:script}", slug_of(name) or "script"))
+def snippet_for(kind: str, path: str) -> str:
+    """With defaults that suit the file: its own name in the usage line, and its module's in the key's."""
+    folder, name = posixpath.split(path)
+    usage = slug_of(name.removesuffix(".py")) or "script"
+    service = slug_of(posixpath.basename(folder)).replace("-", "_").upper()
+    key = f"{service}_API_KEY" if service[:1].isalpha() else "ACME_API_KEY"
+    return SNIPPETS[kind].replace("${3:script}", f"${{3:{usage}}}").replace("ACME_API_KEY", key)

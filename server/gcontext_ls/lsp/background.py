@@ -20,7 +20,6 @@ _PAUSE_SECONDS = 0.3  # In typing, before closed files follow an unsaved text.
 class BackgroundScan:
     def __init__(self) -> None:
         self._diagnostics: dict[Path, list[Diagnostic]] = {}
-        self.roots: list[Path] = []
         self._requests: asyncio.StreamWriter | None = None
         self._progress: Progress | None = None
         self._unsent: set[Document] = set()
@@ -75,7 +74,7 @@ class BackgroundScan:
     def take_over(self, closed: Document) -> None:
         """From now on, a file's findings are those of its text on disk, if it is still of interest."""
         is_watched = _is_inside(closed.path, _folders())
-        server.protocol.publish(closed.uri, self._diagnostics.get(closed.path, []) if is_watched else [])
+        server.publish(closed.uri, self._diagnostics.get(closed.path, []) if is_watched else [])
         self.wake()
 
     def _receive(self, message: dict[str, Any]) -> None:
@@ -85,9 +84,9 @@ class BackgroundScan:
             path = Path(message["path"])
             self._diagnostics[path] = message["diagnostics"]
             if not server.files.shows(path):
-                server.protocol.publish(path.as_uri(), message["diagnostics"])
+                server.publish(path.as_uri(), message["diagnostics"])
         elif "roots" in message:
-            self.roots = [Path(root) for root in message["roots"]]
+            server.scanned_roots = [Path(root) for root in message["roots"]]
             server.announce_change()
         elif message["done"] < message["total"]:
             self._progress = self._progress or Progress("gcontext: checking files", counts=True)

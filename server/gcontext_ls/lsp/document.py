@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from gcontext_ls.db.sources import Source
-from gcontext_ls.disk import read_text
+from gcontext_ls.disk import read_text, stamp
 from gcontext_ls.lsp.positions import PositionedText
 from gcontext_ls.rules.model import Finding
 from gcontext_ls.text import BOM, Edit, Span
@@ -38,6 +38,7 @@ class Document:
         self.path = self.file or next(_UNTITLED_PATHS)
         self.key = key_of(uri)
         self.version = version
+        self.is_on_disk = bool(self.file and stamp(self.file))
         self.is_python = language == "python"
         self.source: Source | None = None
         self.findings: list[Finding] = []

@@ -13,6 +13,7 @@ from gcontext_ls.lsp.features import (  # noqa: F401
     notebooks,
     overview,
     profiles,
+    renaming,
     runs,
     secrets,
 )

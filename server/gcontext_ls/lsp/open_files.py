@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gcontext_ls.db.sources import PythonSource
+from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.diagnostics import Diagnostic, as_diagnostic, as_failure
 from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.notebook import OpenNotebook, Publish
-from gcontext_ls.workspace.checker import Checker
+from gcontext_ls.workspace.checker import Checker, Report
 
 # While a manifest is being typed in, the files that depend on it wait for a pause this long.
 _PAUSE_SECONDS = 0.1
@@ -29,6 +30,8 @@ class OpenFiles:
         self._importing: set[Document] = set()  # A Python file has, which they may import.
         self._published: dict[Document, list[Diagnostic]] = {}
         self._has_news = False  # For `on_change`.
+        # An editor may keep a file open for minutes after it is deleted. Until it is edited, it counts as gone.
+        self._deleted: set[Document] = set()
         self._pause: asyncio.TimerHandle | None = None
 
     def __iter__(self) -> Iterator[Document]:
@@ -81,6 +84,7 @@ class OpenFiles:
     def edited(self, document: Document) -> None:
         """The check waits for `check_edited`, so that of a burst of edits only the last is checked."""
         self._edited.add(document)
+        self._deleted.discard(document)
         if self._set_buffer(document):
             self._check_all_after_pause()
         elif len(self._documents) + len(self.notebooks) > 1 and isinstance(document.source, PythonSource):
@@ -96,6 +100,7 @@ class OpenFiles:
         self._affected.discard(document)
         self._importing.discard(document)
         self._published.pop(document, None)
+        self._deleted.discard(document)
         if self._checker.close_buffer(document.path):
             self._check_all_after_pause()
         else:
@@ -109,6 +114,7 @@ class OpenFiles:
             changed = True
         for document in self:
             changed |= document.follow_saved_bom()
+            changed |= self._follow_deletion(document)
         for notebook in self.notebooks.values():
             if notebook.follow_disk():
                 notebook.check()
@@ -125,7 +131,8 @@ class OpenFiles:
         self._affected.discard(document)
         self._importing.discard(document)
         try:
-            report = self._checker.check(document.path)
+            is_gone = document in self._deleted
+            report = Report(document.path, None, []) if is_gone else self._checker.check(document.path)
         except UserError as error:
             document.source, document.findings = None, []
             diagnostics = [as_failure(str(error))]
@@ -137,7 +144,18 @@ class OpenFiles:
             self._published[document] = diagnostics
             self._publish(document.uri, diagnostics, document.version)
 
+    def _follow_deletion(self, document: Document) -> bool:
+        """Says whether its file has gone or come back."""
+        was_on_disk, document.is_on_disk = document.is_on_disk, bool(document.file and stamp(document.file))
+        if document.is_on_disk:
+            self._deleted.discard(document)
+        elif was_on_disk:
+            self._deleted.add(document)
+        return document.is_on_disk != was_on_disk
+
     def _set_buffer(self, document: Document) -> bool:
+        if document in self._deleted:
+            return self._checker.close_buffer(document.path)
         return self._checker.set_buffer(document.path, document.text, as_python=document.is_python)
 
     def _check_all_after_pause(self) -> None:

@@ -36,6 +36,11 @@ class Arguments(NamedTuple):
         return self.text("uri")
 
     @property
+    def workspace(self) -> str | None:
+        """A place in the workspace that is meant, which an untitled buffer does not tell."""
+        return self.text("workspace") or self.uri
+
+    @property
     def range(self) -> types.Range | None:
         place = self.given.get("range")
         try:

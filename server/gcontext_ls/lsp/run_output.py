@@ -23,7 +23,7 @@ _run_ids = count(1)
 
 
 class RunOutput:
-    def __init__(self, title: str, keyboard: Keyboard, mirror: Callable[[str, str], None] | None) -> None:
+    def __init__(self, uri: str, title: str, keyboard: Keyboard, mirror: Callable[[str, str], None] | None) -> None:
         """`mirror` gets the output too."""
         self._mirror, self._passwords = mirror, keyboard.passwords
         self._scrubbers: dict[str, tuple[int, ScrubStream]] = {}  # Each with the number of passwords that it knows.
@@ -36,7 +36,7 @@ class RunOutput:
         self._decoders: dict[str, codecs.IncrementalDecoder] = defaultdict(
             lambda: codecs.getincrementaldecoder("utf-8")("replace")
         )
-        self._notify("runStarted", title=title, keyboard=keyboard.address)
+        self._notify("runStarted", uri=uri, title=title, keyboard=keyboard.address)
 
     async def write(self, stream: str, data: bytes) -> None:
         if self._passwords:

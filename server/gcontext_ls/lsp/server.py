@@ -15,10 +15,12 @@ from pygls.lsp.server import LanguageServer
 from gcontext_ls import __version__
 from gcontext_ls.db.sources import Source
 from gcontext_ls.errors import UserError, describe_bug, describe_failure
+from gcontext_ls.lsp.diagnostics import Diagnostic
 from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.open_files import OpenFiles
 from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.protocol import REQUEST_FAILED, Protocol, look_up
+from gcontext_ls.lsp.remedies import for_editor
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace, require_workspace
@@ -43,7 +45,8 @@ class Server(LanguageServer):
         self.options = Options()
         self.store = Store.default()
         self.checker = Checker(self.store)
-        self.files = OpenFiles(self.checker, self.protocol.publish, self.announce_change)
+        self.files = OpenFiles(self.checker, self.publish, self.announce_change)
+        self.scanned_roots: list[Path] = []  # The workspaces that the scanner has found, at any depth.
         self._tasks: set[asyncio.Task[None]] = set()
 
     def handles(self, method: str, options: Any = None) -> Callable[[Handler], Handler]:
@@ -120,11 +123,11 @@ class Server(LanguageServer):
         return document.source or self.checker.check(document.path, document.text).source
 
     def target_path(self, uri: str | None) -> Path:
-        """What a command is aimed at. With no file, that is the editor's first folder that is a workspace."""
+        """What a command is aimed at. With no file, that is the first workspace at or below the editor's folders."""
         if uri and (path := path_of(uri)):
             return path
         folders = self.folders or [Path.cwd()]
-        return next((folder for folder in folders if find_root(folder)), folders[0])
+        return next((folder for folder in [*folders, *self.scanned_roots] if find_root(folder)), folders[0])
 
     def folder_at(self, uri: str | None) -> Path:
         path = self.target_path(uri)
@@ -152,15 +155,24 @@ class Server(LanguageServer):
             message = self.checker.project(workspace).redactor.redact_message(message)
         return message
 
+    def worded(self, message: str) -> str:
+        """A message as this client should show it."""
+        return for_editor(self.redact(message)) if self.options.extension else self.redact(message)
+
+    def publish(self, uri: str, diagnostics: list[Diagnostic], version: int | None = None) -> None:
+        if self.options.extension:
+            diagnostics = [each | {"message": for_editor(each["message"])} for each in diagnostics]
+        self.protocol.publish(uri, diagnostics, version)
+
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, self.redact(message)))
+        self.window_show_message(types.ShowMessageParams(kind, self.worded(message)))
 
     def log(self, message: str) -> None:
         self.window_log_message(types.LogMessageParams(types.MessageType.Log, message))
 
     async def ask(self, question: str, *answers: str) -> str | None:
         actions = [types.MessageActionItem(answer) for answer in answers]
-        request = types.ShowMessageRequestParams(types.MessageType.Info, self.redact(question), actions)
+        request = types.ShowMessageRequestParams(types.MessageType.Info, self.worded(question), actions)
         chosen = look_up(await self.protocol.send_request_async(types.WINDOW_SHOW_MESSAGE_REQUEST, request), "title")
         return next((answer for answer in answers if answer == chosen), None)
 
@@ -181,7 +193,7 @@ class Server(LanguageServer):
         except JsonRpcException:
             raise
         except (UserError, OSError) as error:
-            raise JsonRpcException(self.redact(describe_failure(error)), REQUEST_FAILED.value) from None
+            raise JsonRpcException(self.worded(describe_failure(error)), REQUEST_FAILED.value) from None
         except Exception as error:
             self.report_server_error(error, JsonRpcException)
             raise JsonRpcException(describe_failure(error), types.ErrorCodes.InternalError.value) from None

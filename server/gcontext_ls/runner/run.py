@@ -26,7 +26,8 @@ async def run_script(
     job: Job, on_output: OnOutput, store: Store, stdin: int | None = None, debug: execution.InviteDebugger | None = None
 ) -> ExitStatus:
     """Cancelling ends the script's process tree. A script that cannot be started raises `UserError`."""
-    return await _in_thread(partial(execution.execute_script, job, store, debug=debug), on_output, stdin)
+    work = partial(execution.execute_script, job, store, debug=debug)
+    return await _in_thread(work, on_output, stdin, announces=job.origin == "editor")
 
 
 async def run_shell(
@@ -46,7 +47,9 @@ async def lock_script(job: Job, store: Store) -> str:
     return await _in_thread(partial(execution.lock_script, job, store), None)
 
 
-async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | None, stdin: int | None = None) -> Result:
+async def _in_thread(
+    work: Callable[[Console], Result], on_output: OnOutput | None, stdin: int | None = None, *, announces: bool = False
+) -> Result:
     loop = asyncio.get_running_loop()
     outcome: Future[Result] = Future()
 
@@ -60,7 +63,7 @@ async def _in_thread(work: Callable[[Console], Result], on_output: OnOutput | No
         except BaseException as error:
             outcome.set_exception(error)
 
-    console = Console(sink, [], stdin=stdin)
+    console = Console(sink, [], announces=announces, stdin=stdin)
     # Not in a pool: long runs would use up its threads, and hold up the exit of the process.
     Thread(target=finish, name="run", daemon=True).start()
     running = asyncio.wrap_future(outcome)

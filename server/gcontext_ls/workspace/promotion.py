@@ -17,6 +17,7 @@ from gcontext_ls.formats.command.parser import Command, parse_command
 from gcontext_ls.formats.command.rendering import BUILT_IN_COMMANDS, render_command, slug_of, stem_of, title_of
 from gcontext_ls.formats.layout import COMMANDS_FOLDER, in_commands_folder, workspace_path
 from gcontext_ls.formats.requirements import parse_versions
+from gcontext_ls.formats.snippets import UNWRITTEN_DESCRIPTION
 from gcontext_ls.semantic.drift import (
     Changed,
     Promoted,
@@ -84,7 +85,7 @@ def default_description(text: str) -> str:
     for paragraph in re.split(_PARAGRAPH_END, re.sub(_UNDERLINE, "", docstring).strip()):
         line = _one_line(paragraph)
         summary = re.sub(_OWN_NAME, "", line)
-        if summary and not re.match(_SECTION, line):
+        if summary and not re.match(_SECTION, line) and not summary.startswith(UNWRITTEN_DESCRIPTION):
             return summary
     return ""
 

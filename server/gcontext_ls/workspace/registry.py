@@ -67,7 +67,14 @@ def form_state(project: Project, asked_for: Sequence[str] = ()) -> FormState:
     linkable = [name for name in profile.linkable if _is_showable(project, name)]
     proposed = None if is_agent() else proposed_hosts(project, [status.name for status in secrets])
     focus = first[0] if first else None
-    return FormState(secrets, stored, focus, profile.name, settings, profile.sources, linkable, profile.seals, proposed)
+    registered = [
+        name
+        for name, declarations in project.declared.items()
+        if _is_showable(project, name) and all(each.path in (REGISTRY_NAME, None) for each in declarations)
+    ]
+    return FormState(
+        secrets, stored, focus, profile.name, settings, profile.sources, linkable, profile.seals, proposed, registered
+    )
 
 
 def as_listing(statuses: Iterable[SecretStatus]) -> dict[str, Any]:

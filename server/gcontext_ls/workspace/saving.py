@@ -1,18 +1,21 @@
 """Turns inline code into a stored script, with a header that says all that it needs."""
 
 import os
+import posixpath
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from gcontext_ls.db.project import Project
 from gcontext_ls.db.sources import PythonSource, parse_python
 from gcontext_ls.disk import write_text
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.header.edits import header_edits
 from gcontext_ls.formats.header.parser import parse_header
-from gcontext_ls.formats.requirements import find_clash, requirement_name
+from gcontext_ls.formats.requirements import canonical_name, find_clash, requirement_name
 from gcontext_ls.python.boundaries import NOT_CODE
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.fixing import fix_text
@@ -20,9 +23,10 @@ from gcontext_ls.rules.model import Finding
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.dependencies import missing_dependencies
+from gcontext_ls.semantic.imports import is_imported
 from gcontext_ls.store.home import home_folder, lock_on
 from gcontext_ls.store.store import Store
-from gcontext_ls.text import BOM, apply_edits, newline_of
+from gcontext_ls.text import BOM, Span, apply_edits, line_at, newline_of
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.known_values import redactor_for
 from gcontext_ls.workspace.leak_check import secret_in_text, secrets_by_line
@@ -59,6 +63,7 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
     workspace.refresh()
     target = workspace.resolve(_script_path(path))
     relative = workspace.relative(target)
+    refuse_shadowing(workspace.project, relative)
     if not code.strip():
         raise UserError("There is no code to save. Select some, or write it first.")
     redactor = redactor_for(store, workspace.root)
@@ -76,6 +81,33 @@ def save_script(workspace: Workspace, code: str, path: str, modules: Iterable[st
         write_text(target, text, replace=False)
     workspace.refresh()
     return target
+
+
+def selected_code(text: str, selection: Span) -> str:
+    """A selection as a script of its own. The header counts wherever it is, as it does when a selection is run."""
+    line_start = line_at(text, selection.start).start
+    start = selection.start if text[line_start : selection.start].strip() else line_start
+    header = parse_header(text).span
+    if header is None:
+        return text[start : selection.end]
+    if start <= header.start and header.end <= selection.end:
+        return text[start : selection.end]
+    code = text[start : min(header.start, selection.end)] + text[max(header.end, start) : selection.end]
+    return header.of(text).rstrip() + newline_of(text) + _standing_alone(code) if code.strip() else ""
+
+
+def refuse_shadowing(project: Project, path: str) -> None:
+    """Python looks in a script's own folder first, so a file there can take the place of a package."""
+    name = posixpath.basename(path).removesuffix(".py")
+    source = parse_python(path, "", project)
+    declared = {requirement_name(each.requirement) for each in project.dependencies_of(path, source.header)}
+    package = packages.distribution_of(name)
+    is_declared = (package or canonical_name(name)) in declared
+    if name in sys.stdlib_module_names or is_declared or (package and is_imported(source)):
+        raise UserError(
+            f"In that folder, `import {name}` would then load this script and not the package. "
+            "Name it after what it does, such as `list_invoices`."
+        )
 
 
 def authoring_lock() -> AbstractContextManager[None]:

@@ -13,6 +13,7 @@ from tests.support.scratch import REPOSITORY, write_files
 # Seconds. Only a failing test waits this long.
 PATIENCE = int(os.environ.get("EDITOR_PATIENCE", "120"))
 _FIRST_ATTEMPT_MILLISECONDS = 2000
+_DOUBLE_CLICK_MILLISECONDS = 500
 SERVER_STARTED = "The language server has started."
 _DIRTY = re.compile(r"\bdirty\b")
 
@@ -31,6 +32,7 @@ class Window:
     def __init__(self, page, folder, editor):
         self.page, self.folder, self.editor = page, folder, editor
         self.keyboard = page.keyboard
+        self._last_lens = None
         self.code = page.locator(".editor-group-container.active .editor-instance .view-lines[role=presentation]").last
         self.focused_code = page.locator(".editor-instance .monaco-editor.focused")
         self.tab = page.locator(".editor-group-container.active .tab.active")
@@ -167,6 +169,9 @@ class Window:
         return self.page.locator(".codelens-decoration a:visible").filter(has_text=exactly(title)).first
 
     def click_lens(self, title):
+        if title == self._last_lens:  # Any sooner, the extension would take the two for a double click.
+            self.page.wait_for_timeout(_DOUBLE_CLICK_MILLISECONDS)
+        self._last_lens = title
         click(self.lens(title), "mousedown")
 
     def accept_suggestion(self, label):
@@ -212,11 +217,14 @@ class Window:
         click(self.tree_item(label).get_by_role("button", name=button, include_hidden=True))
 
     def run_from_tree(self, label):
+        self.click_until_taken(label, "Run", self.output)
+
+    def click_until_taken(self, label, button, effect):
         """VS Code loses the item of a click during a refresh, and the extension then asks for another."""
         while True:
-            self.click_tree_button(label, "Run")
-            expect(self.output.or_(self.notification("Click again")).first).to_be_visible()
-            if self.output.is_visible():
+            self.click_tree_button(label, button)
+            expect(effect.or_(self.notification("Click again")).first).to_be_visible()
+            if effect.is_visible():
                 return
             self.dismiss("Click again")
 

@@ -73,7 +73,14 @@ class Step(NamedTuple):
 
     @property
     def modules(self) -> list[str]:
-        return re.findall(r"[\w./-]+", self.arguments["modules"].value) if "modules" in self.arguments else []
+        return [module.value for module in self.located_modules]
+
+    @property
+    def located_modules(self) -> list[Located]:
+        if not (written := self.arguments.get("modules")):
+            return []
+        names = re.finditer(r"[\w./-]+", written.value)
+        return [Located(name[0], Span(*name.span()).shifted(written.span.start)) for name in names]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from gcontext_ls.formats import layout
 from gcontext_ls.lsp import edits
 from gcontext_ls.lsp.diagnostics import as_diagnostic
 from gcontext_ls.lsp.document import Document
+from gcontext_ls.lsp.features.cloud import conflict_copy
 from gcontext_ls.lsp.features.runs import is_running
 from gcontext_ls.lsp.notebook import OpenCell
 from gcontext_ls.lsp.options import Arguments
@@ -75,9 +76,17 @@ def _has_fixes_for_buffer(document: Document) -> bool:
 
 
 def _file_commands(document: Document) -> Iterator[types.Command]:
+    if document.file and conflict_copy(document.file):
+        if server.options.extension:  # Standard LSP cannot open a diff.
+            yield as_command("Merge the cloud's version", "mergeConflict", uri=document.uri)
+        yield as_command("Mark resolved", "markResolved", uri=document.uri)
+    yield from _commands_of_its_kind(document)
+    if is_running(document):  # Last, so that it never slides under the second click on Run.
+        yield as_command("Stop", "stop", uri=document.uri)
+
+
+def _commands_of_its_kind(document: Document) -> Iterator[types.Command]:
     source, uri = document.source, document.uri
-    if is_running(document):
-        yield as_command("Stop", "stop", uri=uri)
     if isinstance(source, CommandSource) and source.command.scripts:
         yield as_command("Run", "run", uri=uri)
     if not isinstance(source, PythonSource):

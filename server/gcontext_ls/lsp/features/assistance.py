@@ -1,10 +1,8 @@
-"""Completion, hover, navigation and renaming."""
+"""Completion, hover and navigation."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -17,10 +15,8 @@ from gcontext_ls.db.sources import CommandSource, Source, parse_python
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.snippets import expand
-from gcontext_ls.lsp.document import Document, path_of
-from gcontext_ls.lsp.edits import workspace_edit
+from gcontext_ls.lsp.document import Document
 from gcontext_ls.lsp.server import server
-from gcontext_ls.text import Edit
 from gcontext_ls.workspace.folder import Workspace
 
 _ITEM_KINDS = {
@@ -29,7 +25,6 @@ _ITEM_KINDS = {
     Kind.FILE: types.CompletionItemKind.File,
     Kind.SNIPPET: types.CompletionItemKind.Snippet,
 }
-_ANY_FILE_OR_FOLDER = types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")
 
 AtCursor = types.CompletionParams | types.HoverParams | types.DefinitionParams | types.ReferenceParams
 
@@ -129,17 +124,3 @@ def _locations(workspace: Workspace, places: Iterable[Place]) -> list[types.Loca
         with suppress(UserError):
             found.append(server.document_at(workspace.root / place.path).location(place.span))
     return found
-
-
-@server.handles(types.WORKSPACE_WILL_RENAME_FILES, types.FileOperationRegistrationOptions([_ANY_FILE_OR_FOLDER]))
-def will_rename(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
-    server.files.follow_disk()
-    changes: dict[Path, list[Edit]] = defaultdict(list)
-    for renamed in params.files:
-        old, new = path_of(renamed.old_uri), path_of(renamed.new_uri)
-        workspace = server.checker.workspace_of(old) if old else None
-        if old and new and workspace and new.is_relative_to(workspace.root):
-            edits = mentions.edits_for_move(workspace.project, workspace.relative(old), workspace.relative(new))
-            for path, edit in edits:
-                changes[workspace.root / path].append(edit)
-    return workspace_edit((server.document_at(path), changes[path]) for path in changes) if changes else None

@@ -49,10 +49,10 @@ async def invites_adoption(params: Any) -> Result:
 
 @server.executes("saveAsScript")
 async def save_as_script(arguments: Arguments) -> Result:
-    from gcontext_ls.workspace.saving import save_script
+    from gcontext_ls.workspace.saving import save_script, selected_code
 
-    document, workspace = server.document(arguments.uri), server.required_workspace(arguments.uri)
-    code = document.span(arguments.range).of(document.text) if arguments.range else document.text
+    document, workspace = server.document(arguments.uri), server.required_workspace(arguments.workspace)
+    code = selected_code(document.text, document.span(arguments.range)) if arguments.range else document.text
     path = arguments.text("path") or _unused_path(workspace)
     saved = save_script(workspace, code.removeprefix(BOM), path, arguments.texts("modules"), store=server.store)
     if not server.options.extension and server.supports("window.showDocument.support"):
@@ -65,6 +65,19 @@ def _unused_path(workspace: Workspace) -> str:
     return next(path for path in paths if not (workspace.root / path).exists())
 
 
+@server.handles("gcontext/checkScriptPath")
+def check_script_path(params: Any) -> Result:
+    from gcontext_ls.workspace.saving import refuse_shadowing
+
+    uri = Arguments.parse(params).uri
+    workspace = server.required_workspace(uri)
+    try:
+        refuse_shadowing(workspace.project, workspace.relative(server.target_path(uri)))
+    except UserError as error:
+        return {"error": server.worded(str(error))}
+    return {}
+
+
 @server.handles("gcontext/checkCommandName")
 def check_command_name(params: Any) -> Result:
     from gcontext_ls.workspace import promotion
@@ -74,7 +87,7 @@ def check_command_name(params: Any) -> Result:
     try:
         promotion.valid_name(name)
     except UserError as error:
-        return {"error": server.redact(str(error))}
+        return {"error": server.worded(str(error))}
     if promotion.command_path(name) not in workspace.project.commands:
         return {}
     is_own = name in promotion.names_of(workspace.project, workspace.relative(server.target_path(arguments.uri)))
@@ -133,7 +146,7 @@ def _written(write: Callable[..., "Promotion"], command: CommandHandler, argumen
         done = write(force=arguments.flag("force"))
     except (AlreadyExists, WouldDiscard) as error:
         is_loss = isinstance(error, WouldDiscard)
-        reason = server.redact(error.reason)
+        reason = server.worded(error.reason)
 
         async def ask() -> None:
             answer, flag = ("Discard them", "force") if is_loss else ("Update it", "update")

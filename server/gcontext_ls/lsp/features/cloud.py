@@ -4,8 +4,12 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
+from gcontext_ls.cloud.paths import CONFLICT_SUFFIX
+from gcontext_ls.disk import stamp
+from gcontext_ls.errors import UserError
 from gcontext_ls.lsp.browser import open_in_browser
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.progress import Progress
@@ -32,8 +36,13 @@ async def login(arguments: Arguments) -> Result:
     from gcontext_ls.cloud.names import refresh_names
     from gcontext_ls.cloud.signin import login_in_browser
 
-    with Progress("gcontext: waiting for sign-in in the browser"):
-        message = await _if_trusted(partial(login_in_browser, from_any_thread(open_in_browser)))
+    tokens: SimpleQueue[str] = SimpleQueue()
+    give_up = partial(tokens.put, "")
+    try:
+        with Progress("gcontext: waiting for sign-in in the browser", give_up):
+            message = await _if_trusted(partial(login_in_browser, from_any_thread(open_in_browser), tokens))
+    finally:
+        give_up()  # If the request was cancelled, the thread still listens.
     server.in_background(_if_trusted(refresh_names))
     return {"message": message}
 
@@ -56,21 +65,47 @@ async def status(arguments: Arguments) -> Result:
 async def pull(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    return await _sync(
-        "pulling", partial(sync.pull, _folder_to_sync(arguments), server.store, delete=arguments.flag("delete"))
-    )
+    folder, delete, restore = _folder_to_sync(arguments), arguments.flag("delete"), arguments.flag("restore")
+    return await _sync("pulling", partial(sync.pull, folder, server.store, delete=delete, restore=restore))
 
 
 @server.executes("push")
 async def push(arguments: Arguments) -> Result:
     from gcontext_ls.cloud import sync
 
-    plan = await _if_trusted(
-        partial(sync.plan_push, _folder_to_sync(arguments), server.store, delete=arguments.flag("delete"))
-    )
+    make_plan = partial(sync.plan_push, _folder_to_sync(arguments), server.store, delete=arguments.flag("delete"))
+    plan = await _if_trusted(make_plan)
     if plan.to_send and await server.ask(plan.summary, "Push", "Cancel") != "Push":
         return {"message": "Nothing was pushed.", "conflicts": []}
     return await _sync("pushing", partial(sync.push, plan))
+
+
+@server.executes("mergeConflict")
+async def merge_conflict(arguments: Arguments) -> Result:
+    """Names the two files, for the extension to show side by side."""
+    local, copy = _conflict_at(arguments)
+    return {"localUri": local.as_uri(), "cloudUri": copy.as_uri()}
+
+
+@server.executes("markResolved")
+async def mark_resolved(arguments: Arguments) -> Result:
+    """The next sync takes the deleted copy to mean that the local file has all that is wanted of it."""
+    local, copy = _conflict_at(arguments)
+    copy.unlink()
+    message = f"{local.name} is resolved. Send it to the cloud with `gcontext-ls push`."
+    return {"message": message, "cloudUri": copy.as_uri()}
+
+
+def conflict_copy(local: Path) -> Path | None:
+    copy = Path(f"{local}{CONFLICT_SUFFIX}")
+    return copy if stamp(copy) else None
+
+
+def _conflict_at(arguments: Arguments) -> tuple[Path, Path]:
+    local = server.target_path(arguments.uri)
+    if not (copy := conflict_copy(local)):
+        raise UserError(f"{local.name} is not in conflict with the cloud, so there is nothing to resolve.")
+    return local, copy
 
 
 def _folder_to_sync(arguments: Arguments) -> Path:

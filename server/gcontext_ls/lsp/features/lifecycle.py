@@ -70,6 +70,12 @@ def folders_changed(params: types.DidChangeWorkspaceFoldersParams) -> None:
     server.announce_change()
 
 
+@server.handles("gcontext/reword")
+def reword(params: Any) -> str:
+    """For a message that the extension has from the command line."""
+    return server.worded(Arguments.parse(params).text("message") or "")
+
+
 @server.handles(types.WORKSPACE_EXECUTE_COMMAND)
 async def execute_command(params: types.ExecuteCommandParams) -> Any:
     handler = server.protocol.fm.commands.get(params.command)
@@ -80,7 +86,7 @@ async def execute_command(params: types.ExecuteCommandParams) -> Any:
     disk_changed()
     server.announce_change()
     if "message" in result:
-        result["message"] = server.redact(result["message"])
+        result["message"] = server.worded(result["message"])
         if not server.options.extension:
             server.tell(result["message"])
     return result

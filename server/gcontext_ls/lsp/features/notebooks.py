@@ -15,10 +15,10 @@ from gcontext_ls.rules.model import Action
 def did_open(params: Json) -> None:
     uri = params["notebookDocument"]["uri"]
     server.files.follow_disk()
-    notebook = server.files.notebooks[uri] = OpenNotebook(uri, server.encoding, server.checker, server.protocol.publish)
+    notebook = server.files.notebooks[uri] = OpenNotebook(uri, server.encoding, server.checker, server.publish)
     notebook.splice(0, 0, params["notebookDocument"]["cells"], params["cellTextDocuments"])
     notebook.check()
-    server.protocol.publish(uri, [])  # The background scan's findings, which the cells now have.
+    server.publish(uri, [])  # The background scan's findings, which the cells now have.
     scan.wake()
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from gcontext_ls.assist.invocation import quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource
 from gcontext_ls.formats import layout
-from gcontext_ls.lsp.background import scan
 from gcontext_ls.lsp.features.runs import last_arguments
 from gcontext_ls.lsp.options import Arguments
 from gcontext_ls.lsp.server import Result, server
@@ -21,7 +20,11 @@ _RUNS_SHOWN = 30
 @server.handles("gcontext/overview")
 def overview(params: Any) -> Result:
     server.files.follow_disk()
-    roots = {*scan.roots, *server.files.roots, *(root for folder in server.folders if (root := find_root(folder)))}
+    roots = {
+        *server.scanned_roots,
+        *server.files.roots,
+        *(root for folder in server.folders if (root := find_root(folder))),
+    }
     # The extension offers each of these to agents, for sync and for new files.
     served = sorted(root for root in roots if server.is_within_reach(root))
     return {"workspaces": [_outline(server.checker.workspace_at(root)) for root in served]}
@@ -31,8 +34,9 @@ def overview(params: Any) -> Result:
 def describe(params: Any) -> Result:
     from gcontext_ls.workspace.promotion import command_path, default_description, default_name, names_of
 
-    document = server.document(Arguments.parse(params).uri)
-    source, workspace = server.source_of(document), server.workspace_for(document.uri)
+    arguments = Arguments.parse(params)
+    document = server.document(arguments.uri)
+    source, workspace = server.source_of(document), server.workspace_for(arguments.workspace)
     typed = last_arguments.get(document.key, "")
     command = source.command if isinstance(source, CommandSource) else None
     name = description = ""

@@ -13,7 +13,7 @@ from lsprotocol import types
 
 from gcontext_ls.assist.invocation import invocation, quotes_its_input
 from gcontext_ls.db.sources import CommandSource, PythonSource, parse_python
-from gcontext_ls.errors import UserError
+from gcontext_ls.errors import UserError, describe_failure
 from gcontext_ls.formats.command.arguments import split_words
 from gcontext_ls.lsp.document import Document, key_of
 from gcontext_ls.lsp.features.profiles import decide_profile
@@ -156,7 +156,7 @@ async def run_and_show(job: "Job", document: Document, title: str, debugger: "De
     with Keyboard() as keyboard:
         if server.options.extension:
             await keyboard.open()
-        output = RunOutput(title, keyboard, debugger.show_output if debugger else None)
+        output = RunOutput(document.uri, title, keyboard, debugger.show_output if debugger else None)
         invite = partial(debugger.invitation, typed=keyboard.passwords) if debugger else None
         task = asyncio.ensure_future(run_script(job, output.write, server.store, keyboard.stdin, invite))
         _running[output.id] = _Run(document.key, task)
@@ -166,7 +166,9 @@ async def run_and_show(job: "Job", document: Document, title: str, debugger: "De
                 outcome = await task
         except asyncio.CancelledError:
             return output.end(None, stopped=True)
-        except Exception:
+        except Exception as error:
+            if server.options.extension:  # The reason outlasts its notification.
+                await output.write("stderr", f"{server.worded(describe_failure(error))}\n".encode(errors="replace"))
             output.end(None)
             raise
         finally:

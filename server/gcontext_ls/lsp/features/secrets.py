@@ -23,6 +23,7 @@ from gcontext_ls.rules.secret.declared import declaration_fixes
 from gcontext_ls.store import backend
 from gcontext_ls.store.store import Backend, NameTaken
 from gcontext_ls.workspace import registry
+from gcontext_ls.workspace.folder import Workspace
 
 _ROTATE = "If this key was ever committed or shared, rotate it: git history and copies still hold it."
 
@@ -52,6 +53,20 @@ async def set_secrets(arguments: Arguments) -> Result:
     form = await on_thread(partial(open_form, root, server.store, names, opened=opened, use_cloud=trusted))
     open_in_browser(form.url)
     return {"url": form.url, "message": f"The secrets form is at {form.url}"}
+
+
+@server.executes("unregister")
+async def unregister(arguments: Arguments) -> Result:
+    from gcontext_ls.cloud.names import unregister_name
+
+    root, name = server.required_workspace(arguments.uri).root, arguments.text("name") or ""
+    question = f"Unregister {name}?\nIf you are signed in, the name leaves the cloud too. Any value is kept."
+    if await server.ask(question, "Unregister", "Cancel") != "Unregister":
+        return {"message": "Nothing was unregistered."}
+    # The thread reads the workspace for itself.
+    return {
+        "message": await on_thread(partial(unregister_name, Workspace(root), name, use_cloud=server.options.trusted))
+    }
 
 
 def _asked_for(arguments: Arguments) -> tuple[str, ...]:
@@ -107,6 +122,8 @@ async def move_to_store(arguments: Arguments) -> Result:
         raise UserError(f"{fix.secret} is stored, but the file changed meanwhile. Choose the fix again.")
     await edits.send_edit(rewrite, fix.title)
     stored = f"The value is now in the secret store as {fix.secret}."
+    if not server.options.extension:  # The extension saves it.
+        stored += " Save this file, which still holds it on disk."
     if any(edit.text.startswith("$") for edit in fix.edits):  # It was in a comment or a docstring.
         server.tell(f"{stored} {_ROTATE}")
     else:

@@ -7,7 +7,7 @@ from gcontext_ls.db.sources import CommandSource
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.parser import INPUT
 from gcontext_ls.formats.command.rendering import append_paragraph, render_step, stem_of
-from gcontext_ls.formats.snippets import new_script
+from gcontext_ls.formats.snippets import expand, snippet_for
 from gcontext_ls.formats.spelling import near_miss
 from gcontext_ls.rules.command.family import EXAMPLE_SCRIPT, command_rule, wording_of
 from gcontext_ls.rules.model import FileChange, Fix, Problem, Related, Severity
@@ -112,7 +112,7 @@ def missing_script(source: CommandSource) -> Iterator[Problem]:
             fixes.append(Fix(f"Run /{meant}", (Edit(written.span, f"/{meant}"),), automatic=is_sure))
             remedy = f"Did you mean `/{meant}`?"
         if path.endswith(".py"):
-            content = Edit.insert(0, new_script(stem_of(path)))
+            content = Edit.insert(0, expand(snippet_for("script", path)))
             fixes.append(Fix(f"Create /{path}", elsewhere=(FileChange(path, (content,)),), automatic=False))
         yield Problem(span, f"The workspace has no such script, so the command always fails. {remedy}", tuple(fixes))
 

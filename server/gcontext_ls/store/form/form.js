@@ -22,7 +22,7 @@ function editorHost() {
       editor.postMessage({ type: "save", payload });
       return new Promise((resolve) => (answered = resolve));
     },
-    saved: ({ message, warning }) => say(message, warning ? "warning" : ""),
+    saved: ({ message, warning }) => say(message, warning ? "warning" : "saved"),
     // A tab cannot refuse to close, so the extension holds a draft and asks afterwards.
     changed() {
       const edits = rows.filter((row) => row.edited).map((row) => row.snapshot());
@@ -75,6 +75,7 @@ function rowFor(name) {
 }
 
 function changed() {
+  if (byId("message")?.className === "saved") say("");
   byId("shared")?.toggleAttribute("hidden", true); // It is gone once the form has ended.
   rows = rows.filter((row) => row.item.isConnected);
   host.changed();
@@ -87,6 +88,9 @@ function show(state) {
   byId("profile").textContent = `Profile: ${profile}`;
   stored.clear();
   for (const name of names) stored.add(name);
+  const isGone = (row) => row.listedName && !row.edited && !secrets.some(({ name }) => name === row.listedName);
+  for (const row of rows.filter(isGone)) row.item.remove();
+  rows = rows.filter((row) => row.item.isConnected);
   for (const status of secrets) rowFor(status.name).describe(status);
   for (const row of rows) row.draw();
   byId("tally").textContent = tally();
@@ -154,7 +158,8 @@ function submission(edited, choice) {
     else if (row.plain === false) changes.secrets.push(row.name);
   }
   const unasked = edited.filter((row) => row.typed && row.shownAsSet).map((row) => row.name);
-  return JSON.stringify({ ...changes, ...choice, unasked, profile: shown.profile });
+  const unregister = edited.filter((row) => row.unregistered).map((row) => row.name);
+  return JSON.stringify({ ...changes, unregister, ...choice, unasked, profile: shown.profile });
 }
 
 /** `choice` is the user's answer about values that other workspaces use. */

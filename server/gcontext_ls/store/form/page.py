@@ -14,7 +14,7 @@ from gcontext_ls.store.seals import seal_note
 from gcontext_ls.text import BOM
 
 MAX_PAYLOAD_BYTES = 4 * 1024 * 1024
-_FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list, "link": list}
+_FIELDS = {"values": dict, "remove": list, "add": dict, "replace": list, "link": list, "unregister": list}
 _FIELDS |= {"settings": list, "secrets": list, "replaceShared": list, "profile": str, "newProfile": str}
 _FIELDS |= {"seal": dict, "unseal": list, "unasked": list}
 
@@ -40,6 +40,7 @@ class FormState(NamedTuple):
     linkable: Sequence[str] = ()  # The names that the default profile has, if this is another one.
     seals: Mapping[str, Sequence[str]] = {}  # The hosts of each sealed name.
     proposed: Mapping[str, Sequence[str]] | None = None  # Hosts to offer. None in a form that an agent opened.
+    registered: Sequence[str] = ()  # The names that only the registry or the cloud lists, which may be unregistered.
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"secrets": [status._asdict() for status in self.secrets]}
@@ -57,6 +58,7 @@ class Submission:
     profile: str  # The one that the page showed, if it says.
     new_profile: str  # To make, bind, and save in.
     unasked: list[str]  # Those of `replace` for which the page asked no question.
+    unregister: list[str]
 
 
 class Answer(NamedTuple):
@@ -88,7 +90,18 @@ def parse_submission(payload: str) -> Submission:
         notes[name] = notes.get(name, {}) | seal_note(name, hosts.replace(",", " ").split())
     profiles = sent.get("profile", ""), sent.get("newProfile", "")
     remove, shared, unseal = (sent.get(key, []) for key in ("remove", "replaceShared", "unseal"))
-    return Submission(values, remove, add, replace, shared, notes, unseal, *profiles, sent.get("unasked", []))
+    return Submission(
+        values,
+        remove,
+        add,
+        replace,
+        shared,
+        notes,
+        unseal,
+        *profiles,
+        sent.get("unasked", []),
+        sent.get("unregister", []),
+    )
 
 
 def _is_field(key: str, content: Any) -> bool:

@@ -9,17 +9,19 @@ const STATES = {
   replaced: "To be replaced",
   removed: "To be removed",
   linked: "To be linked",
+  unregistered: "To be unregistered",
 };
 const SOURCES = { command: "From a command", link: "Linked to default" };
 /** The names that have a value in the profile, which other workspaces may share. */
 const stored = new Set();
 /** The latest `FormState` of page.py. */
-let shown = { settings: [], sources: {}, linkable: [], seals: {}, proposed: null };
+let shown = { settings: [], sources: {}, linkable: [], registered: [], seals: {}, proposed: null };
 
 class Row {
   static added = 0;
   removed = false;
   linked = false;
+  unregistered = false;
   revealed = false;
   /** Whether it is a setting. It is null until the user says. */
   plain = null;
@@ -48,6 +50,7 @@ class Row {
       this.seal = target.checked && (this.savedHosts || (shown.proposed[this.name] ?? []).join(" "));
     });
     this.part(".link").addEventListener("click", () => this.toggle("linked"));
+    this.part(".unregister").addEventListener("click", () => this.toggle("unregistered"));
     this.item.addEventListener("input", () => this.changed());
     this.part(".reveal").addEventListener("click", () => this.toggle("revealed"));
     this.part(".remove").addEventListener("click", () => (name ? this.toggle("removed") : this.discard()));
@@ -68,7 +71,7 @@ class Row {
   }
 
   get typed() {
-    return !this.removed && !this.linked && this.input.value.trim() !== "";
+    return !this.removed && !this.linked && !this.unregistered && this.input.value.trim() !== "";
   }
 
   get isSetting() {
@@ -96,7 +99,7 @@ class Row {
   get edited() {
     const isNamed = !this.listedName && Boolean(this.name || this.description);
     const isMarked = stored.has(this.name) && this.isSetting !== shown.settings.includes(this.name);
-    return this.removed || this.linked || this.typed || isNamed || isMarked || this.resealed;
+    return this.removed || this.linked || this.unregistered || this.typed || isNamed || isMarked || this.resealed;
   }
 
   get mayReplace() {
@@ -104,6 +107,7 @@ class Row {
   }
 
   get state() {
+    if (this.unregistered) return "unregistered";
     if (this.removed) return "removed";
     if (this.linked) return "linked";
     if (this.typed && stored.has(this.name)) return this.mayReplace ? "replaced" : "taken";
@@ -114,18 +118,18 @@ class Row {
 
   /** What the user entered, to put back with `restore`. */
   snapshot() {
-    const { listedName, name, description, removed, linked, plain, seal, shownAsSet } = this;
+    const { listedName, name, description, removed, linked, unregistered, plain, seal, shownAsSet } = this;
     const entered = { value: this.input.value, agreed: this.consent.checked };
-    return { listedName, name, description, removed, linked, plain, seal, shownAsSet, ...entered };
+    return { listedName, name, description, removed, linked, unregistered, plain, seal, shownAsSet, ...entered };
   }
 
   restore({ name = "", description = "", value = "", agreed = false, ...choices }) {
-    const { removed = false, linked = false, plain = null, seal = null, shownAsSet = false } = choices;
+    const { removed = false, linked = false, unregistered = false, plain = null, seal = null, shownAsSet = false } = choices;
     this.part(".new-name").value = name;
     this.part(".new-description").value = description;
     this.input.value = value;
     this.consent.checked = agreed;
-    Object.assign(this, { removed, linked, plain, seal, shownAsSet, revealed: false });
+    Object.assign(this, { removed, linked, unregistered, plain, seal, shownAsSet, revealed: false });
     this.draw();
   }
 
@@ -157,7 +161,7 @@ class Row {
     this.item.dataset.state = this.state;
     const source = this.state === "set" ? SOURCES[shown.sources[this.name]] : undefined;
     this.part(".state").textContent = source ?? STATES[this.state];
-    this.input.disabled = this.removed || this.linked;
+    this.input.disabled = this.removed || this.linked || this.unregistered;
     this.part(".plain").hidden = this.hosts !== false || (!this.typed && (!present || this.removed));
     this.part(".plain input").checked = this.isSetting;
     this.drawSeal();
@@ -169,6 +173,8 @@ class Row {
     this.drawButton(".reveal", this.revealed ? "Hide" : "Show", this.typed);
     const canLink = this.linked || (!present && !this.typed && shown.linkable.includes(this.name));
     this.drawButton(".link", this.linked ? "Do not link" : "Use the default's value", canLink);
+    const canUnregister = !this.typed && !this.linked && shown.registered.includes(this.listedName);
+    this.drawButton(".unregister", this.unregistered ? "Keep the name" : "Unregister", canUnregister);
     if (this.listedName) this.drawButton(".remove", this.removed ? "Keep" : "Remove", present || this.removed);
     else this.drawButton(".remove", "Discard", true);
   }
