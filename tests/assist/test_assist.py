@@ -70,6 +70,10 @@ def test_only_what_fits_is_offered(path, typed, labels):
     assert [each.label for each in completions(*at_cursor(path, typed))] == labels
 
 
+def test_an_ordinary_project_gets_no_snippets():
+    assert completions(source_of("scr", "s.py"), 3) == []
+
+
 def test_hover_on_a_secret_keeps_its_description_as_text():
     assert hover(*at_cursor("m/s.py", 'import os\nos.environ["ACME‸_API_KEY"]')).markdown.split("\n\n") == [
         "`ACME_API_KEY`: **not set** on this machine",

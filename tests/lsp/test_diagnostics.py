@@ -142,3 +142,13 @@ async def test_moving_a_key_stores_declares_and_rewrites(editor, root, store):
     assert name in (root / "acme/module.yaml").read_text()
     assert "rotate" in editor.messages
     assert value not in f"{actions}{editor.published}{editor.messages}"
+
+
+async def test_a_deleted_file_loses_its_findings_although_it_is_still_open(editor, root):
+    path, text = "acme/gone.py", 'import os\n\nprint(os.environ["ACME_API_KEY"])\n'
+    write_files(root, {path: text})
+    assert await editor.open(path)
+    (root / path).unlink()
+    await eventually(lambda: not editor.codes(path))
+    write_files(root, {path: text})
+    await eventually(lambda: "printed-secret" in editor.codes(path))

@@ -204,7 +204,7 @@ export class FormTab {
 
   private async post(message: object): Promise<void> {
     await this.pageIsReady;
-    await this.panel?.webview.postMessage(message);
+    await this.panel?.webview.postMessage({ ...message, askedFor: [...this.askedFor] });
   }
 }
 

@@ -8,6 +8,8 @@ that a message names, and offers to type any other command into a terminal.
 import re
 from functools import lru_cache
 
+from gcontext_ls.lsp.diagnostics import Diagnostic
+
 # What follows `gcontext-ls`, and what does the same in the editor.
 EDITOR_ACTIONS = {
     r"init": "“gcontext: Start a Workspace”",
@@ -34,6 +36,13 @@ _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 def for_editor(message: str) -> str:
     """The editor shows messages as plain text, so any other code in backticks is put in quotes."""
     return _CODE.sub(lambda code: _action_for(code[1]) or f"“{code[1]}”", message)
+
+
+def diagnostic_for_editor(diagnostic: Diagnostic) -> Diagnostic:
+    worded = diagnostic | {"message": for_editor(diagnostic["message"])}
+    if related := diagnostic.get("relatedInformation"):
+        worded["relatedInformation"] = [each | {"message": for_editor(each["message"])} for each in related]
+    return worded
 
 
 def _action_for(code: str) -> str | None:

@@ -20,7 +20,7 @@ from gcontext_ls.lsp.document import Document, path_of
 from gcontext_ls.lsp.open_files import OpenFiles
 from gcontext_ls.lsp.options import Arguments, Options
 from gcontext_ls.lsp.protocol import REQUEST_FAILED, Protocol, look_up
-from gcontext_ls.lsp.remedies import for_editor
+from gcontext_ls.lsp.remedies import diagnostic_for_editor, for_editor
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.folder import Workspace, require_workspace
@@ -161,7 +161,7 @@ class Server(LanguageServer):
 
     def publish(self, uri: str, diagnostics: list[Diagnostic], version: int | None = None) -> None:
         if self.options.extension:
-            diagnostics = [each | {"message": for_editor(each["message"])} for each in diagnostics]
+            diagnostics = [diagnostic_for_editor(each) for each in diagnostics]
         self.protocol.publish(uri, diagnostics, version)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:

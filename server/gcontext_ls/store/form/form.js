@@ -13,7 +13,7 @@ function editorHost() {
   let answered = () => {};
   window.addEventListener("message", ({ data }) => {
     if (data?.type === "answer") answered(data.answer);
-    if (data?.type === "show") show(data.state);
+    if (data?.type === "show") show(data.state, data.askedFor);
     if (data?.type === "restore") restore(JSON.parse(data.draft), data.save);
   });
   editor.postMessage({ type: "ready" });
@@ -82,13 +82,14 @@ function changed() {
 }
 
 /** Brings the list up to date with a `FormState` of page.py, and keeps whatever is typed. */
-function show(state) {
+function show(state, askedFor = []) {
   const { secrets, stored: names, focus, profile } = state;
   shown = state;
   byId("profile").textContent = `Profile: ${profile}`;
   stored.clear();
   for (const name of names) stored.add(name);
-  const isGone = (row) => row.listedName && !row.edited && !secrets.some(({ name }) => name === row.listedName);
+  const wanted = [...askedFor, ...secrets.map(({ name }) => name)];
+  const isGone = (row) => row.listedName && !row.edited && !wanted.includes(row.listedName);
   for (const row of rows.filter(isGone)) row.item.remove();
   rows = rows.filter((row) => row.item.isConnected);
   for (const status of secrets) rowFor(status.name).describe(status);
