@@ -1,6 +1,7 @@
 """A process that watches and checks the files on disk, so that typing never competes with it for the interpreter.
 
-Each line of its input is `{"folders", "open", "check"}`, and makes it look again at once. Each line of its output is
+Each line of its input is `{"folders", "open", "check"}`, which makes it look again at once, or `{"texts"}` with
+the unsaved texts of open Python files, which closed ones may import. Each line of its output is
 `{"changed"}`, `{"path", "diagnostics"}`, `{"done", "total"}` or `{"roots"}`. It ends with its input.
 """
 
@@ -9,10 +10,12 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import Any
 
 from gcontext_ls.agents.skills import refresh_skills
+from gcontext_ls.db.query import Dependencies
 from gcontext_ls.db.sources import Source, place_in_notebook
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
@@ -23,6 +26,8 @@ from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.checker import Checker
+from gcontext_ls.workspace.disk_project import DiskProject
+from gcontext_ls.workspace.projects import FileLocation
 from gcontext_ls.workspace.roots import find_root
 from gcontext_ls.workspace.watcher import Watcher
 
@@ -38,6 +43,12 @@ class Scanner:
         self._watcher = Watcher(self._disk_changed)
         self._request: dict[str, Any] = {"folders": [], "open": [], "check": False}
         self._has_work = Event()
+        self._must_walk = Event()
+        self._new_texts: SimpleQueue[dict[str, str]] = SimpleQueue()
+        self._unsaved: dict[str, FileLocation] = {}
+        self._projects: set[DiskProject] = set()
+        self._files: dict[Path, Stamp] = {}  # As the last walk found them.
+        self._dependencies: dict[Path, Dependencies] = {}
         self._checked: dict[Path, Stamp] = {}
         self._reported: dict[Path, list[Diagnostic]] = {}
         self._roots: set[Path] = set()
@@ -51,11 +62,20 @@ class Scanner:
                 os.nice(10)  # At 19, a busy machine would starve the scan, and the watcher that shares its interpreter.
             while self._has_work.wait():
                 self._has_work.clear()
-                folders = [Path(folder) for folder in self._request["folders"]]
-                self._check(self._find_due(folders if self._request["check"] else []))
-                self._report_roots(folders)
-                for root in self._roots:
-                    refresh_skills(self._checker.workspace_at(root), self._store)
+                self._follow_texts()
+                if self._must_walk.is_set():
+                    self._must_walk.clear()
+                    self._scan()
+                else:
+                    self._check(self._due())
+
+    def _scan(self) -> None:
+        folders = [Path(folder) for folder in self._request["folders"]]
+        self._walk(folders if self._request["check"] else [])
+        self._check(self._due())
+        self._report_roots(folders)
+        for root in self._roots:
+            refresh_skills(self._checker.workspace_at(root), self._store)
 
     def _read_requests(self) -> None:
         while True:
@@ -64,8 +84,13 @@ class Scanner:
     def _take_request(self, line: str) -> None:
         if not line:
             os._exit(0)  # The server has gone.
-        self._request = json.loads(line)
-        self._watch()
+        request = json.loads(line)
+        if "texts" in request:
+            self._new_texts.put(request["texts"])
+        else:
+            self._request = request
+            self._watch()
+            self._must_walk.set()
         self._has_work.set()
 
     def _watch(self) -> None:
@@ -76,9 +101,23 @@ class Scanner:
     def _disk_changed(self) -> None:
         self._watch()  # There may be a new profile.
         _send(changed=True)
+        self._must_walk.set()
         self._has_work.set()
 
-    def _find_due(self, folders: list[Path]) -> dict[Path, Stamp]:
+    def _follow_texts(self) -> None:
+        """Only importers see these. A file's own findings are always those of its text on disk."""
+        while not self._new_texts.empty():
+            for name, text in self._new_texts.get().items():
+                with suppress(UserError):
+                    location = self._unsaved[name] = self._checker.locate(Path(name))
+                    location.project.set_buffer(location.relative, text)
+        for name in self._unsaved.keys() - set(self._request["open"]):
+            location = self._unsaved.pop(name)
+            location.project.close_buffer(location.relative)
+
+    def _walk(self, folders: list[Path]) -> None:
+        for project in self._projects:
+            project.reread_python()  # So that saving a helper has only its importers checked again.
         stamps = {}
         # An open file tells of a workspace or settings that cannot be read.
         with suppress(UserError):
@@ -88,8 +127,16 @@ class Scanner:
                 stamps[path] = stamp(path)
         for gone in (self._checked.keys() | self._reported.keys()) - stamps.keys():
             self._checked.pop(gone, None)
+            self._dependencies.pop(gone, None)
             self._report(gone, [])
-        return {path: current for path, current in stamps.items() if self._checked.get(path) != current}
+        self._files = stamps
+
+    def _due(self) -> dict[Path, Stamp]:
+        for path, dependencies in list(self._dependencies.items()):
+            if path not in self._checked or dependencies.have_changed():
+                self._checked.pop(path, None)
+                del self._dependencies[path]
+        return {path: current for path, current in self._files.items() if self._checked.get(path) != current}
 
     def _check(self, due: dict[Path, Stamp]) -> None:
         shows_progress = self._is_first_scan or len(due) >= _BATCH_FILES
@@ -118,6 +165,8 @@ class Scanner:
             report = self._checker.check(path)
         except UserError:
             return []
+        self._projects.add(self._checker.locate(path).project)
+        self._dependencies[path] = report.dependencies()
         if not report.source or not report.findings:
             return []
         text, uri = PositionedText.from_disk(report.source.text, self._encoding), path.as_uri()

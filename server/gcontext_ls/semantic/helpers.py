@@ -43,7 +43,7 @@ def helpers(source: PythonSource) -> Mapping[PythonSource, Helper]:
 @query
 def direct_helpers(source: PythonSource, search: SearchPath) -> Mapping[PythonSource, Helper]:
     found: dict[PythonSource, Helper] = {}
-    for name, is_required in taken_names(source).items():
+    for name, is_required in taken_names(source).items() if search else ():
         files = files_along(source.file, name, search)
         for file in files:
             if isinstance(helper := source_of(file), PythonSource):

@@ -15,7 +15,7 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.semantic import packages
 from gcontext_ls.semantic.bindings import imported_names, scope_at
 from gcontext_ls.semantic.declared import declared_packages
-from gcontext_ls.semantic.modules import SearchPath, exists, files_along, stems_along
+from gcontext_ls.semantic.modules import SearchPath, exists, files_along, is_installed, stems_along
 from gcontext_ls.semantic.syntax import gives_up, guarded_nodes, handlers_of, nodes_in, start_of
 from gcontext_ls.semantic.sys_path import added_folders
 from gcontext_ls.text import Span
@@ -105,19 +105,30 @@ def imports_with_blocks(source: PythonSource) -> list[tuple[int, Import]]:
 
 @query
 def search_path(source: PythonSource) -> SearchPath:
-    """Where Python looks for the imports of this file, and of its helpers, when it is run by name or with `-m`."""
-    parts = source.file.path.split("/")[:-1]
-    own, modules = "/".join(parts), imported_modules(source)
-    # A file that imports from a folder above it by that folder's name is run from above that folder.
-    above = ["/".join(parts[:length]) for length in reversed(range(len(parts))) if parts[length] in modules]
+    """Where Python looks for the imports of this file, and of its helpers, when it is run by name or with `-m`.
+
+    Empty for a file of an installed package, whose imports are not followed.
+    """
+    *parts, file_name = source.file.path.removesuffix(".py").split("/")
+    # The outermost package around it. A folder with no `__init__.py` may lie in one.
+    packages_above = (length for length in range(len(parts)) if _is_package(source.project, parts[: length + 1]))
+    top = next(packages_above, len(parts))
+    if is_installed(source.project, "/".join([*parts, file_name][: top + 1])):
+        return ()
     length = len(parts)
-    while length and exists(source.project.kept_file("/".join([*parts[:length], "__init__.py"]))):
+    while length and _is_package(source.project, parts[:length]):
         length -= 1
-    package_root = "/".join(parts[:length])
+    own, package_root, modules = "/".join(parts), "/".join(parts[:length]), imported_modules(source)
+    # A file that imports from a folder above it by that folder's name is run from above that folder.
+    above = ["/".join(parts[:depth]) for depth in reversed(range(len(parts))) if parts[depth] in modules]
     # The members of a package then share one search path, and so one analysis of what they import.
     absolute = (name for name in taken_names(source) if name[0] != "." and name.partition(".")[0] not in parts[length:])
     uses_own = any(stems_along(source.file, name, (own,)) for name in absolute)
     return tuple(dict.fromkeys([*added_folders(source), own if uses_own else package_root, package_root, *above]))
+
+
+def _is_package(project: Project, parts: list[str]) -> bool:
+    return exists(project.kept_file("/".join([*parts, "__init__.py"])))
 
 
 def imported_file(source: PythonSource, name: str) -> str | None:

@@ -5,6 +5,7 @@ A module is known by its *stem*: its path without `.py` or `/__init__.py`. A fol
 
 import posixpath
 import sys
+from abc import ABC, abstractmethod
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import Project
@@ -17,6 +18,14 @@ _INSTALLED = frozenset({"site-packages", "dist-packages"})
 _NEVER_LOCAL = sys.stdlib_module_names - {"secrets", "token"}
 
 
+class HasInstalledPackages(ABC):
+    """A project on disk, where an installer may have put packages beside the user's files."""
+
+    @abstractmethod
+    def installed_in(self, folder: str) -> frozenset[str]:
+        """The top-level modules that an installer has put in a folder, as `pip install --target` does."""
+
+
 def stem_of_file(path: str) -> str:
     return posixpath.dirname(path) if posixpath.basename(path) == "__init__.py" else path.removesuffix(".py")
 
@@ -27,10 +36,15 @@ def exists(file: File) -> bool:
     return file.get() is not None
 
 
+def is_installed(project: Project, stem: str) -> bool:
+    """Whether a top-level module or package belongs to an environment, and so is not the project's own."""
+    folder, name = posixpath.split(stem)
+    installed = project.installed_in(folder) if isinstance(project, HasInstalledPackages) else ()
+    return not _INSTALLED.isdisjoint(stem.split("/")) or name in installed
+
+
 def module_file(project: Project, stem: str) -> File | None:
-    """None for a namespace package, and for anything that is installed in an environment."""
-    if not _INSTALLED.isdisjoint(stem.split("/")):
-        return None
+    """None for a namespace package."""
     candidates = (project.kept_file(path) for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"))
     return next((file for file in candidates if exists(file)), None)
 
@@ -40,6 +54,8 @@ def stems_along(importer: File, name: str, search: SearchPath) -> list[str]:
 
     A relative name has one more at the start, for the package that its dots stand for.
     """
+    if not search:
+        return []
     project, parts = importer.project, name.lstrip(".").split(".")
     if dots := len(name) - len(name.lstrip(".")):
         folders = importer.path.split("/")[:-1]
@@ -49,7 +65,9 @@ def stems_along(importer: File, name: str, search: SearchPath) -> list[str]:
         return [package, *_stems(package, parts)]
     if parts[0] in _NEVER_LOCAL:
         return []
-    choices = [_stems(folder, parts) for folder in search]
+    choices = [
+        _stems(folder, parts) for folder in search if not is_installed(project, posixpath.join(folder, parts[0]))
+    ]
     for stems in choices:
         # A script is often named after the package that it uses.
         if f"{stems[0]}.py" != importer.path and module_file(project, stems[0]):

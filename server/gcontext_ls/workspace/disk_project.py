@@ -11,6 +11,7 @@ from gcontext_ls.db.project import OFTEN, Project
 from gcontext_ls.db.query import Input
 from gcontext_ls.disk import Stamp, read_text, stamp
 from gcontext_ls.errors import UserError
+from gcontext_ls.semantic.modules import HasInstalledPackages
 from gcontext_ls.workspace.history import run_counts
 from gcontext_ls.workspace.listing import Listing
 from gcontext_ls.workspace.settings import meets_connector
@@ -18,7 +19,7 @@ from gcontext_ls.workspace.settings import meets_connector
 Fact = TypeVar("Fact")
 
 
-class DiskProject(Project):
+class DiskProject(Project, HasInstalledPackages):
     """It remembers what it has read until `refresh`."""
 
     def __init__(self, folder: Path, *, is_workspace: bool) -> None:
@@ -29,6 +30,7 @@ class DiskProject(Project):
         self._buffers: dict[str, File] = {}
         self._listing: Listing | None = None
         self._files = Input(frozenset[str]())
+        self._installed: dict[str, tuple[Stamp, Input[frozenset[str]]]] = {}
         self._surroundings: dict[Callable[[Path], Any], Input[Any]] = {}
 
     def load(self, path: str) -> File:
@@ -50,6 +52,11 @@ class DiskProject(Project):
     def often_run(self) -> frozenset[str]:
         return self._about_folder(_often_run) if self.is_workspace else frozenset()
 
+    def installed_in(self, folder: str) -> frozenset[str]:
+        if folder not in self._installed:
+            self._installed[folder] = stamp(self.folder / folder), Input(_installed_modules(self.folder / folder))
+        return self._installed[folder][1].get()
+
     def set_buffer(self, path: str, text: str) -> File:
         """From now on the editor's text counts, for this file and for all that depend on it."""
         file = self._buffers[path] = self.file(path)
@@ -69,6 +76,10 @@ class DiskProject(Project):
         for path, known in list(self._stamps.items()):
             if stamp(self.folder / path) != known:
                 changed |= self._read(path)
+        for folder, (known, modules) in list(self._installed.items()):
+            if (current := stamp(self.folder / folder)) != known:
+                self._installed[folder] = current, modules
+                changed |= modules.set(_installed_modules(self.folder / folder))
         if self._listing and self._listing.is_stale():
             self._listing = Listing(self.folder)
             changed |= self._files.set(self._listing.files)
@@ -77,6 +88,12 @@ class DiskProject(Project):
         if changed:
             self.revision += 1
         return changed
+
+    def reread_python(self) -> None:
+        """The part of `refresh` that concerns Python files, for a caller that follows them by `Dependencies`."""
+        for path, known in list(self._stamps.items()):
+            if path.endswith(".py") and stamp(self.folder / path) != known:
+                self._read(path)
 
     def _about_folder(self, read: Callable[[Path], Fact]) -> Fact:
         """A fact that is in no file of the project. It is read when it is first wanted, and again at each `refresh`."""
@@ -93,6 +110,15 @@ class DiskProject(Project):
 
 def _often_run(root: Path) -> frozenset[str]:
     return frozenset(script for script, count in run_counts(root).items() if count >= OFTEN)
+
+
+def _installed_modules(folder: Path) -> frozenset[str]:
+    """Each line of a distribution's record starts with the path of one of its files."""
+    records: list[Path] = []
+    with suppress(OSError):
+        records = list(folder.glob("*.dist-info/RECORD"))
+    lines = (line for record in records for line in (_text_at(record) or "").splitlines())
+    return frozenset(line.partition(",")[0].partition("/")[0].removesuffix(".py") for line in lines)
 
 
 def _text_at(path: Path) -> str | None:

@@ -12,8 +12,10 @@ from gcontext_ls.rules.engine import check_source
 from gcontext_ls.semantic.environ import needed_variables
 from gcontext_ls.semantic.taint import analysis
 from gcontext_ls.text import line_at
+from gcontext_ls.workspace.disk_project import DiskProject
 from tests.support.printed import edited
-from tests.support.rules import findings
+from tests.support.rules import findings, marked
+from tests.support.scratch import write_files
 
 
 def sections(text, mark):
@@ -93,6 +95,21 @@ def test_only_a_change_to_what_a_file_uses_rechecks_it(old, new, is_rechecked, m
     before = analysis._analyse(source_of(main))
     config.set(CONFIG.replace(old, new))
     assert (analysis._analyse(source_of(main)) is not before) == is_rechecked
+
+
+def test_a_large_module_is_followed_only_if_it_reads_a_secret_by_name():
+    padding = "# A long comment.\n" * 3000
+    files = {"config.py": CONFIG + padding, "ui.py": f"def show(value):\n    print(value)\n{padding}"}
+    text = "import ui\nfrom config import KEY\nui.show(KEY)\nprint(KEY)\n"
+    assert marked(text, "main.py", files, only="printed") == [("printed-secret", "print(KEY)")]
+
+
+def test_a_package_that_pip_put_beside_the_script_is_not_followed(tmp_path):
+    text = "import config, vendor\nprint(vendor.KEY)\nprint(config.KEY)\n"
+    record = {"vendor-1.dist-info/RECORD": "vendor/__init__.py,,\n"}
+    write_files(tmp_path, {"main.py": text, "config.py": CONFIG, "vendor/__init__.py": CONFIG, **record})
+    found = printed(DiskProject(tmp_path, is_workspace=False), "main.py")
+    assert [each.span.of(text) for each in found] == ["print(config.KEY)"]
 
 
 def test_a_sink_in_another_file_is_reported_at_the_call_with_a_fix_there():

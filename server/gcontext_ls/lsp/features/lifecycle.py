@@ -47,6 +47,7 @@ def did_change(params: dict[str, Any]) -> None:
             document.apply(change)
         document.version = params["textDocument"].get("version")
         server.files.edited(document)
+        scan.follow(document)
 
 
 @server.handles(types.TEXT_DOCUMENT_DID_CLOSE)

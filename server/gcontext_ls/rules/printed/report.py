@@ -7,9 +7,10 @@ from itertools import groupby
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.sources import PythonSource, source_of
-from gcontext_ls.rules.model import Problem, Related
+from gcontext_ls.rules.model import Finding, Problem, Related, Severity
 from gcontext_ls.rules.printed.fix import mask_edits, masking_fixes
 from gcontext_ls.rules.secret.naming import is_quotable
+from gcontext_ls.rules.silencing import without_silenced
 from gcontext_ls.semantic.taint.analysis import block_index
 from gcontext_ls.semantic.taint.trace import (
     WHOLE_ENVIRONMENT,
@@ -66,6 +67,16 @@ class FlowReport:
     @property
     def other_files(self) -> list[File]:
         return [block_id.file for block_id in self._blocks if block_id.module is not None]
+
+    @property
+    def is_allowed(self) -> bool:
+        """Whether the sink is in another file, and has a comment there that silences the rule."""
+        site = self._flow.shown_at
+        holder = site and source_of(site.block_id.file)
+        if not site or not isinstance(holder, PythonSource):
+            return False
+        span = site.span.shifted(_start_of(holder, site.block_id))
+        return not without_silenced(holder, [Finding("printed-secret", Severity.WARNING, span, "")])
 
     def problem(self, source: PythonSource) -> Problem:
         starts = {block_id: _start_of(source, block_id) for block_id in self._blocks}

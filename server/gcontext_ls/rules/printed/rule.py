@@ -34,7 +34,8 @@ def printed_secret(source: PythonSource) -> list[Problem]:
     file, a login, a secret manager) through strings, containers, objects and functions, also those of the project's
     other files. Its length, whether it is set, a hash and a hint of a few characters are all safe.
     """
-    return [*(report.problem(source) for report in _reports(source).values()), *_tracebacks(source)]
+    reports = (report for report in _reports(source).values() if not report.is_allowed)
+    return [*(report.problem(source) for report in reports), *_tracebacks(source)]
 
 
 def _tracebacks(source: PythonSource) -> Iterator[Problem]:

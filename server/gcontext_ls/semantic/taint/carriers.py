@@ -10,7 +10,7 @@ from functools import cache, partial
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
-from gcontext_ls.semantic.helpers import mentions
+from gcontext_ls.semantic.helpers import MAX_HELPERS, mentions
 from gcontext_ls.semantic.imports import search_path
 from gcontext_ls.semantic.modules import SearchPath, stem_of_file
 from gcontext_ls.semantic.taint.constants import UNKNOWN
@@ -19,37 +19,44 @@ from gcontext_ls.semantic.taint.frame import SPREAD
 from gcontext_ls.semantic.taint.interpreter import summarise
 from gcontext_ls.semantic.taint.lattice import map_children
 from gcontext_ls.semantic.taint.model import known_libraries
-from gcontext_ls.semantic.taint.prefilter import _mentions, _possible_triggers
-from gcontext_ls.semantic.taint.secret_names import may_read_a_secret, secret_names
+from gcontext_ls.semantic.taint.secret_names import blocks_with_a_secret, may_offer_a_secret, secret_names
 from gcontext_ls.semantic.taint.summaries import MAX_CALL_DEPTH, CachedSummary, CallContext, FileState
 from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import Class, Function, Imported, MethodKind, Object, Value
 from gcontext_ls.semantic.taint.variables import global_key, split_key
 
-_TAKES_ALL_NAMES = re.compile(r"import[\s\\]*\*|vars\(|__dict__")
+_TAKES_ALL_NAMES = re.compile(r"import[\s\\]*\*|vars\(|(?<!\w)dir\(|__dict__")
 
 
 @query
 def may_import_a_secret(source: PythonSource) -> bool:
     search = search_path(source)
-    reached = dict.fromkeys(followed_imports(source, search))
-    pending = list(reached)
-    for module in pending:
-        pending += [each for each in followed_imports(module, search) if each not in reached]
-        reached |= dict.fromkeys(followed_imports(module, search))
+    reached = _nearest_followed(source, search)
     offered: dict[PythonSource, frozenset[str]] = {}
-    has_grown = any(map(may_read_a_secret, reached))
+    has_grown = any(map(may_offer_a_secret, reached))
     while has_grown:
         has_grown = False
         for each in reversed(reached):
             words, known = _offered_to(each, search, offered), offered.get(each, frozenset())
             used = _used(each, words)
-            found = known | _carriers(each, search, used) if used or may_read_a_secret(each) else known
+            found = known | _carriers(each, search, used) if used or may_offer_a_secret(each) else known
             if each.file.path.endswith("__init__.py"):  # As in `package.module.NAME`.
                 found |= words
             if found != known:
                 offered[each], has_grown = found, True
     return bool(_used(source, _offered_to(source, search, offered)))
+
+
+def _nearest_followed(source: PythonSource, search: SearchPath) -> list[PythonSource]:
+    reached = list(followed_imports(source, search))
+    seen = set(reached)
+    for module in reached:
+        if len(reached) >= MAX_HELPERS:
+            break
+        imported = followed_imports(module, search)
+        reached += [each for each in imported if each not in seen]
+        seen.update(imported)
+    return reached
 
 
 def _offered_to(
@@ -154,12 +161,6 @@ class _Probe:
         if any(access.kind is AccessKind.UNNAMED for access in summary.accesses):
             return None
         return [summary.returned, *summary.thrown, *(value for _, value in (*summary.changed, *summary.written))]
-
-
-def blocks_with_a_secret(module: PythonSource) -> list[int]:
-    names = secret_names(module.project)
-    mentioned = module.collect(_mentions, _possible_triggers)
-    return [index for index, found in mentioned if any(name is None or names.includes(name) for _, name in found)]
 
 
 def _is_source(value: Value) -> bool:

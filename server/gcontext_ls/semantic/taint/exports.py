@@ -18,7 +18,7 @@ from gcontext_ls.semantic.helpers import direct_helpers
 from gcontext_ls.semantic.modules import SearchPath, module_file, stem_of_file, stems_along
 from gcontext_ls.semantic.taint.incremental import IncrementalAnalysis
 from gcontext_ls.semantic.taint.prefilter import source_mentions
-from gcontext_ls.semantic.taint.secret_names import SecretNames, may_read_a_secret, secret_names
+from gcontext_ls.semantic.taint.secret_names import SecretNames, may_offer_a_secret, secret_names
 from gcontext_ls.semantic.taint.trace import EnvAccess
 from gcontext_ls.semantic.taint.values import Const, Imported, Items, Value
 from gcontext_ls.semantic.taint.variables import PUBLIC_NAMES, RESOLVE, global_key, split_key
@@ -47,9 +47,10 @@ def is_followed(module: PythonSource, search: SearchPath) -> bool:
     """
     if len(module.text) > _MAX_LENGTH:
         return False
-    if any(name and secret_names(module.project).includes(name) for name in source_mentions(module)):
+    reads = source_mentions(module) if "environ" in module.text or "getenv" in module.text else ()
+    if any(name and secret_names(module.project).includes(name) for name in reads):
         return True
-    if len(module.text) <= _SHORT and (module.file.path.endswith("__init__.py") or may_read_a_secret(module)):
+    if len(module.text) <= _SHORT and (module.file.path.endswith("__init__.py") or may_offer_a_secret(module)):
         return True
     reached, weight = [module], 0
     for each in reached:

@@ -14,7 +14,7 @@ from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.taint.model import TaintSource, known_libraries
-from gcontext_ls.semantic.taint.named import has_named_secret
+from gcontext_ls.semantic.taint.named import has_named_secret, named_secrets
 
 _STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _NO_NAME = ast.Constant("")
@@ -33,6 +33,23 @@ def source_mentions(source: PythonSource) -> frozenset[str | None]:
     found = frozenset[tuple[TaintSource, str | None]]().union(*source.facts(_mentions, _possible_triggers))
     names = {name for each, name in found if not each.only_with or any(source.facts(_finder(each.only_with)))}
     return frozenset({*names, None} if any(source.facts(has_named_secret)) else names)
+
+
+@query
+def offered_mentions(source: PythonSource) -> Mapping[int, frozenset[str | None]]:
+    """The `source_mentions` of each block, by its index, that can matter to a file which imports this one."""
+    mentioned, found = source_mentions(source), {}
+    for index, uses in source.collect(_mentions, _possible_triggers) if mentioned else ():
+        applying = (name for each, name in uses if not each.only_with or any(source.facts(_finder(each.only_with))))
+        found[index] = frozenset(applying)
+    for index, _ in source.collect(_names_more_than_parameters) if None in mentioned else ():
+        found[index] = frozenset([None])
+    return found
+
+
+def _names_more_than_parameters(block: Block) -> bool:
+    """A parameter's name counts only in its own file."""
+    return any(not isinstance(node, ast.arg) for node in named_secrets(block))
 
 
 @cache

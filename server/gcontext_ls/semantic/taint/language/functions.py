@@ -38,6 +38,7 @@ _MAX_CALLS = 200
 _SHALLOW_DEPTH = 2
 # A call inside many brackets or blocks counts as several calls deep, which keeps Python's own stack bounded.
 _NESTING_PER_CALL = 8
+_DEPTH_PER_FILE = 1  # A call into another file counts as this many more.
 _WORK_PER_CALL = 50  # This much work on large values counts as one call.
 _MEANINGFUL = re.compile(r"[{%$]|[A-Z]_[A-Z]|^[A-Z_]+$")  # A template, or the name of a variable.
 
@@ -75,6 +76,8 @@ def call_with_anything(frame: Frame, function: Function, receiver: ast.expr | No
 def call_function(frame: Frame, function: Function, call: Call) -> Value:
     budget, node = frame.budget, function.site.node
     distance = 1 + budget.nesting // _NESTING_PER_CALL
+    if function.site.block_id.module != frame.block_id.module:
+        distance += _DEPTH_PER_FILE
     depth = budget.depth_left - distance
     if budget.calls >= _MAX_CALLS:
         depth = min(depth, _SHALLOW_DEPTH)

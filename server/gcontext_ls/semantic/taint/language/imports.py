@@ -4,6 +4,7 @@ import ast
 
 from gcontext_ls.semantic.bindings import imported_names
 from gcontext_ls.semantic.taint.accessors import literal, taint_names
+from gcontext_ls.semantic.taint.constants import UNKNOWN
 from gcontext_ls.semantic.taint.frame import Call, Frame
 from gcontext_ls.semantic.taint.language.containers import elements
 from gcontext_ls.semantic.taint.language.objects import public_names
@@ -21,7 +22,7 @@ def run_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
         stems = [literal(stem) or "" for stem in found.items] if isinstance(found, Items) else []
         if name == STAR_IMPORTS and stems:
             for each in public_names(frame, stems[-2]):
-                frame.names.bind(each, Imported(stems[-2], each))
+                _take_by_star(frame, Imported(stems[-2], each))
         elif name == STAR_IMPORTS:
             earlier = elements(frame, frame.names.load(name) or Items(()), node).items
             frame.names.bind(name, sequence([Const(target.removesuffix(".*")), *earlier]))
@@ -31,6 +32,14 @@ def run_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
             frame.names.bind(name, Imported(stems[-2], alias.name))
         else:
             frame.names.bind(name, Imported(stems[-1] if alias.asname else stems[0]))
+
+
+def _take_by_star(frame: Frame, value: Imported) -> None:
+    """In a ring of star imports a name such as `os` comes back to its own file, and must not then stand for itself."""
+    before = frame.names.load(value.name)
+    frame.names.bind(value.name, value)
+    if isinstance(before, Object) and frame.names.load(value.name) is UNKNOWN:
+        frame.names.bind(value.name, before)
 
 
 def is_main_guard(test: ast.expr) -> bool:
