@@ -13,7 +13,7 @@ from gcontext_ls.db.project import Project, command_in, manifest_in, registry_in
 from gcontext_ls.db.query import Input, incremental_query, query
 from gcontext_ls.formats import layout
 from gcontext_ls.formats.command.parser import Command
-from gcontext_ls.formats.header.fences import Fenced, find_fenced
+from gcontext_ls.formats.header.fences import find_fenced
 from gcontext_ls.formats.header.parser import Header, length_if_fenced, parse_header
 from gcontext_ls.formats.manifest.parser import Manifest
 from gcontext_ls.formats.notebook import parser as notebooks
@@ -75,7 +75,7 @@ class Source:
 
 @dataclass(eq=False, slots=True)
 class _Facts:
-    """One fact for each block, and what they were worked out from."""
+    """One fact for each block, and what they were worked out from. It is the same object until a fact changes."""
 
     blocks: list[Block]
     given: object
@@ -113,60 +113,63 @@ class PythonSource(Source):
 
     def locate(self, index: int, span: Span) -> Span:
         """Where a span of one block lies in the text."""
-        return span.shifted(self.starts[index])
+        return span.shifted(self._start_of(index))
 
     def facts(self, fact_of: Callable[..., Fact], given: _Given = None) -> list[Fact]:
         """`fact_of(block)` for each block, in order. It may read nothing but its arguments.
 
         With `given`, a query about the whole file such as its imports, it is `fact_of(block, given(source))`.
         """
-        return self._fact_list(fact_of, given)
+        return self._facts(fact_of, given).facts
 
     def collect(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:
         """Each of the `facts` that is not empty, with the index of its block."""
-        facts = self._fact_list(fact_of, given)
+        facts = self.facts(fact_of, given)
         return [(index, facts[index]) for index in compress(range(len(facts)), facts)]
 
     def collect_with_offsets(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:
         """Like `collect`, with the offset of each block: for facts that are rare, or that are always reported."""
-        return [(self.starts[index], fact) for index, fact in self.collect(fact_of, given)]
+        return [(self._start_of(index), fact) for index, fact in self.collect(fact_of, given)]
+
+    @property
+    @query
+    def head(self) -> str:
+        """The start of the text: through any header, and one block more. Few edits change it."""
+        fenced = self.collect(length_if_fenced)
+        count = (fenced[-1][0] if fenced else 0) + 2
+        return self.text[: self.starts[count]] if count < len(self.starts) else self.text
 
     @property
     @query
     def header(self) -> Header:
-        fenced = self._fenced_blocks()
-        return parse_header(self.text if fenced else "", fenced)
+        """It is read from the first block with a fence to the last, as a line that lost its `#` splits it in two."""
+        lengths = self.collect_with_offsets(length_if_fenced)
+        if not lengths:
+            return parse_header("")
+        (start, _), (last_start, last_length) = lengths[0], lengths[-1]
+        fenced = find_fenced(self.head[start : last_start + last_length])
+        return parse_header(self.head, tuple(each.shifted(start) for each in fenced))
 
     @query
-    def _fact_list(self, fact_of: Callable[..., Any], given: _Given) -> list[Any]:
-        return self._facts(fact_of, given).facts
+    def _start_of(self, index: int) -> int:
+        """An edit further down leaves it as it is."""
+        return self.starts[index]
 
     @incremental_query
     def _facts(self, previous: _Facts | None, fact_of: Callable[..., Any], given: _Given) -> _Facts:
         block_list = self.block_list
-        extra = (given(self),) if given else ()
-        if previous is None or previous.given != extra:
-            return _Facts(block_list.blocks, extra, [fact_of(block, *extra) for block in block_list.blocks])
-        start, old_end, new_end = block_list.splice_from(previous.blocks)
-        fresh = [fact_of(block, *extra) for block in block_list.blocks[start:new_end]]
-        facts = previous.facts
-        if fresh != facts[start:old_end]:
-            facts = facts[:start] + fresh + facts[old_end:]
-        return _Facts(block_list.blocks, extra, facts)
-
-    @query
-    def _fenced_text(self) -> tuple[int, str]:
-        """From the first block with a fence to the last, as a line that lost its `#` splits a header in two."""
-        lengths = self.collect_with_offsets(length_if_fenced)
-        if not lengths:
-            return 0, ""
-        (start, _), (last_start, last_length) = lengths[0], lengths[-1]
-        return start, self.text[start : last_start + last_length]
-
-    @query
-    def _fenced_blocks(self) -> tuple[Fenced, ...]:
-        start, text = self._fenced_text()
-        return tuple(each.shifted(start) for each in find_fenced(text))
+        blocks, extra = block_list.blocks, (given(self),) if given else ()
+        if previous is None:
+            return _Facts(blocks, extra, [fact_of(block, *extra) for block in blocks])
+        if previous.given == extra:
+            start, old_end, new_end = block_list.splice_from(previous.blocks)
+        else:
+            start, old_end, new_end = 0, len(previous.blocks), len(blocks)
+        fresh = [fact_of(block, *extra) for block in blocks[start:new_end]]
+        if fresh != previous.facts[start:old_end]:
+            return _Facts(blocks, extra, previous.facts[:start] + fresh + previous.facts[old_end:])
+        previous.blocks, previous.given = blocks, extra
+        return previous
 
 
 class ManifestSource(Source):

@@ -5,7 +5,7 @@ import re
 import warnings
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -19,6 +19,23 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "arg", "conversion", "level"})
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
+
+
+def walk(roots: Iterable[ast.AST]) -> list[Any]:
+    """Like `ast.walk`, but several times as fast, and without operators and contexts such as `ast.Load`."""
+    nodes: list[Any] = list(roots)
+    for node in nodes:
+        fields = _CHILD_FIELDS.get(type(node))
+        if fields is None:
+            names = getattr(node, "_fields", ())
+            fields = _CHILD_FIELDS[type(node)] = tuple(name for name in names if name not in _LEAF_FIELDS)
+        for name in fields:
+            child = getattr(node, name)
+            if type(child) is list:
+                nodes += child
+            elif child is not None:
+                nodes.append(child)
+    return nodes
 
 
 class Block:
@@ -60,20 +77,8 @@ class Block:
     @cached_property
     def nodes_by_type(self) -> dict[type, list[Any]]:
         found: dict[type, list[Any]] = defaultdict(list)
-        pending: list[Any] = list(self.statements or ())
-        for node in pending:
-            kind = type(node)
-            fields = _CHILD_FIELDS.get(kind)
-            if fields is None:
-                names = getattr(kind, "_fields", ())
-                fields = _CHILD_FIELDS[kind] = tuple(name for name in names if name not in _LEAF_FIELDS)
-            found[kind].append(node)
-            for name in fields:
-                child = getattr(node, name)
-                if type(child) is list:
-                    pending += child
-                elif child is not None:
-                    pending.append(child)
+        for node in walk(self.statements or ()):
+            found[type(node)].append(node)
         return found
 
     @cached_property

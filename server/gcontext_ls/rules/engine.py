@@ -49,6 +49,11 @@ def unknown_rule(name: str) -> str:
 def check_source(source: Source, ignored: frozenset[str] = frozenset()) -> list[Finding]:
     if source.parts is not None:
         return findings_in_parts(source, lambda part: check_source(part, ignored | _SCRIPT_FAMILIES))
+    return list(_shown_findings(source, ignored))
+
+
+@query
+def _shown_findings(source: Source, ignored: frozenset[str]) -> list[Finding]:
     kind: type = type(source)
     project = source.project
     applicable = _rules_for(kind, project.is_workspace, project.meets_connector, ignored)

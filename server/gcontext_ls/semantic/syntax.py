@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
-from gcontext_ls.python.block import Block
+from gcontext_ls.python.block import Block, walk
 
 Position = tuple[int, int]  # A line and a column, as `ast` counts them.
 
@@ -20,7 +21,7 @@ def end_of(node: ast.expr | ast.stmt) -> Position:
 
 def nodes_in(*suites: Iterable[ast.AST]) -> set[ast.AST]:
     """Each statement or expression of some suites, with all of its parts."""
-    return {part for suite in suites for node in suite for part in ast.walk(node)}
+    return set(walk(chain(*suites)))
 
 
 def dotted_name(node: ast.expr) -> str | None:

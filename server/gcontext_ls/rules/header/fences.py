@@ -36,7 +36,7 @@ def ignored(source: PythonSource) -> Iterator[Problem]:
     indentation, a misspelt word, and a byte order mark before the line all hide it.
     """
     header = source.header
-    if header.opener and not repairs.opens_exactly(source.text, header):
+    if header.opener and not repairs.opens_exactly(source.head, header):
         cause, remedy = _opener_fault(source.text, header.opener.of(source.text))
         fixes = _fence_fix(source, remedy, is_safe_to_reveal(source))
         yield Problem(header.opener, f"{cause}, {_IGNORED}. {remedy}.", fixes)
@@ -50,12 +50,12 @@ def hidden(source: PythonSource) -> Iterator[Problem]:
     If that is not an opening line, it takes the script to have no header.
     """
     header = source.header
-    if not (header.span and header.opener and repairs.opens_exactly(source.text, header)):
+    if not (header.span and header.opener and repairs.opens_exactly(source.head, header)):
         return
-    text = source.text
-    first = text.find(OPENER, 0, header.span.start)
+    first = source.head.find(OPENER, 0, header.span.start)
     mention = Span(first, first + len(OPENER))
     if first >= 0 and not any(other.span.touches(mention) for other in header.others):
+        text = source.text
         edits = move_to_top_edits(text, header.span) if header.closer else ()
         is_safe = is_safe_to_reveal(source) and not ("__doc__" in text and is_in_docstring(text, header.span))
         yield Problem(
@@ -88,12 +88,12 @@ def unclosed(source: PythonSource) -> Iterator[Problem]:
     uv refuses to run the script. Even a space after the slashes keeps the block open.
     """
     header, closer = source.header, source.header.closer
-    if not (header.opener and repairs.opens_exactly(source.text, header)):
+    if not (header.opener and repairs.opens_exactly(source.head, header)):
         return
     if closer is None:
         message = f"This header is never closed, so uv refuses the script. Add `{CLOSER}`."
         yield Problem(header.opener, message, _fence_fix(source, f"Add `{CLOSER}`", not header.error))
-    elif closer.of(source.text) != CLOSER:
+    elif closer.of(source.head) != CLOSER:
         cause = "A space follows" if closer.of(source.text).rstrip() == CLOSER else "There is a slip in"
         remedy = f"Write exactly `{CLOSER}`"
         yield Problem(closer, f"{cause} the closing line, {_UNCLOSED}. {remedy}.", _fence_fix(source, remedy))
@@ -106,7 +106,7 @@ def broken_line(source: PythonSource) -> Iterator[Problem]:
     Such a line, even an empty one, ends the block before its closing line, and uv refuses to run the script.
     """
     header = source.header
-    if not (header.closer and header.closer.of(text := source.text) == CLOSER and repairs.opens_exactly(text, header)):
+    if not (header.closer and header.closer.of(text := source.head) == CLOSER and repairs.opens_exactly(text, header)):
         return
     if broken := [line.span for line in header.lines if repairs.is_broken(text, line)]:
         span, cause, remedy = (
@@ -128,7 +128,7 @@ def extra_closer(source: PythonSource) -> Iterator[Problem]:
     uv ends a header at the last closing line before the comments end, so it reads the first one as TOML and fails.
     """
     closer = source.header.closer
-    last = closer_for_uv(source.text, closer.end) if closer and closer.of(source.text) == CLOSER else None
+    last = closer_for_uv(source.head, closer.end) if closer and closer.of(source.head) == CLOSER else None
     if not (closer and last) or any(other.span.touches(Span(closer.end, last.end)) for other in source.header.others):
         return
     text = source.text
@@ -152,13 +152,14 @@ def closed_early(source: PythonSource) -> Iterator[Problem]:
     header, closer = source.header, source.header.closer
     if closer is None or header.error:
         return
-    text = source.text
+    text = source.head
     below = _COMMENT_LINES.match(text, next_line_start(text, closer.end))
     if below and (key := header_key_in(below[0])) and key not in header.table and not closer_for_uv(text, closer.end):
+        edits = repairs.close_later_edits(source.text, closer, below.end())
         yield Problem(
             line_at(text, below.start()),
             f"The header ends above this line, so uv ignores `{key}`. Move the closing line below it.",
-            offer("Move the closing line down", repairs.close_later_edits(text, closer, below.end()), automatic=False),
+            offer("Move the closing line down", edits, automatic=False),
         )
 
 

@@ -142,7 +142,7 @@ def _undeclared(source: PythonSource, found: Import, distribution: str | None) -
         remedy = "Look up which package provides it, and add that to the header or to `module.yaml`."
         return Problem(found.span, f"{cause} {remedy}")
     listed = [each.value for each in source.header.dependencies]
-    edits = header_edits(source.text, source.header, [*listed, distribution])
+    edits = header_edits(source.head, source.header, [*listed, distribution])
     # The caller of a function may catch its ImportError, and carry on without the package.
     is_safe = source.header.span is not None and not found.in_function
     fixes = list(offer(f"Add `{distribution}` to the header", edits, automatic=is_safe))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from gcontext_ls.semantic.taint.accessors import options, truth
 from gcontext_ls.semantic.taint.constants import EMPTY, ENTRY_NAME, UNKNOWN
-from gcontext_ls.semantic.taint.trace import Taint, distinct
+from gcontext_ls.semantic.taint.trace import MAX_TAINTS, Taint, distinct
 from gcontext_ls.semantic.taint.values import (
     MAX_ITEMS,
     Const,
@@ -197,7 +197,10 @@ def map_taints(value: Value, change: Callable[[Taint], Taint | None]) -> Value:
 
 
 def without_taints(value: Value, names: Collection[str]) -> Value:
-    return map_taints(value, lambda taint: None if taint.name in names else taint) if names else value
+    held = value.taints
+    if not names or (len(held) < MAX_TAINTS and all(taint.name not in names for taint in held)):
+        return value
+    return map_taints(value, lambda taint: None if taint.name in names else taint)
 
 
 def without_traces(value: Value) -> Value:

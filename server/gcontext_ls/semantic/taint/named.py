@@ -41,8 +41,8 @@ class NamedSecret(NamedTuple):
 def named_secrets(block: Block) -> Mapping[ast.AST, NamedSecret]:
     """The nodes that give a secret, unless the analysis knows better what they give."""
     found = dict(_hardcoded(block))
-    if _may_name_a_secret(block.text):
-        sent = frozenset(_SENT_AS.findall(block.text))
+    if _may_name_a_secret(block):
+        sent = _sent_variables(block)
         found.update((*_fields(block), *_parameters(block, sent), *_inputs(block, sent), *_calls(block)))
     return found
 
@@ -68,6 +68,7 @@ def is_plain_secret(name: str) -> bool:
     return is_qualified or last in _word_list("plain")
 
 
+@lru_cache(maxsize=4096)
 def _may_be_secret(name: str) -> bool:
     """A bare `token` may be a page's or a tokenizer's, so it needs more evidence."""
     is_candidate = _ENDINGS.search(name.lower()) and holds(name) > Holds.NOTHING
@@ -88,8 +89,15 @@ def _has_evidence(text: str) -> bool:
     return any(word in _word_list("evidence") or _is_vendor(word) for word in words(text[:200]))
 
 
-def _may_name_a_secret(text: str) -> bool:
+@query
+def _sent_variables(block: Block) -> frozenset[str]:
+    """Those that it sends as credentials."""
+    return frozenset(_SENT_AS.findall(block.text))
+
+
+def _may_name_a_secret(block: Block) -> bool:
     """Spares the parsing of most blocks."""
+    text = block.text
     lowered = text.lower()
     ends = [found.end() for found in _ENDINGS.finditer(lowered)]
     names = {name[0] for end in ends if (name := _WORD_START.search(text[max(end - 60, 0) : end]))}
@@ -100,7 +108,7 @@ def _may_name_a_secret(text: str) -> bool:
     if not any(map(_may_be_secret, names)):
         return False
     takes_input = any(f"{word}(" in lowered for word in (*_PROMPTS, *_OPTIONS))
-    return takes_input or bool(_HOLDER.search(lowered)) or not names.isdisjoint(_SENT_AS.findall(text))
+    return takes_input or bool(_HOLDER.search(lowered)) or not names.isdisjoint(_sent_variables(block))
 
 
 def _string(node: ast.expr | None) -> str:

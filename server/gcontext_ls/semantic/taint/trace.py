@@ -13,7 +13,7 @@ from gcontext_ls.text import Span
 
 WHOLE_ENVIRONMENT = "*"  # In place of a variable's name.
 _MAX_STEPS = 8
-_MAX_TAINTS = 16
+MAX_TAINTS = 16
 MAX_MASKS = 32
 
 
@@ -106,7 +106,7 @@ def distinct(taints: Sequence[Taint]) -> tuple[Taint, ...]:
     found: dict[str, Taint] = {}
     for taint in taints:
         found.setdefault(taint.name, taint)
-    return tuple(found.values())[:_MAX_TAINTS]
+    return tuple(found.values())[:MAX_TAINTS]
 
 
 class SinkKind(Enum):
