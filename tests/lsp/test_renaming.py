@@ -2,6 +2,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from gcontext_ls.store.seals import seal_note
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.scratch import write_files
@@ -65,3 +66,12 @@ async def test_renaming_a_module_updates_its_commands(editor, root):
     move = types.FileRename(editor.uri("acme"), editor.uri("zenith"))
     editor.apply(await editor.client.workspace_will_rename_files_async(types.RenameFilesParams([move])))
     assert editor.text("_commands/c.md") == command.format("zenith")
+
+
+async def test_a_carried_value_keeps_its_seal(editor, store):
+    store.set({OLD: fill("<<an:30>>")}, notes={OLD: seal_note(OLD, ["api.example.com"])})
+    await editor.open("_secret-names.yaml")
+    editor.answer = "Copy the Value"
+    await rename(editor, "_secret-names.yaml", NEW)
+    await eventually(lambda: f"{NEW} is set" in editor.messages)
+    assert store.seals()[NEW] == store.seals()[OLD]
