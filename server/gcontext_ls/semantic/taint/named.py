@@ -20,7 +20,8 @@ from gcontext_ls.semantic.syntax import dotted_name
 _BARE_WORDS = ("token", "key", "secret")
 # In lower-case text, the end of a word that may be a credential's name.
 _ENDINGS = re.compile(r"(?:pass(?:word|wd|phrase|code)?|pwd|token|key|secret)\b")
-_WORD_START = re.compile(r"[\w-]{0,60}\Z")
+_STEMS = ("pass", "pwd", *_BARE_WORDS)  # Found far sooner than the pattern.
+_WORD = re.compile(r"[\w-]*")
 _HOLDER = re.compile(r"conf|cfg|settings|secret|cred|auth|login|vault")
 # As in `f"Bearer {token}"`, `"token " + token` and `"Authorization": token`.
 _SENT_AS = re.compile(r"""(?i)(?:\b(?:bearer|token|bot) (?:\{|["'] *\+ *)|(?:authorization|api-key)["']: *)(\w++)""")
@@ -99,16 +100,22 @@ def _may_name_a_secret(block: Block) -> bool:
     """Spares the parsing of most blocks."""
     text = block.text
     lowered = text.lower()
-    ends = [found.end() for found in _ENDINGS.finditer(lowered)]
-    names = {name[0] for end in ends if (name := _WORD_START.search(text[max(end - 60, 0) : end]))}
-    if any(map(is_plain_secret, names)):
-        return True
     if "hide_input" in text or "password_option" in text:
+        return True
+    if not any(stem in lowered for stem in _STEMS):
+        return False
+    names = {_word_before(text, found.end()) for found in _ENDINGS.finditer(lowered)}
+    if any(map(is_plain_secret, names)):
         return True
     if not any(map(_may_be_secret, names)):
         return False
     takes_input = any(f"{word}(" in lowered for word in (*_PROMPTS, *_OPTIONS))
     return takes_input or bool(_HOLDER.search(lowered)) or not names.isdisjoint(_sent_variables(block))
+
+
+def _word_before(text: str, end: int) -> str:
+    backwards = _WORD.match(text[max(end - 60, 0) : end][::-1])
+    return backwards[0][::-1] if backwards else ""
 
 
 def _string(node: ast.expr | None) -> str:

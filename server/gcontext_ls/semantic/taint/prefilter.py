@@ -30,18 +30,14 @@ class _Trigger(NamedTuple):
 @query
 def source_mentions(source: PythonSource) -> frozenset[str | None]:
     """The variables that the file reads by a literal name, and None if it may read anything else."""
-    found = frozenset[tuple[TaintSource, str | None]]().union(*source.facts(_mentions, _possible_triggers))
-    names = {name for each, name in found if not each.only_with or any(source.facts(_finder(each.only_with)))}
+    names = frozenset[str | None]().union(*source.facts(_mentions, _possible_triggers))
     return frozenset({*names, None} if any(source.facts(has_named_secret)) else names)
 
 
 @query
 def offered_mentions(source: PythonSource) -> Mapping[int, frozenset[str | None]]:
     """The `source_mentions` of each block, by its index, that can matter to a file which imports this one."""
-    mentioned, found = source_mentions(source), {}
-    for index, uses in source.collect(_mentions, _possible_triggers) if mentioned else ():
-        applying = (name for each, name in uses if not each.only_with or any(source.facts(_finder(each.only_with))))
-        found[index] = frozenset(applying)
+    mentioned, found = source_mentions(source), dict(source.collect(_mentions, _possible_triggers))
     for index, _ in source.collect(_names_more_than_parameters) if None in mentioned else ():
         found[index] = frozenset([None])
     return found
@@ -72,7 +68,8 @@ def _triggers() -> Sequence[_Trigger]:
 @query
 def _possible_triggers(source: PythonSource) -> Sequence[_Trigger]:
     words = frozenset[str]().union(*source.facts(_first_words))
-    return [trigger for trigger in _triggers() if trigger.first_word in words]
+    named = [trigger for trigger in _triggers() if trigger.first_word in words]
+    return [each for each in named if not each.source.only_with or any(source.facts(_finder(each.source.only_with)))]
 
 
 def _first_words(block: Block) -> frozenset[str]:
@@ -89,10 +86,10 @@ def _has_word(block: Block, word: str) -> bool:
     return word in block.text and re.search(rf"{word}\b(?<!\w{word})", block.text) is not None
 
 
-def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[tuple[TaintSource, str | None]]:
+def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[str | None]:
     has_star = "*" in block.text and _STAR_IMPORT.search(block.text)
     candidates = [each for each in triggers if has_star or _has_word(block, each.last_word)]
-    return frozenset([(trigger.source, name) for trigger in candidates for name in _uses(block, trigger)])
+    return frozenset([name for trigger in candidates for name in _uses(block, trigger)])
 
 
 def _uses(block: Block, trigger: _Trigger) -> Iterator[str | None]:
