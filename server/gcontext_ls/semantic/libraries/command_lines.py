@@ -5,22 +5,29 @@ import re
 from gcontext_ls.semantic.taint.accessors import literal
 from gcontext_ls.semantic.taint.constants import NAMESPACE, NONE, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Call, Frame
-from gcontext_ls.semantic.taint.language.containers import change
 from gcontext_ls.semantic.taint.lattice import bounded, join, sequence, without_variable
 from gcontext_ls.semantic.taint.model import LibraryModel, TaintSource, gives
 from gcontext_ls.semantic.taint.sinks import exits
 from gcontext_ls.semantic.taint.sources import named_secret, read_variable
 from gcontext_ls.semantic.taint.values import Items, Object, Value
 
+_OPTIONS = "<options>"
 _HAS_ENVVAR = re.compile("envvar")
 
 
 def _add_argument(frame: Frame, call: Call) -> Value:
-    parser, default = call.receiver.value, call.get(None, "default")
+    """A file's options are kept together, as its groups and subparsers all fill one namespace."""
+    default = call.get(None, "default")
     value = default if default.taints else named_secret(frame, call.node)
-    if isinstance(parser, Object) and value.taints:
-        change(frame, call, bounded(parser.having(_destination(call), without_variable(value))))
+    if value.taints:
+        parsed = _parsed(frame).having(_destination(call), without_variable(value))
+        frame.names.write_global(frame.names.key(_OPTIONS), bounded(parsed))
     return NONE
+
+
+def _parsed(frame: Frame) -> Object:
+    found = frame.names.read_global(frame.names.key(_OPTIONS))
+    return found if isinstance(found, Object) else Object(NAMESPACE)
 
 
 def _destination(option: Call) -> str:
@@ -29,9 +36,7 @@ def _destination(option: Call) -> str:
 
 
 def _parse_arguments(frame: Frame, call: Call) -> Value:
-    parser = call.receiver.value
-    parsed = Object(NAMESPACE, parser.fields if isinstance(parser, Object) else ())
-    return parsed if call.name == "parse_args" else sequence([parsed, UNKNOWN])
+    return _parsed(frame) if call.name == "parse_args" else sequence([_parsed(frame), UNKNOWN])
 
 
 def _option_value(frame: Frame, call: Call) -> Value:
@@ -55,7 +60,7 @@ MODEL = LibraryModel(
     propagators={
         "argparse.ArgumentParser": gives(Object("<parser>")),
         "click.{argument,password_option}": _click_option,
-        "<parser>.add_argument": _add_argument,
+        "<any>.add_argument": _add_argument,
         "<parser>.{parse_args,parse_known_args}": _parse_arguments,
     },
     variable_names={"parser": "<parser>"},

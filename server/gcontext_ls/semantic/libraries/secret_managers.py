@@ -5,6 +5,7 @@ import re
 from gcontext_ls.semantic.taint.accessors import literal, truth
 from gcontext_ls.semantic.taint.constants import NONE, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.frame import Call, Frame
+from gcontext_ls.semantic.taint.lattice import sequence
 from gcontext_ls.semantic.taint.model import Behaviour, LibraryModel, TaintSource, gives, gives_field, holding
 from gcontext_ls.semantic.taint.replies import token_reply
 from gcontext_ls.semantic.taint.sinks import shows
@@ -48,6 +49,10 @@ def _one_password(frame: Frame, call: Call) -> Value:
     return read_secret(frame, "", call.node, "the secret manager's value") if is_reference else UNKNOWN
 
 
+def _netrc_entry(frame: Frame, call: Call) -> Value:
+    return sequence([UNKNOWN, UNKNOWN, read_secret(frame, "", call.node, "a password from .netrc")])
+
+
 def _typed(frame: Frame, call: Call) -> Value:
     shows(SinkKind.PRINTED, "prompt")(frame, call)
     return read_secret(frame, "", call.node, "a secret that is typed")
@@ -56,6 +61,7 @@ def _typed(frame: Frame, call: Call) -> Value:
 MODEL = LibraryModel(
     sources={
         "getpass.getpass pwinput.pwinput": TaintSource(_typed),
+        "<any>.authenticators": TaintSource(_netrc_entry),
         "questionary.password": TaintSource(lambda frame, call: holding("<question>", answer=_typed(frame, call))),
         "<any>.get_secret_value": TaintSource(_aws_secret, only_with=re.compile(r"get_secret_value\((?!\))")),
         "<any>.get_parameter": TaintSource(_aws_parameter, only_with=re.compile("WithDecryption")),

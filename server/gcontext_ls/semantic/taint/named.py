@@ -22,15 +22,19 @@ _BARE_WORDS = ("token", "key", "secret")
 _ENDINGS = re.compile(r"(?:pass(?:word|wd|phrase|code)?|pwd|token|key|secret)\b")
 _STEMS = ("pass", "pwd", *_BARE_WORDS)  # Found far sooner than the pattern.
 _WORD = re.compile(r"[\w-]*")
+_IN_SECTION = re.compile(r"""["'](\w++)["'](?:\]\[|, *)["'](token|key|secret)["']""")  # `["github"]["token"]`
 _HOLDER = re.compile(r"conf|cfg|settings|secret|cred|auth|login|vault")
 # As in `f"Bearer {token}"`, `"token " + token` and `"Authorization": token`.
 _SENT_AS = re.compile(r"""(?i)(?:\b(?:bearer|token|bot) (?:\{|["'] *\+ *)|(?:authorization|api-key)["']: *)(\w++)""")
-_TIDYING = ("strip", "rstrip", "decode")
 _INPUT_CALLS = ("input", "read", "readline", "read_text")
 _PROMPTS = ("input", "prompt", "ask", "text_input")
 _HIDING_KEYWORDS = ("hide_input", "password", "is_password")
 _OPTIONS = ("add_argument", "add_option", "option", "argument", "password_option")
 _HARMLESS_TYPES = re.compile(r"\b(?:bool|int|float|Path|File|FileType|Callable|SecretStr|SecretBytes)\b")
+
+
+# The origin of input such as `token = sys.argv[1]`. It counts only if the file sends that variable as a credential.
+DOUBTFUL_INPUT = "the given value"
 
 
 class NamedSecret(NamedTuple):
@@ -43,8 +47,9 @@ def named_secrets(block: Block) -> Mapping[ast.AST, NamedSecret]:
     """The nodes that give a secret, unless the analysis knows better what they give."""
     found = dict(_hardcoded(block))
     if _may_name_a_secret(block):
-        sent = _sent_variables(block)
-        found.update((*_fields(block), *_parameters(block, sent), *_inputs(block, sent), *_calls(block)))
+        sent = sent_variables(block)
+        found.update((*_fields(block), *_parameters(block, sent), *_inputs(block), *_calls(block)))
+        found.update(_record_fields(block))
     return found
 
 
@@ -66,7 +71,7 @@ def is_plain_secret(name: str) -> bool:
         return False
     *_, before, last = "", *words(name)
     is_qualified = last in _BARE_WORDS and (before in _word_list("qualifiers") or _is_vendor(before))
-    return is_qualified or last in _word_list("plain")
+    return is_qualified or last in _word_list("plain") or (last in ("pass", "pwd") and before in _word_list("services"))
 
 
 @lru_cache(maxsize=4096)
@@ -91,7 +96,7 @@ def _has_evidence(text: str) -> bool:
 
 
 @query
-def _sent_variables(block: Block) -> frozenset[str]:
+def sent_variables(block: Block) -> frozenset[str]:
     """Those that it sends as credentials."""
     return frozenset(_SENT_AS.findall(block.text))
 
@@ -109,8 +114,17 @@ def _may_name_a_secret(block: Block) -> bool:
         return True
     if not any(map(_may_be_secret, names)):
         return False
-    takes_input = any(f"{word}(" in lowered for word in (*_PROMPTS, *_OPTIONS))
-    return takes_input or bool(_HOLDER.search(lowered)) or not names.isdisjoint(_sent_variables(block))
+    takes_input = any(f"{word}(" in lowered for word in (*_PROMPTS, *_OPTIONS, *_INPUT_CALLS)) or "argv" in text
+    return (
+        takes_input
+        or _has_section(text)
+        or bool(_HOLDER.search(lowered))
+        or not names.isdisjoint(sent_variables(block))
+    )
+
+
+def _has_section(text: str) -> bool:
+    return any(is_plain_secret(f"{section}_{name}") for section, name in _IN_SECTION.findall(text))
 
 
 def _word_before(text: str, end: int) -> str:
@@ -141,12 +155,13 @@ def _hardcoded(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
 def _fields(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
     """As in `config["api_key"]`, `parser.get("db", "password")` and `settings.token`."""
     lookups: list[tuple[ast.expr, ast.expr, str]] = []
-    lookups += [(node, node.value, _string(node.slice)) for node in block.nodes(ast.Subscript)]
+    lookups += [(node, node.value, _key_of(node)) for node in block.nodes(ast.Subscript)]
     called = set()
     for call in block.nodes(ast.Call):
         called.add(call.func)
         if isinstance(call.func, ast.Attribute) and call.func.attr in ("get", "pop"):
-            lookups += [(call, call.func.value, _string(key)) for key in call.args[:2]]
+            keys = [_string(key) for key in call.args[:2]]
+            lookups += [(call, call.func.value, key) for key in (*keys, "_".join(keys))]
     for node in block.nodes(ast.Attribute):
         # `AuthType.API_KEY` is a constant's name and `rsa.PrivateKey` a class, where `settings.API_KEY` is a key.
         if node not in called and (not node.attr[0].isupper() or _is_holder(node.value)):
@@ -158,38 +173,50 @@ def _fields(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
             yield lookup, NamedSecret(name, "the value")
 
 
+def _key_of(node: ast.Subscript) -> str:
+    """`github_token` for `config["github"]["token"]`."""
+    name = _string(node.slice)
+    qualified = f"{_string(node.value.slice)}_{name}" if isinstance(node.value, ast.Subscript) else ""
+    return qualified if name in _BARE_WORDS and is_plain_secret(qualified) else name
+
+
 def _is_holder(node: ast.expr) -> bool:
     while isinstance(node, ast.Subscript):
         node = node.value
     return not _word_list("holders").isdisjoint(words(_last_word(node))[-1:])
 
 
-def _is_secret_variable(name: str, sent: frozenset[str]) -> bool:
-    """`sent` are the variables that the block sends as credentials."""
-    return is_plain_secret(name) or (name in sent and _may_be_secret(name))
-
-
 def _parameters(block: Block, sent: frozenset[str]) -> Iterator[tuple[ast.AST, NamedSecret]]:
     for node in block.nodes(ast.arg):
-        if _is_secret_variable(node.arg, sent) and not _HARMLESS_TYPES.search(ast.unparse(node.annotation or node)):
+        is_secret = is_plain_secret(node.arg) or (node.arg in sent and _may_be_secret(node.arg))
+        if is_secret and not _HARMLESS_TYPES.search(ast.unparse(node.annotation or node)):
             yield node, NamedSecret(node.arg, "the argument")
 
 
-def _inputs(block: Block, sent: frozenset[str]) -> Iterator[tuple[ast.AST, NamedSecret]]:
-    """As in `api_key = sys.argv[1]` and `password = path.read_text().strip()`."""
-    for target, value in assigned_values(block).items():
-        name = _last_word(target)
-        if _is_secret_variable(name, sent):
-            node: ast.expr = value.body if isinstance(value, ast.IfExp) else value
-            while (
-                isinstance(node, ast.Call)
-                and isinstance(method := node.func, ast.Attribute)
-                and method.attr in _TIDYING
-            ):
-                node = method.value
-            is_argument = isinstance(node, ast.Subscript) and _last_word(node.value) == "argv"
-            if is_argument or (isinstance(node, ast.Call) and _last_word(node.func) in _INPUT_CALLS):
-                yield node, NamedSecret(name, "the input")
+def _inputs(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    """The targets in `user, password = sys.argv[1:]` and `api_key = path.read_text().strip()`."""
+    for targets, value in assigned_values(block).items():
+        for target in targets.elts if isinstance(targets, ast.Tuple) else [targets]:
+            name = _last_word(target)
+            if _may_be_secret(name) and _is_input(value):
+                yield target, NamedSecret(name, "the input" if is_plain_secret(name) else DOUBTFUL_INPUT)
+
+
+def _is_input(node: ast.expr) -> bool:
+    match node:
+        case ast.IfExp(_, inner) | ast.Subscript(inner) | ast.Call(ast.Attribute(inner, "strip" | "rstrip" | "decode")):
+            return _is_input(inner)
+        case ast.Call(function):
+            return _last_word(function) in _INPUT_CALLS
+    return _last_word(node) == "argv"
+
+
+def _record_fields(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    """As `password: str` in a dataclass."""
+    match block.statements if block.owner else None:
+        case [ast.AnnAssign(ast.Name(name) as target, annotation, None)]:
+            if is_plain_secret(name) and ast.unparse(annotation) == "str":
+                yield target, NamedSecret(name, "the value")
 
 
 def _calls(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:

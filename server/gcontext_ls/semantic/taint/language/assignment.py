@@ -9,7 +9,7 @@ from gcontext_ls.semantic.taint.frame import Frame
 from gcontext_ls.semantic.taint.language.containers import elements, unpacked, with_item, without_item
 from gcontext_ls.semantic.taint.language.objects import with_attribute
 from gcontext_ls.semantic.taint.lattice import join, sequence
-from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, note_access
+from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, named_secret, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind, StepKind
 from gcontext_ls.semantic.taint.values import Class, Const, Items, Object, Table, Value
 
@@ -26,7 +26,9 @@ def assign(frame: Frame, target: ast.expr, value: Value, local: bool = False) ->
         _note_write(frame, target, value)
     elif isinstance(target, ast.Attribute) and not _variable_of(target):
         frame.evaluate(target.value)
-    if value.taints:
+    if value is UNKNOWN:
+        value = named_secret(frame, target)
+    elif value.taints:
         holder = target.value if isinstance(target, ast.Subscript) else target
         value = frame.traced(value, StepKind.STORED, target, dotted_name(holder) or "")
     if not isinstance(target, ast.Name):
