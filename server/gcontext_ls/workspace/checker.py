@@ -108,7 +108,7 @@ class Checker(Projects):
                 raise UserError(f"Cannot check the notebook {path}: {source.notebook.fault}. Repair it first.")
             if isinstance(source, PythonSource) and location.project.is_workspace:
                 workspace = self.workspace_at(location.project.folder)
-                source.installed.set(installed_imports(workspace, source.path, source.header))
+                source.installed.set(installed_imports(workspace, source))
             findings = check_source(source, settings.ignore)
             if findings and type(source) is TextSource and self._may_hold_keys(path):
                 findings = []

@@ -16,7 +16,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gcontext_ls.formats.header.parser import Header
+from gcontext_ls.db.query import query
+from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.recipes import Recipe, recipe_for
@@ -136,9 +137,9 @@ def _parse_contents(saved: bytes) -> EnvironmentContents:
     return EnvironmentContents(**json.loads(saved))
 
 
-def installed_imports(workspace: Workspace, script: str, header: Header) -> Mapping[str, str] | None:
+def installed_imports(workspace: Workspace, source: PythonSource) -> Mapping[str, str] | None:
     """Each top-level import name and its distribution; None until the script's environment is built."""
-    requirements = [each.requirement for each in workspace.project.dependencies_of(script, header)]
+    script, header, requirements = source.path, source.header, _requirements(source)
     # A fingerprint takes some twenty looks at the disk, which is too many for every keystroke. One a second will do.
     key = (workspace.root, script, requirements, header.table, int(time.monotonic()))
     global _last_lookup
@@ -148,3 +149,8 @@ def installed_imports(workspace: Workspace, script: str, header: Header) -> Mapp
         lookup = _last_lookup = key, Environment.of(recipe_for(requirements, header, path.parent, path))
     contents = lookup[1].contents()
     return contents.imports if contents else None
+
+
+@query
+def _requirements(source: PythonSource) -> list[str]:
+    return [each.requirement for each in source.project.dependencies_of(source.path, source.header)]

@@ -26,10 +26,12 @@ from gcontext_ls.semantic.imports import (
     required_imports,
 )
 from gcontext_ls.semantic.scripts import first_line
+from gcontext_ls.text import Span
 
 _USES_YAML = '\nimport yaml\n\nprint(yaml.safe_dump({"ok": True}))\n'
 _GOOD = render_header(["pyyaml>=6"]) + _USES_YAML
 _MAX_UNUSED = 50
+_NO_PLACE = Span(0, 0)
 
 
 @rule("script-undeclared-import", Severity.WARNING, PythonSource, Example("report/show.py", _USES_YAML[1:], _GOOD))
@@ -54,7 +56,7 @@ def undeclared_import(source: PythonSource) -> Iterator[Problem]:
             continue
         if (key := distribution or each.top_level) not in reported:
             reported.add(key)
-            problem = _undeclared(source, each, distribution)
+            problem = _undeclared(source, each._replace(span=_NO_PLACE), distribution)._replace(span=each.span)
             yield problem if importer is source else _for_helper(source, importer, each.name, problem)
 
 
@@ -131,7 +133,9 @@ def _for_helper(source: PythonSource, helper: PythonSource, name: str, problem: 
     )
 
 
+@query
 def _undeclared(source: PythonSource, found: Import, distribution: str | None) -> Problem:
+    """Ask without the import's place, so that an edit which only moves it does not work out the fixes again."""
     declared = {packages.meant_by(requirement_name(each) or ""): each for each in declared_requirements(source)}
     if distribution and distribution in declared:
         return _misnamed(source, found, declared[distribution], distribution)

@@ -4,7 +4,7 @@ It only saves time: it asks the same judges as the search does, and takes its ke
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from gcontext_ls.python.literals import unescaped
 from gcontext_ls.secrecy.data import word_list
@@ -71,10 +71,14 @@ def _has_labelled(text: str, words: list[Span]) -> bool:
     for word in words:
         if not lines or word.start >= lines[-1].end:
             lines.append(line_at(text, word.start))
-    joined = "\n".join({line.of(text): None for line in lines})
-    if "\\" in joined:
-        joined += "\n" + unescaped(joined)
-    return any(find_labelled(joined)) or any(find_in_urls(joined))
+    return _is_labelled("\n".join({line.of(text): None for line in lines}))
+
+
+@lru_cache(maxsize=16)  # Most edits of a block leave these lines as they were.
+def _is_labelled(lines: str) -> bool:
+    if "\\" in lines:
+        lines += "\n" + unescaped(lines)
+    return any(find_labelled(lines)) or any(find_in_urls(lines))
 
 
 def _is_piece(text: str, word: Span) -> bool:
@@ -93,7 +97,7 @@ def _secrets_among(code: str, words: list[Span]) -> set[str]:
         return strings
     lowered = code.lower()
     kinds = [Holds.TOKEN, Holds.PASSWORD] if _speaks_of_a_password(code, lowered) else [Holds.TOKEN]
-    likely = {string for string in strings if _may_be_secret(string, kinds)}
+    likely = {string for string in strings for kind in kinds if _may_be_secret(string, kind)}
     return likely if likely and any(keyword in lowered for keyword in _token_keywords()) else set()
 
 
@@ -102,11 +106,12 @@ def _text_before(code: str, word: Span) -> str:
     return code[max(word.start - 200, 0) : word.start][::-1]
 
 
-def _may_be_secret(word: str, kinds: list[Holds]) -> bool:
+@lru_cache(maxsize=256)
+def _may_be_secret(word: str, kind: Holds) -> bool:
     values = {word, word.rpartition(":")[2]}  # It may be `user:password`.
     if "\\" in word:
         values.add(unescaped(word).strip())
-    return any(is_secret_value(value, kind) for kind in kinds for value in values)
+    return any(is_secret_value(value, kind) for value in values)
 
 
 def _speaks_of_a_password(code: str, lowered: str) -> bool:

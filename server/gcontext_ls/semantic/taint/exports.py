@@ -68,6 +68,7 @@ def followed_imports(source: PythonSource, search: SearchPath) -> list[PythonSou
     return [each for each in direct_helpers(source, search) if is_followed(each, search)]
 
 
+@query
 def read_imported(importer: PythonSource, search: SearchPath, depth: int, key: str) -> Value | None:
     """Answers for a global of another module, or for an import statement."""
     stem, name = split_key(key)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gcontext_ls.semantic.taint.accessors import field_of, options
 from gcontext_ls.semantic.taint.constants import CLASS_NAME, SHOWN, UNKNOWN
 from gcontext_ls.semantic.taint.lattice import map_taints, table
+from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.summaries import Effects, FileState, GlobalReader
 from gcontext_ls.semantic.taint.trace import BlockId, StepKind, TraceStep
 from gcontext_ls.semantic.taint.values import Const, Object, Table, Value
@@ -125,6 +126,7 @@ class Frame(ABC):
     def __init__(self, file: FileState, block_id: BlockId, read: GlobalReader, depth: int, in_function: bool) -> None:
         self.file = file
         self.block_id = block_id
+        self.named_secrets = named_secrets(block_id.block)
         self.effects = Effects(read)
         self.variables = Variables(self.effects.read)
         self.names = Namespace(self.variables, file.bound, block_id.module, in_function)

@@ -11,7 +11,6 @@ from gcontext_ls.semantic.taint.frame import Call, Frame, Node
 from gcontext_ls.semantic.taint.language.exceptions import handled_names
 from gcontext_ls.semantic.taint.lattice import join, without_variable
 from gcontext_ls.semantic.taint.model import Behaviour
-from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.trace import WHOLE_ENVIRONMENT, AccessKind, EnvAccess, Site, StepKind, Taint
 from gcontext_ls.semantic.taint.values import Either, Items, Table, Text, Value
 
@@ -36,7 +35,7 @@ def gives_secret(origin: str) -> Behaviour:
 
 def named_secret(frame: Frame, node: Node) -> Value:
     """For a node of whose value nothing is known: a secret if its name or its looks say so."""
-    found = named_secrets(frame.block_id.block).get(node)
+    found = frame.named_secrets.get(node)
     return without_variable(read_secret(frame, found.name, node, found.origin)) if found else UNKNOWN
 
 

@@ -112,8 +112,11 @@ class Variables:
                 self.set(key, value)
         else:
             for key in {key: None for branch in taken for key in branch.values}:
-                found = [(branch.values.get(key) or self.get(key), branch.sanitised) for branch in taken]
-                self.set(key, join([without_taints(value, sanitised) for value, sanitised in found if value]))
+                found = []
+                for branch in taken:
+                    if value := branch.values.get(key) or self.get(key):
+                        found.append(without_taints(value, branch.sanitised) if value.taints else value)
+                self.set(key, join(found))
         self.top.sanitised, self.top.unset = first.sanitised, first.unset
         for branch in taken if first.sanitised or first.unset else ():
             self.top.sanitised &= branch.sanitised

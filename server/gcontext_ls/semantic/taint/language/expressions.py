@@ -17,7 +17,6 @@ from gcontext_ls.semantic.taint.language.objects import attribute
 from gcontext_ls.semantic.taint.language.rendering import formatted, operands, percent_format, sliced
 from gcontext_ls.semantic.taint.lattice import join, sequence, table, text
 from gcontext_ls.semantic.taint.model import known_calls, known_libraries, library_name
-from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.sources import is_environ_itself, is_environment, named_secret, note_access
 from gcontext_ls.semantic.taint.trace import AccessKind
 from gcontext_ls.semantic.taint.values import Const, Either, Function, Items, NameTest, Object, Part, Table, Text, Value
@@ -76,7 +75,7 @@ def _is_unknown(owner: Value, key: object = None) -> bool:
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
     owner = frame.evaluate(node.value)
     found = attribute(frame, owner, node.attr, node)
-    if found.taints or node not in named_secrets(frame.block_id.block) or not _is_unknown(owner):
+    if found.taints or node not in frame.named_secrets or not _is_unknown(owner):
         return found
     return named_secret(frame, node)
 
@@ -237,7 +236,7 @@ def _arguments(frame: Frame, node: ast.Call) -> list[Argument]:
 
 def _call(frame: Frame, node: ast.Call) -> Value:
     result = _result_of_call(frame, node)
-    if result is not UNKNOWN or node not in named_secrets(frame.block_id.block):
+    if result is not UNKNOWN or node not in frame.named_secrets:
         return result
     match node:
         case ast.Call(ast.Attribute(ast.Name() as owner, "get" | "pop"), [ast.Constant(key), *_]):
