@@ -96,7 +96,7 @@ def test_a_name_is_added_after_its_faults_are_shown(store, page, setup, tmp_path
     for name, description, fault in [
         ("slack token", "", "capitals"),
         ("JIRA_TOKEN", "", "already in the list"),
-        ("SLACK_TOKEN", "typed-value", "holds a value"),
+        ("SLACK_TOKEN", "typed-value", "holds the value of SLACK_TOKEN"),
     ]:
         row.get_by_label("Name", exact=True).fill(name)
         row.get_by_label("Description").fill(description)
