@@ -190,3 +190,19 @@ def test_the_policy_runs_no_other_script(webview):
     webview.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
     assert webview.evaluate("window.ran") is None
     assert webview.faults.pop()
+
+
+def test_a_key_is_sealed_to_the_proposed_host_and_another_unsealed(store, page, setup):
+    store.set({}, notes={"JIRA_TOKEN": {"hosts": ["acme.test"]}})
+    page.reload()
+    _, github, jira = page.locator(".secret").all()
+    expect(jira.get_by_label("Hosts", exact=True)).to_have_value("acme.test")
+    jira.get_by_role("switch").uncheck()
+    github.get_by_role("switch").check()
+    expect(github.get_by_label("Hosts", exact=True)).to_have_value("api.github.com")
+    github.get_by_label("Hosts", exact=True).press("End")
+    page.keyboard.type(" uploads.github.com")
+    page.get_by_role("button", name="Save", exact=True).click()
+    assert setup.wait() == 0
+    assert store.seals() == {"GITHUB_TOKEN": ["api.github.com", "uploads.github.com"]}
+    assert store.values() == STORED

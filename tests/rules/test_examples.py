@@ -15,7 +15,10 @@ every_rule = pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules
 @every_rule
 def test_bad_example_is_reported(rule):
     example = rule.example
-    assert rule.name in [found.code for found in findings(example.bad, example.path, example.files, example.stored)]
+    assert rule.name in [
+        found.code
+        for found in findings(example.bad, example.path, example.files, example.stored, sealed=example.sealed)
+    ]
 
 
 @every_rule
@@ -24,7 +27,8 @@ def test_good_example_is_not(rule):
     files = example.files if example.good_files is None else example.good_files
     stored = example.stored if example.good_stored is None else example.good_stored
     assert rule.name not in [
-        found.code for found in findings(example.good, example.good_path or example.path, files, stored)
+        found.code
+        for found in findings(example.good, example.good_path or example.path, files, stored, sealed=example.sealed)
     ]
 
 

@@ -1,7 +1,7 @@
 """Rules, and what they report."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
 
@@ -88,6 +88,7 @@ class Example(NamedTuple):
     good_path: str | None = None  # Where the remedy is to move the file,
     good_files: Mapping[str, str] | None = None  # to change the others,
     good_stored: Mapping[str, str] | None = None  # or to store a value.
+    sealed: Mapping[str, Sequence[str]] = {}  # The hosts of each sealed name.
 
 
 class Rule(NamedTuple):

@@ -28,6 +28,7 @@ def explain(rule: Rule) -> str:
         scope = "Applies in a workspace that meets the connector, and in `push`."
     parts = [f"### {rule.name}", rule.explanation, f"Severity: {_severity(rule)}. {scope}"]
     parts += [_listing("Bad", example.path, example.bad), *_listings("With", example.files)]
+    parts += [f"With {name} sealed to {', '.join(hosts)}." for name, hosts in example.sealed.items()]
     if example.good_files is not None:
         changed = {path: text for path, text in example.good_files.items() if example.files.get(path) != text}
         parts += _listings("Good", changed)

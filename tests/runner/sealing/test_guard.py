@@ -175,3 +175,8 @@ def test_seatbelt_takes_paths_as_parameters():
     program, _, rules, *parameters = confinement.seatbelt_command(['/Users/a")/.gcontext'])
     assert "Users" not in rules
     assert (program, parameters[:2]) == ("/usr/bin/sandbox-exec", ["-D", 'P0=/Users/a")/.gcontext'])
+
+
+async def test_the_scripts_own_arguments(run):
+    got = await run("import sys; got = str(sys.argv[1] == os.environ['ACME_API_KEY']).encode()", args=[KEY])
+    assert got == b"True"

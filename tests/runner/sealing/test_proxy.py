@@ -188,3 +188,16 @@ async def test_the_proxy_serves_only_its_own_run(run, tmp_path):
     """)
     await run("fetch(URL, {'X-Key': json.load(open('old'))})")
     assert [each.headers["x-key"] for each in run.api.received] == [json.loads((tmp_path / "old").read_text())]
+
+
+async def test_a_closed_port_is_still_a_failed_connection(run):
+    result = await run("""
+        import socket
+        with socket.socket() as unused:
+            unused.bind(("127.0.0.1", 0))
+            try:
+                fetch("http://127.0.0.1:%d" % unused.getsockname()[1])
+            except OSError:
+                print("failed")
+    """)
+    assert result[1:] == ("failed\n", "")

@@ -124,7 +124,12 @@ class _Connection:
             headers.append((b"Accept-Encoding", messages.readable_encodings(request)))
         if self._client.http.they_are_waiting_for_100_continue:
             await self._client.send(h11.InformationalResponse(status_code=100, headers=[], reason=b"Continue"))
-        upstream = await self._upstream_to(host)
+        try:
+            upstream = await self._upstream_to(host)
+        except Refusal:
+            if bound:
+                raise
+            return False  # The client sees a failed connection, as it would without us.
         echoes = await self._send_request(upstream, request, host, path, headers, bound)
         concealing = [*echoes, *self._proxy.concealing] if bound else []
         while isinstance(response := await upstream.receive(), h11.InformationalResponse):

@@ -47,7 +47,8 @@ class SealedRun:
             with tempfile.TemporaryDirectory(prefix="gcontext-ls-", ignore_cleanup_errors=True) as folder:
                 variables = self._with_stand_ins(launch.variables) | trust_variables(Path(folder))
                 variables |= self._routing(url, variables.get("PYTHONPATH"))
-                yield confined(launch._replace(variables=variables), self._values.store)
+                feed = swapped(launch.feed, proxy.concealing)  # The script's own text and arguments may hold a value.
+                yield confined(launch._replace(variables=variables, feed=feed), self._values.store)
         finally:
             asyncio.run_coroutine_threadsafe(proxy.stop(), loop).result()
         # A script chooses the names of hosts, and may have put anything in them.
