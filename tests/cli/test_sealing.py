@@ -92,3 +92,10 @@ def test_the_form_seals_for_a_person_only(store, monkeypatch):
     assert store.seals() == {"ACME_KEY": ["a.test", "b.test"]}
     assert save(unseal=["ACME_KEY"]).ok
     assert store.seals() == {}
+
+
+def test_a_shut_home_does_not_pass_for_one_with_no_seals(store, monkeypatch):
+    seal(store, "acme.test")
+    monkeypatch.setattr("os.access", lambda path, mode: path != store.path.parent)  # Nothing is shut to root.
+    with pytest.raises(UserError, match="chmod"):
+        store.seals()

@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from gcontext_ls.store.seals import seal_note
 from tests.support.editor import eventually
 from tests.support.fakes import fill
 from tests.support.runs import STUBBORN_FAMILY, header, packages, shared_packages, survivors, write_store  # noqa: F401
@@ -202,3 +203,14 @@ async def test_typed_input_reaches_the_script_and_a_password_is_not_echoed(start
     assert (await running)["exitCode"] == 0
     assert editor.output.endswith("Zoe «hidden: a typed password» 21000\n")
     assert PASSWORD not in f"{echoed} {editor.events}"
+
+
+async def test_a_sealed_key_stays_sealed_and_its_stand_in_is_masked(session, store):
+    store.set({}, notes={"ACME_API_KEY": seal_note("ACME_API_KEY", ["localhost:1"])})
+    await session.start(READS + "print(key)\n", 3)
+    await session.stopped()
+    assert (await session.evaluate("key"))["result"] == "'«ACME_API_KEY»'"
+    assert (await session.evaluate(f"key[::-1] == {KEY[::-1]!r}"))["result"] == "False"
+    await session.request("continue", threadId=session.thread)
+    assert await session.event("exited") == {"exitCode": 0}
+    assert session.editor.output == "«ACME_API_KEY»\n"

@@ -122,6 +122,8 @@ export interface Workspace extends NamedFile {
   commands: NamedFile[];
   profile: string;
   secrets: Secret[];
+  /** The hosts of each sealed name. */
+  seals: Record<string, string[] | undefined>;
 }
 
 export interface PastRun {
@@ -132,6 +134,7 @@ export interface PastRun {
   profile: string;
   exitCode: number | null;
   duration: number | null;
+  keyDestinations: string[];
 }
 
 /** Defaults for the prompts about one file. */

@@ -8,7 +8,16 @@ import type { Server } from "../server/server";
 // Terminals and agents run scripts in other processes, so the view asks again while it shows.
 const REFRESH_INTERVAL = 2000;
 
-function runItem({ label, uri, started, origin, profile, exitCode, duration }: PastRun): vscode.TreeItem {
+function runItem({
+  label,
+  uri,
+  started,
+  origin,
+  profile,
+  exitCode,
+  duration,
+  keyDestinations,
+}: PastRun): vscode.TreeItem {
   const when = new Date(started * 1000);
   const isToday = when.toDateString() === new Date().toDateString();
   const shortly = when.toLocaleString(vscode.env.language, isToday ? { timeStyle: "short" } : { dateStyle: "short" });
@@ -18,7 +27,12 @@ function runItem({ label, uri, started, origin, profile, exitCode, duration }: P
   return {
     label,
     description: `${shortly} · ${origin}`,
-    tooltip: [label, `${when.toLocaleString(vscode.env.language)}, ${origin}, profile ${profile}`, ending].join("\n"),
+    tooltip: [
+      label,
+      `${when.toLocaleString(vscode.env.language)}, ${origin}, profile ${profile}`,
+      ending,
+      ...keyDestinations,
+    ].join("\n"),
     iconPath:
       duration === null
         ? new vscode.ThemeIcon("circle-large-outline")

@@ -40,17 +40,18 @@ const commandItem = (command: NamedFile) => ({
   label: `/${command.name}`,
 });
 
-function secretItem({ name, description, modules, present }: Secret, { uri }: Workspace): Item {
+function secretItem({ name, description, modules, present }: Secret, { uri, seals }: Workspace): Item {
+  const sealed = seals[name] && `sealed to ${seals[name].join(", ")}`;
   const declared = modules.length > 0 && `Declared by ${modules.join(", ")}`;
   return {
     uri,
     name,
     label: name,
-    description: present ? "set" : "not set",
-    tooltip: [name, description, declared].filter(Boolean).join("\n"),
+    description: present ? (sealed ?? "set") : "not set",
+    tooltip: [sealed ? `${name}, ${sealed}` : name, description, declared].filter(Boolean).join("\n"),
     contextValue: "secret",
     iconPath: present
-      ? new vscode.ThemeIcon("key")
+      ? new vscode.ThemeIcon(sealed ? "lock" : "key")
       : new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground")),
     command: { title: "Set", command: "gcontext.setSecrets", arguments: [{ uri, name }] },
   };

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -183,6 +184,13 @@ class Store:
 
     def seals(self) -> dict[str, list[str]]:
         """The hosts of each sealed name."""
+        for folder in (home_folder().parent, home_folder()):
+            # A run may take a folder's permissions away. Its seals would seem gone, while a moved store still opens.
+            is_shut = os.path.isdir(folder) and not os.access(folder, os.X_OK)  # noqa: PTH112
+            if sys.platform != "win32" and is_shut and folder.stat().st_uid == os.getuid():
+                raise UserError(
+                    f"Cannot read {profiles_path()}, which says what is sealed. Run `chmod u+rwx {folder}`."
+                )
         return {name: note["hosts"] for name, note in self.notes().items() if "hosts" in note}
 
     def marks(self, values: Mapping[str, str | None]) -> dict[str, bool]:

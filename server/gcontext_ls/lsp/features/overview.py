@@ -77,6 +77,7 @@ def _run_item(run: Run, workspace: Workspace) -> Result:
         "profile": run.profile,
         "exitCode": run.exit_code,
         "duration": run.duration,
+        "keyDestinations": run.key_destinations,
     }
 
 
@@ -115,4 +116,5 @@ def _outline(workspace: Workspace) -> Result:
         ],
         "profile": project.profile.name,
         "secrets": [status._asdict() for status in list_secrets(project)],
+        "seals": project.profile.seals,
     }
