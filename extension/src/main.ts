@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { Cloud } from "./actions/cloud";
 import { Runner } from "./actions/runner";
+import { offerAdoption } from "./actions/workspace";
 import { registerCommands } from "./commands";
 import { registerDebugger } from "./debugging";
 import { offerMcpServers } from "./mcp";
@@ -35,6 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showWorkspaceTree(overview),
     showHistory(server, overview),
     registerDebugger(server, runner),
+    offerAdoption(server, context.workspaceState),
     suggestWhileTyping(server),
     offerMcpServers(server, overview),
   );

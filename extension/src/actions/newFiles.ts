@@ -35,7 +35,8 @@ export async function newModule(server: Server, target: Target): Promise<void> {
 export async function newScript(server: Server, target: Target, overview: Overview): Promise<void> {
   const title = "New script";
   const workspace = overview.workspaces.find(({ uri }) => uri === target.uri);
-  const folders = [...new Set([...(workspace?.modules ?? []).map(({ name }) => name), NO_MODULE])];
+  const modules = (workspace?.modules ?? []).map(({ name }) => name);
+  const folders = [...new Set([...(workspace?.manifest ? ["."] : []), ...modules, NO_MODULE])];
   // With no workspace, the target is a manifest, and ".." is its module's folder.
   const folder = workspace ? await pick(folders, { title, placeHolder: "In which folder?" }) : "..";
   const parent = vscode.Uri.joinPath(rootOf(target), folder);

@@ -52,7 +52,10 @@ async function pickFolder(uris: string[]): Promise<Target> {
   return { uri: uris[paths.indexOf(await pick(paths, { placeHolder: "Which folder?" }))] };
 }
 
-export async function folderTarget(): Promise<Target> {
+export async function folderTarget(given?: unknown): Promise<Target> {
+  if (given instanceof vscode.Uri) {
+    return { uri: given.toString() };
+  }
   const folders = vscode.workspace.workspaceFolders ?? [];
   if (folders.length === 0) {
     throw new UserError("No folder is open. Open the folder that is to hold the workspace, then try again.");

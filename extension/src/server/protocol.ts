@@ -85,10 +85,10 @@ export interface Commands {
   compareCopy: [PromoteRequest, { originalUri: string; copyUri: string }];
   saveAsScript: [Target & { path: string; modules: string[] }, { uri: string }];
   prepareInterpreter: [Target, { path: string }];
-  init: [Target, { uris: string[] }];
   connect: [ConnectRequest, Said | { clients: AgentClient[] }];
   useProfile: [Target & { name: string; new: boolean }, Said];
   importEnv: [Target & { settings: string[] }, Said];
+  init: [Target, { uris: string[]; message?: string }];
   login: [object, Said];
   logout: [object, Said];
   status: [Target, Said];
@@ -117,6 +117,7 @@ export interface Secret {
 }
 
 export interface Workspace extends NamedFile {
+  manifest: NamedFile | null;
   modules: Module[];
   scripts: NamedFile[];
   commands: NamedFile[];
@@ -154,6 +155,7 @@ export interface Requests {
   overview: [object, { workspaces: Workspace[] }];
   runs: [{ uris: string[] }, { runs: PastRun[] }];
   toDebugger: [DebugMessage, null];
+  invitesAdoption: [Target, { invites: boolean }];
   describe: [Target, Description];
   reword: [Said, string];
   checkScriptPath: [Target, { error?: string }];

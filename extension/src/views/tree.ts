@@ -59,8 +59,9 @@ function secretItem({ name, description, modules, present }: Secret, { uri, seal
 
 function sections(workspace: Workspace, _index: number, all: Workspace[]): Item[] {
   const description = all.length > 1 && workspace.name;
+  const manifest = workspace.manifest ? [fileItem("module", "root-folder", workspace.manifest)] : [];
   const contents = {
-    Modules: workspace.modules.map(moduleItem),
+    Modules: [...manifest, ...workspace.modules.map(moduleItem)],
     Scripts: workspace.scripts.map(scriptItem),
     Commands: workspace.commands.map(commandItem),
     Secrets: workspace.secrets.map((secret) => secretItem(secret, workspace)),

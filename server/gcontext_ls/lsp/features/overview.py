@@ -102,9 +102,11 @@ def _outline(workspace: Workspace) -> Result:
                 scripts[folder].append(item(rest, path))
             else:
                 other_scripts.append(item(path, path))
+    root_manifest = item(layout.MANIFEST_NAME, layout.MANIFEST_NAME, "serves every script")
     return {
         "uri": workspace.root.as_uri(),
         "name": workspace.root.name,
+        "manifest": root_manifest if layout.MANIFEST_NAME in project.manifests else None,
         "modules": [
             item(name, path, project.manifests[path].description) | {"scripts": scripts[name]}
             for name, path in modules.items()
