@@ -201,3 +201,10 @@ async def test_a_closed_port_is_still_a_failed_connection(run):
                 print("failed")
     """)
     assert result[1:] == ("failed\n", "")
+
+
+async def test_a_jwt_keeps_its_claims_and_prints_as_one_mask(run, store):
+    value = fill("<<jwt>>")
+    seal(store, run.api.host, value=value)
+    result = await run(f"assert KEY.startswith({value.rpartition('.')[0]!r}); fetch(); print(KEY)")
+    assert (result.stdout, value in run.api.received[0]) == ("«ACME_API_KEY»\n", True)

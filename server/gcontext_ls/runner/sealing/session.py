@@ -127,6 +127,8 @@ class _StandInRedactor(Redactor):
         self._lasting, self._stand_ins = lasting, stand_ins
 
     def stream(self) -> ScrubStream:
+        if any(self._lasting.find(stand_in) for _, stand_in in self._stand_ins.values):
+            return super().stream()  # A JWT shares its claims with its stand-in, which two passes would mask in pieces.
         return _TwoPasses(self._lasting.stream(), self._stand_ins.stream())
 
 
