@@ -13,7 +13,8 @@ from tests.bench.connector import bench, take_turns
 from tests.support.scratch import EXECUTABLE, write_files
 from tests.support.wire import Wire, position, timed
 
-GOALS = {200: 3, 2_000: 1, 10_000: 0.5}
+GOALS = {200: 2, 2_000: 0.5, 10_000: 0.25}  # By the number of lines, as multiples of the time of `ruff server`.
+LONG_FUNCTION_GOALS = {200: None, 1_000: 2, 2_000: None, 10_000: None}
 RUFF_OPTIONS = {"settings": {"configurationPreference": "editorOnly", "lint": {"select": ["S"]}}}
 
 
@@ -32,12 +33,13 @@ def edits():
     with bench() as place:
         path = place.workspace / "m/edited.py"
         for name, (make, edits) in subjects.SCENARIOS.items():
-            for lines, goal in GOALS.items():
+            is_long = make is subjects.long_function
+            for lines, goal in (LONG_FUNCTION_GOALS if is_long else GOALS).items():
                 ruff = Wire([find_ruff_bin(), "server"], place.workspace, place.environment, RUFF_OPTIONS)
                 with ruff, ours(place) as server:
                     sides = [_editing(wire, path, make(lines), edits) for wire in (server, ruff)]
                     time.sleep(1)  # The background scan has a row of its own.
-                    count = 20 if make is subjects.long_function else 100
+                    count = 20 if is_long else 100
                     table.compare(f"{name}, {lines:,} lines", *take_turns(*sides, count), goal)
 
 

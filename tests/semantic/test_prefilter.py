@@ -8,6 +8,7 @@ from gcontext_ls.rules.printed.rule import printed_secret
 from gcontext_ls.semantic.environ import env_reads
 from gcontext_ls.semantic.taint import analysis
 from gcontext_ls.semantic.taint.model import known_libraries
+from gcontext_ls.semantic.taint.prefilter import source_mentions
 from tests.support.printed import SCRIPTS, edited
 from tests.support.rules import source_of
 
@@ -37,6 +38,12 @@ def compare(texts, monkeypatch):
     for text, found in zip(texts, filtered, strict=True):
         assert found == results(text), text
     assert any(flows or reads for flows, reads in filtered)
+
+
+def test_a_part_of_a_dotted_name_is_not_enough():
+    text = "# As on google.com\nprint(settings.get('colour'))\n"
+    assert not source_mentions(source_of(text))
+    assert source_mentions(source_of(f"from google.colab import userdata as settings\n{text}"))
 
 
 def test_every_source_in_every_spelling(monkeypatch):

@@ -44,8 +44,8 @@ _PRINTING_A_SECRET = [
         "az keyvault secret show", "security find-generic-password -w", "security find-internet-password -w",
     )
 ]  # fmt: skip
-_MAY_PRINT_A_SECRET = "|".join(rf"\b{words[0]}\b[\s\S]{{0,300}}?{words[-1]}\b" for words in _PRINTING_A_SECRET)
-_MAY_READ_A_SECRET = re.compile(f"{_READS_ENVIRONMENT}|{_MAY_PRINT_A_SECRET}")
+_MAY_PRINT_A_SECRET = "|".join(rf"{words[0]}\b[\s\S]{{0,300}}?{words[-1]}\b" for words in _PRINTING_A_SECRET)
+_MAY_READ_A_SECRET = re.compile(rf"{_READS_ENVIRONMENT}|\b(?:{_MAY_PRINT_A_SECRET})")
 
 Command = list[Value]
 

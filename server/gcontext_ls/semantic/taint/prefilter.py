@@ -1,6 +1,6 @@
 """Whether a file mentions any source of the library models. Most files do not, and are never interpreted.
 
-The interpreter reaches a source such as `os.environ` only through its dotted name. So the file must hold the first
+The interpreter reaches a source such as `os.environ` only through its dotted name. So the file must hold each
 word of that name, and must take the last as an attribute, by an import, or in a string for `getattr`.
 """
 
@@ -16,6 +16,9 @@ from gcontext_ls.python.block import Block
 from gcontext_ls.semantic.taint.model import TaintSource, known_libraries
 from gcontext_ls.semantic.taint.named import has_named_secret, named_secrets
 
+# Makes a space of any other byte. Splitting at those is three times as fast as finding words with a pattern.
+_WORD_CHARACTERS_ONLY = re.sub(rb"\W", b" ", bytes(range(256)))
+_STAR = "*"
 _STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _NO_NAME = ast.Constant("")
 _TESTS = (ast.In, ast.NotIn)
@@ -24,6 +27,7 @@ _TESTS = (ast.In, ast.NotIn)
 class _Trigger(NamedTuple):
     first_word: str
     last_word: str
+    words: frozenset[str]
     source: TaintSource
 
 
@@ -59,7 +63,7 @@ def _triggers() -> Sequence[_Trigger]:
     names = {name.removesuffix(".__init__"): source for name, source in known_libraries().sources.items()}
     names = {name.removeprefix("<any>."): source for name, source in names.items()}
     return [
-        _Trigger(name.partition(".")[0], name.rpartition(".")[2], source)
+        _Trigger(name.partition(".")[0], name.rpartition(".")[2], frozenset(name.split(".")), source)
         for name, source in names.items()
         if not name.startswith("<")
     ]
@@ -67,28 +71,30 @@ def _triggers() -> Sequence[_Trigger]:
 
 @query
 def _possible_triggers(source: PythonSource) -> Sequence[_Trigger]:
-    words = frozenset[str]().union(*source.facts(_first_words))
-    named = [trigger for trigger in _triggers() if trigger.first_word in words]
+    words = frozenset[str]().union(*source.facts(_trigger_words))
+    if _STAR in words:  # The last word may then be in a file that imports this one.
+        named = [each for each in _triggers() if each.first_word in words]
+    else:
+        named = [each for each in _triggers() if each.words <= words]
     return [each for each in named if not each.source.only_with or any(source.facts(_finder(each.source.only_with)))]
 
 
-def _first_words(block: Block) -> frozenset[str]:
-    return frozenset([word for word in _all_first_words() if word in block.text and _has_word(block, word)])
+@query
+def _trigger_words(block: Block) -> frozenset[str]:
+    """The words of the triggers that a block holds, and `_STAR` if it has a star import."""
+    words = block.text.encode("ascii", "replace").translate(_WORD_CHARACTERS_ONLY).decode().split()
+    found = _all_trigger_words().intersection(words)
+    return found | {_STAR} if "*" in block.text and _STAR_IMPORT.search(block.text) else found
 
 
 @cache
-def _all_first_words() -> set[str]:
-    return {trigger.first_word for trigger in _triggers()}
-
-
-def _has_word(block: Block, word: str) -> bool:
-    """The pattern starts with the word, and only then looks behind, since a literal start is found much faster."""
-    return word in block.text and re.search(rf"{word}\b(?<!\w{word})", block.text) is not None
+def _all_trigger_words() -> frozenset[str]:
+    return frozenset(word for trigger in _triggers() for word in trigger.words)
 
 
 def _mentions(block: Block, triggers: Sequence[_Trigger]) -> frozenset[str | None]:
-    has_star = "*" in block.text and _STAR_IMPORT.search(block.text)
-    candidates = [each for each in triggers if has_star or _has_word(block, each.last_word)]
+    words = _trigger_words(block)
+    candidates = [each for each in triggers if each.last_word in words or _STAR in words]
     return frozenset([name for trigger in candidates for name in _uses(block, trigger)])
 
 
