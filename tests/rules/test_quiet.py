@@ -24,7 +24,7 @@ def test_each_convention_is_a_rule():
 @pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
 def test_without_the_connector(rule):
     example = rule.example
-    reported = dict(found(example.bad, example.files, example.path, stored=example.stored))
+    reported = dict(found(example.bad, example.files, example.path, stored=example.stored, sealed=example.sealed))
     if rule.name.startswith("connector-"):
         assert rule.name not in reported
     else:
