@@ -1,6 +1,7 @@
 """The rule."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from gcontext_ls.db.query import incremental_query
 from gcontext_ls.db.sources import PythonSource
@@ -10,6 +11,7 @@ from gcontext_ls.rules.secret.naming import is_quotable
 from gcontext_ls.semantic.environ import env_reads
 from gcontext_ls.semantic.libraries.output import switches_that_show_locals
 from gcontext_ls.semantic.taint.analysis import taint_flows
+from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.secret_names import secret_names
 from gcontext_ls.semantic.taint.trace import Site
 from gcontext_ls.text import Edit
@@ -41,7 +43,8 @@ def printed_secret(source: PythonSource) -> list[Problem]:
 def _tracebacks(source: PythonSource) -> Iterator[Problem]:
     for index, spans in source.collect(switches_that_show_locals):
         secrets = (read.name for read in env_reads(source) if secret_names(source.project).includes(read.name))
-        name = next(filter(is_quotable, secrets), None)
+        named = (each.name for found in source.facts(named_secrets) for each in found.values())
+        name = next((each for each in chain(secrets, named) if each and is_quotable(each)), None)
         for span in spans if name else ():
             place = source.locate(index, span)
             yield Problem(

@@ -72,6 +72,12 @@ def _is_unknown(owner: Value, key: object = None) -> bool:
     return owner is UNKNOWN or (isinstance(owner, Object) and isinstance(owner.kind, str) and owner.kind != NAMESPACE)
 
 
+def _note_entry(frame: Frame, node: ast.Subscript, secret: Value) -> None:
+    """After `config["api_key"]`, `config` is known to hold a secret. In a `try`, the key may prove to be missing."""
+    if isinstance(node.value, ast.Name) and not frame.errors.handlers:
+        frame.update(node.value, table([(UNKNOWN, UNKNOWN), (frame.evaluate(node.slice), secret)]))
+
+
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
     owner = frame.evaluate(node.value)
     found = attribute(frame, owner, node.attr, node)
@@ -84,7 +90,9 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     value = frame.evaluate(node.value)
     if isinstance(node.slice, ast.Constant) and _is_unknown(value, node.slice.value):
         found = UNKNOWN if value is UNKNOWN else item(frame, value, frame.evaluate(node.slice), node)
-        return found if found.taints else named_secret(frame, node)
+        if not found.taints and (found := named_secret(frame, node)).taints and value is UNKNOWN:
+            _note_entry(frame, node, found)
+        return found
     if not isinstance(node.slice, ast.Slice):
         return item(frame, value, frame.evaluate(node.slice), node, raises="KeyError")
     match node.slice:
