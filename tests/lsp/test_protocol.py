@@ -37,7 +37,7 @@ def published(server, uri, is_wanted=lambda diagnostics: True):
 def test_every_request_is_answered(server):
     assert reply_to(server, "textDocument/hover")["error"]["code"] == -32602
     assert reply_to(server, "textDocument/hover", params={"position": 3})["error"]["code"] == -32602
-    assert reply_to(server, "textDocument/rename", params={})["error"]["code"] == -32601
+    assert reply_to(server, "textDocument/formatting", params={})["error"]["code"] == -32601
     server.request("shutdown")
     assert reply_to(server, "gcontext/overview")["error"]["code"] == -32600
 

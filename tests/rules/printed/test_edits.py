@@ -135,4 +135,5 @@ def test_memory_stays_flat():
         return len(gc.get_objects())
 
     document = Document("")
-    assert objects_after(range(20)) + 100 > objects_after(range(20, 300))
+    # The first series fills the small caches of words, which are bounded.
+    assert objects_after(range(300)) + 100 > objects_after(range(300, 600))
