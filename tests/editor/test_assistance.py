@@ -94,7 +94,6 @@ def test_renaming_a_script_updates_its_command_and_so_does_undoing_it(window):
 
     window.command("File: Focus on Files Explorer")
     window.keyboard.press("Control+z")
-    window.dialog.get_by_role("button", name=re.compile("Undo|Yes")).first.click()
     window.until(lambda: "/_commands/moves.py" in command.read_text())
     assert (window.folder / "_commands/moves.py").exists()
 
@@ -173,7 +172,8 @@ def test_a_new_module_and_script_start_from_snippets_and_show_in_the_view(window
 def test_several_roots_each_show_run_rename_and_fix_on_save(editor, folder, tmp_path):
     write_files(tmp_path, {"second/_secret-names.yaml": "", "second/other.py": 'print("from the", "second")\n'})
     roots = {"folders": [{"path": folder.name}, {"path": "second"}]}
-    roots["settings"] = {"editor.codeActionsOnSave": {"source.fixAll.gcontext": "explicit"}}
+    on_save = {"editor.codeActionsOnSave": {"source.fixAll.gcontext": "explicit"}}
+    write_files(folder, {".vscode/settings.json": json.dumps(on_save)})
     write_files(tmp_path, {"both.code-workspace": json.dumps(roots)})
     with editor.window(tmp_path / "both.code-workspace") as window:
         window.command("gcontext: Focus on Workspace View")
@@ -185,8 +185,9 @@ def test_several_roots_each_show_run_rename_and_fix_on_save(editor, folder, tmp_
         window.open(folder / "_commands/greet.md")
         window.keyboard.press("Control+End")
         window.paste("Then $ARGUMENTS.\n")
+        expect(window.squiggles()).to_have_count(1)
         window.save()
-        assert (folder / "_commands/greet.md").read_text().endswith("Then {{input}}.\n")
+        window.until(lambda: (folder / "_commands/greet.md").read_text().endswith("Then {{input}}.\n"))
 
         window.open(tmp_path / "second/reads.py", 'import os\n\nos.getenv("CRM_ACCESS_TOKEN")\n')
         window.open(folder / "reads.py", 'import os\n\nos.getenv("CRM_ACCESS_TOKEN")\n')

@@ -47,8 +47,8 @@ function noteTexts(edit: vscode.WorkspaceEdit): Promise<unknown> {
   );
 }
 
-/** Undoing a move puts the file back on disk, but its command back only in a buffer. So does redoing it. */
-export function saveAfterUndoneMoves(): vscode.Disposable {
+/** Where VS Code undoes our edit along with its move, it does so only in a buffer. */
+function saveUndoneEdits(): vscode.Disposable {
   const undone = new Set<vscode.TextDocument>();
   return vscode.workspace.onDidChangeTextDocument(({ document, contentChanges, reason }) => {
     const texts = textsAroundMoves.get(document.uri.toString());
@@ -64,17 +64,38 @@ export function saveAfterUndoneMoves(): vscode.Disposable {
   });
 }
 
+type EditsForMove = (move: vscode.FileRenameEvent) => Promise<vscode.WorkspaceEdit>;
+
+/** Set from the announcement of a move until it is done. An undo or a redo is not announced. */
+let afterAnnouncedMove: (() => unknown) | undefined;
+
+export function followMoves(editsFor: EditsForMove): vscode.Disposable {
+  const moved = vscode.workspace.onDidRenameFiles((move) => {
+    const after = afterAnnouncedMove ?? (() => catchUp(move, editsFor));
+    afterAnnouncedMove = undefined;
+    return after();
+  });
+  return vscode.Disposable.from(moved, saveUndoneEdits());
+}
+
+async function catchUp(move: vscode.FileRenameEvent, editsFor: EditsForMove): Promise<void> {
+  const versions = () => vscode.workspace.textDocuments.map((document) => document.version).join();
+  const before = versions();
+  const edit = await editsFor(move);
+  if (versions() !== before) {
+    return catchUp(move, editsFor); // VS Code may be undoing our edit itself.
+  }
+  const save = prepareToSave((document) => edit.has(document.uri));
+  await vscode.workspace.applyEdit(edit);
+  await save();
+}
+
 export const saveAfterRenames: Middleware["workspace"] = {
   async willRenameFiles(event, next) {
-    const edit = await next(event);
-    if (edit) {
-      const save = prepareToSave((document) => edit.has(document.uri));
-      await noteTexts(edit);
-      const listener = vscode.workspace.onDidRenameFiles(() => {
-        listener.dispose();
-        void save().then(() => noteTexts(edit));
-      });
-    }
-    return edit;
+    const edit = (await next(event)) ?? new vscode.WorkspaceEdit();
+    const save = prepareToSave((document) => edit.has(document.uri));
+    await noteTexts(edit);
+    afterAnnouncedMove = () => save().then(() => noteTexts(edit));
+    return edit.size > 0 ? edit : undefined;
   },
 };

@@ -2,13 +2,18 @@
 
 import * as os from "node:os";
 import * as vscode from "vscode";
-import { type CompletionItem, CompletionRequest, ExecuteCommandRequest } from "vscode-languageclient/node";
+import {
+  type CompletionItem,
+  CompletionRequest,
+  ExecuteCommandRequest,
+  WillRenameFilesRequest,
+} from "vscode-languageclient/node";
 import { messageOf, offerRemedies, SERVER_REMEDIES, UserError } from "../messages";
 import { type Program, runProcess } from "../process";
 import { locateServer } from "../setup/locate";
 import { addToTerminalPath } from "../setup/terminalPath";
 import { Client, type Hooks, SERVER_PREFIX, settingVariables } from "./client";
-import { saveAfterUndoneMoves } from "./otherFiles";
+import { followMoves } from "./otherFiles";
 import type { Commands, Notifications, Requests } from "./protocol";
 
 export type State = "starting" | "running" | "off";
@@ -34,7 +39,7 @@ export class Server {
     readonly log: vscode.LogOutputChannel,
   ) {
     context.subscriptions.push(
-      saveAfterUndoneMoves(),
+      followMoves((move) => this.editsForMove(move)),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (START_SETTINGS.some((name) => change.affectsConfiguration(`gcontext.${name}`))) {
@@ -104,6 +109,13 @@ export class Server {
       throw new UserError(await this.request("reword", { message: stderr.replace(/^gcontext-ls: /, "").trim() }));
     }
     return stdout.trim();
+  }
+
+  private async editsForMove(move: vscode.FileRenameEvent): Promise<vscode.WorkspaceEdit> {
+    const { client } = await this.connected();
+    const params = client.code2ProtocolConverter.asDidRenameFilesParams(move);
+    const edit = await client.sendRequest(WillRenameFilesRequest.type, params);
+    return client.protocol2CodeConverter.asWorkspaceEdit(edit ?? {});
   }
 
   private async connected() {

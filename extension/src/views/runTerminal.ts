@@ -29,13 +29,12 @@ export class RunTerminal {
   /** Keys may be a password, so they go to this socket and not over LSP. It sends their echo back. */
   private keyboard?: { address: string; socket?: net.Socket };
 
-  constructor() {
+  constructor(name: string) {
     const pty: vscode.Pseudoterminal = {
       onDidWrite: this.written.event,
       onDidChangeName: this.renamed.event,
       open: () => {
         this.isOpen = true;
-        this.renamed.fire(this.title);
         this.flush();
       },
       close: () => {
@@ -45,7 +44,7 @@ export class RunTerminal {
       handleInput: (input) => (input.includes(CTRL_C) ? this.stop?.() : this.type(input)),
     };
     const iconPath = new vscode.ThemeIcon("play");
-    this.terminal = vscode.window.createTerminal({ name: "gcontext", pty, iconPath, isTransient: true });
+    this.terminal = vscode.window.createTerminal({ name, pty, iconPath, isTransient: true });
   }
 
   begin(title: string, keyboard: string | null, stop: () => void): void {

@@ -51,9 +51,10 @@ export class Runs {
   }
 
   private begin({ runId, uri, title, keyboard }: Notifications["runStarted"]): void {
-    const terminal = this.idleTerminal();
+    const name = this.unusedTitle(title);
+    const terminal = this.idleTerminal(name);
     terminal.uri = uri;
-    terminal.begin(this.unusedTitle(title), keyboard, () => {
+    terminal.begin(name, keyboard, () => {
       this.server.execute("stop", { runId }).catch((error) => this.server.log.error(messageOf(error)));
     });
     terminal.writeLine(dim(`Running ${title}`));
@@ -79,11 +80,11 @@ export class Runs {
     return unused;
   }
 
-  private idleTerminal(): RunTerminal {
+  private idleTerminal(name: string): RunTerminal {
     this.terminals = this.terminals.filter((terminal) => !terminal.isClosed);
     let idle = this.terminals.find((terminal) => !terminal.stop);
     if (!idle) {
-      idle = new RunTerminal();
+      idle = new RunTerminal(name);
       this.terminals.push(idle);
     }
     return idle;
