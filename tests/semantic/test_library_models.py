@@ -25,7 +25,7 @@ print([(read.name, read.required) for read in environ.env_reads(source)])
 
 
 def test_the_model_in_the_manual_works(tmp_path):
-    page = (REPOSITORY / "docs/flow.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/contributing.md").read_text(encoding="utf-8")
     (tmp_path / "acme.py").write_text(page.rpartition("```python\n")[2].partition("```")[0], encoding="utf-8")
     ran = subprocess.run([sys.executable, "-c", CHECK, tmp_path, SCRIPT], capture_output=True, text=True, check=True)
     assert ran.stdout.splitlines() == [

@@ -1,1 +1,1 @@
-"""The taint analysis: an abstract interpreter that follows secrets from sources to sinks. docs/flow.md has the map."""
+"""The taint analysis: an abstract interpreter that follows secrets to sinks. docs/architecture.md has the map."""
