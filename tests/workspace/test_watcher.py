@@ -125,3 +125,19 @@ def test_ignored_folders_take_no_watch(top, monkeypatch):
         watcher.watch([top])
         observer.follows_writes()
     assert watched == {top, top / "a"}
+
+
+def test_a_file_made_just_before_the_watch_starts_is_followed(top, monkeypatch):
+    late, watch = top / "a/late.py", watchfiles.watch
+
+    def watch_after_a_write(*paths, **options):
+        late.touch()
+        return watch(*paths, **options)
+
+    monkeypatch.setattr(watchfiles, "watch", watch_after_a_write)
+    observer = Observer(late)
+    watcher = Watcher(observer.look)
+    watcher.watch([top])
+    with watcher:
+        assert observer.sees("")
+        observer.follows_writes()

@@ -116,9 +116,11 @@ class _Tree:
                 return
             if any(self._needs_watch(path) for path in came_or_went):
                 return
-            # A folder that was made between the walk and the start of the watch has no watch.
-            if number == 0 and _list(self._tops)[0] != self._folders:
-                return
+            if number == 0:  # What was made between the walk and the start of the watch has gone unreported.
+                folders, files = _list(self._tops)
+                if folders != self._folders:
+                    return
+                self._files.update(files)
             yield number == 0 or bool(came_or_went or modified)
 
     def _matters(self, modified: Path) -> bool:
