@@ -45,7 +45,8 @@ def test_json_and_sarif_give_the_place_in_the_file_and_the_cell(check):
     assert found["properties"] == {"cell": 3, "cell_line": 1}
 
 
-def test_fix_clears_an_output_of_a_notebook_with_many_images(check, tmp_path):
+def test_fix_clears_an_output_of_a_notebook_with_many_images(check, tmp_path, store):
+    write_files(store.path.parent, {".env": f"GITHUB_TOKEN={TOKEN}\n"})
     picture = result({"image/png": fill("<<b64:1000>>") * 10_000})
     assert check(notebook(code("a", picture, TOKEN)), "--fix", "--skip-binary", "a.ipynb")[0] == 0
     assert (tmp_path / "a.ipynb").read_text() == notebook(code("a", picture))

@@ -1,4 +1,4 @@
-"""The fixes of `hardcoded-secret`. None drops the only copy of a secret in code, or changes behaviour by itself."""
+"""The fixes of `hardcoded-secret`. None drops the only copy of a secret, or changes behaviour by itself."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,6 @@ from gcontext_ls.rules.hardcoded.rewriting import (
     replace_part,
 )
 from gcontext_ls.rules.model import Action, Fix
-from gcontext_ls.secrecy.credential import Confidence
 from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.names import Holds, is_credential_name
 from gcontext_ls.secrecy.randomness import random_runs
@@ -30,10 +29,10 @@ _IN_A_LINK = r"(?:/|\]\()\S*\Z"
 _LONGEST_LINK = 300
 
 
-def clear_output(source: Source, found: Occurrence, is_stored: bool) -> Fix:
-    """An output may have taken hours to compute, so `--fix` leaves one that only may hold a key."""
-    is_sure = is_surely_that_secret(found) if is_stored else found.credential.confidence > Confidence.LABELLED
-    return Fix("Clear this output", (Edit(Span(0, len(source.text)), ""),), automatic=is_sure)
+def clear_output(source: Source, found: Occurrence, all_are_stored: bool) -> Fix:
+    """`--fix` leaves an output that may hold the only copy of a key, or that equals a stored value by chance."""
+    automatic = all_are_stored and is_surely_that_secret(found)
+    return Fix("Clear this output", (Edit(Span(0, len(source.text)), ""),), automatic=automatic)
 
 
 def use_stored_name(source: Source, found: Occurrence, is_test: bool) -> Iterator[Fix]:

@@ -63,9 +63,9 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     Every text file is searched, except a `.env` that git ignores. In a lock file, a translation, minified code or
     `.env.example`, only a stored value counts.
 
-    A notebook's cells and saved outputs are searched too. `--fix` clears an output that surely holds a key.
+    A notebook's cells and saved outputs are searched too. `--fix` clears an output if every key in it is stored.
 
-    No other fix drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is
+    No fix of code drops the only copy of a key. `--fix` rewrites code only where it will behave as before: the value is
     stored, it is no everyday word, and the script is in a workspace, whose runs are given the store.
     """
     stored = stored_values_in(source)
@@ -74,13 +74,13 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     if not found:
         return
     stored_spans, is_test = {each.span for each in stored}, _is_test_suite(source)
+    all_are_stored = all(each.span in stored_spans for each in found)
     reported_elsewhere = _among_names(source)
     for each in _first_of_each_line(source, found):
         if not any(each.span.touches(problem.span) for problem in reported_elsewhere):
-            is_stored = each.span in stored_spans
-            problem = (_stored_value if is_stored else _likely_secret)(source, each, is_test)
+            problem = (_stored_value if each.span in stored_spans else _likely_secret)(source, each, is_test)
             if isinstance(source, OutputSource):
-                problem = problem._replace(fixes=(clear_output(source, each, is_stored),))
+                problem = problem._replace(fixes=(clear_output(source, each, all_are_stored),))
             yield problem
 
 
