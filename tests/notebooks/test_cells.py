@@ -6,6 +6,7 @@ import random
 import pytest
 
 from gcontext_ls.db.sources import place_in_notebook
+from gcontext_ls.mcp.redaction import AgentRedaction
 from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.redaction import secrets_in
 from gcontext_ls.secrecy.redactor import Redactor, with_masks
@@ -14,6 +15,7 @@ from gcontext_ls.workspace.leak_check import secrets_by_line
 from tests.support.fakes import fill
 from tests.support.notebooks import code, error, markdown, notebook, result, stream
 from tests.support.rules import findings, fixed, marked, source_of
+from tests.support.scratch import write_files
 from tests.support.soundness import assert_sound
 
 PATH = "m/a.ipynb"
@@ -135,12 +137,14 @@ def test_fix_clears_just_the_outputs_that_hold_a_key(kept, line_end):
     def saved(outputs):
         return "\ufeff" + notebook(code("é()", *outputs), code("b", "1")).replace("\n", line_end)
 
-    assert fixed(saved(outputs), PATH) == saved([each for each in outputs if each not in leaks])
+    others = [each for each in outputs if each not in leaks]
+    assert fixed(saved(outputs), PATH, {}, {"GITHUB_TOKEN": TOKEN}) == saved(others)
 
 
-def test_an_output_that_only_may_hold_a_key_is_cleared_when_asked():
-    text = notebook(code("a", f"api_key = {VALUE}"))
-    assert fixed(text, PATH) == text
+@pytest.mark.parametrize("output", [f"api_key = {VALUE[::-1]}", TOKEN, f"{VALUE} and {TOKEN}"], ids=range(3))
+def test_an_output_that_may_be_the_only_copy_of_a_key_is_cleared_when_asked(output):
+    text = notebook(code("a", output))
+    assert fixed(text, PATH, {}, {"ACME_API_KEY": VALUE}) == text
     assert after_fix(text, "Clear this output") == notebook("a")
 
 
@@ -149,6 +153,15 @@ def test_a_random_word_is_a_key_only_in_the_output_of_a_cell_that_shows_a_secret
     assert underlined(text) == [VALUE, "key"]
     assert VALUE not in with_masks(text, secrets_in(source_of(text, PATH), Redactor(), all_rules().values()))
     assert secrets_by_line(PATH, text, Redactor())
+
+
+def test_a_key_that_a_cell_has_from_a_helper_reaches_neither_an_agent_nor_the_cloud(tmp_path, store):
+    text = notebook(code("import config\nconfig.key", result(f"'{VALUE}'")))
+    root = write_files(tmp_path, {PATH: text, "m/config.py": READ})
+    agent = AgentRedaction(root, store)
+    assert VALUE not in with_masks(text, agent.find_in_file(root / PATH, text))
+    assert VALUE not in agent.output_redactor().redact(text)
+    assert secrets_by_line(PATH, text, Redactor(), root)
 
 
 def test_in_a_minified_library_only_a_format_counts():

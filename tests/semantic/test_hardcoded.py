@@ -8,11 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gcontext_ls.db.project import MemoryProject
+from gcontext_ls.db.sources import parse_source
 from gcontext_ls.semantic.hardcoded import detector
-from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
+from gcontext_ls.semantic.hardcoded.detector import credentials_in
 from tests.rules.hardcoded.test_cases import CASES
 from tests.support.fakes import fill
 from tests.support.rules import findings
+
+
+def credentials_in_file(path, text):
+    return credentials_in(parse_source(path, text, MemoryProject()))
 
 
 def spans(credentials):

@@ -23,11 +23,13 @@ def redacted_strings(data: Any, redact: Callable[[str], str]) -> Any:
 
 def keys_written_in(script: Path) -> list[tuple[str, str]]:
     """Names and values for a redactor. `cat`, `grep` and tracebacks show a script's lines without their syntax."""
-    from gcontext_ls.semantic.hardcoded.detector import credentials_in_file
+    from gcontext_ls.semantic.hardcoded.detector import credentials_in
+    from gcontext_ls.workspace.leak_check import source_to_search
 
     try:
         text = read_text(script)
     except UserError:  # Whatever `cat` shows of such a file is still searched by its looks.
         return []
-    keys = [(UNKNOWN_PREFIX + each.description, each.span.of(text)) for each in credentials_in_file(script.name, text)]
+    found = credentials_in(source_to_search(script.parent, script.name, text))
+    keys = [(UNKNOWN_PREFIX + each.description, each.span.of(text)) for each in found]
     return [(name, value) for name, value in keys if len(value) <= _LONGEST_WRITTEN_KEY]

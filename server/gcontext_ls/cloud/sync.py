@@ -132,7 +132,7 @@ def plan_push(folder: Path, store: Store, *, delete: bool = False) -> PushPlan:
     to_send = [change for change in outgoing if delete or change.here]
     conflicts = _in_state(changes, SyncState.CONFLICT)
     redactor = redactor_for(store, root, peek=not to_send)  # Spares the keychain if it can.
-    _refuse_secrets(to_send, redactor)
+    _refuse_secrets(root, to_send, redactor)
     title = f"Push {_counted(to_send)} to {account.origin}" if to_send else "Nothing to push."
     sections = {
         f"From {root}:": to_send,
@@ -236,7 +236,7 @@ def _misread(comparison: Comparison, redactor: Redactor) -> list[str]:
     return lines
 
 
-def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:
+def _refuse_secrets(root: Path, to_send: list[SyncChange], redactor: Redactor) -> None:
     reports = []
     for change in to_send:
         if change.local_content is None:
@@ -244,7 +244,7 @@ def _refuse_secrets(to_send: list[SyncChange], redactor: Redactor) -> None:
         path = change.path.removeprefix("/")
         if secret := secret_in_text(path, redactor):
             reports.append(f"{_shown(path, redactor)}: its path holds {secret}")
-        for line, secret in secrets_by_line(path, change.local_content, redactor).items():
+        for line, secret in secrets_by_line(path, change.local_content, redactor, root).items():
             reports.append(f"{_shown(path, redactor)}:{line}: {secret}")
     if reports:
         raise UserError(

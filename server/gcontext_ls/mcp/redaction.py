@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gcontext_ls.agents.scrubbing import keys_written_in, redacted_strings
-from gcontext_ls.db.project import MemoryProject
-from gcontext_ls.db.sources import parse_source
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.formats import layout
 from gcontext_ls.rules.engine import all_rules
@@ -15,6 +13,7 @@ from gcontext_ls.rules.redaction import secrets_in
 from gcontext_ls.secrecy.redactor import Audience, Redaction, Redactor
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.known_values import project_files, redactor_for
+from gcontext_ls.workspace.leak_check import source_to_search
 
 Reply = TypeVar("Reply")
 
@@ -46,7 +45,7 @@ class AgentRedaction:
     def find_in_file(self, path: Path, text: str, redactor: Redactor | None = None) -> list[Redaction]:
         """Also what only the file's syntax gives away, as `check` finds it."""
         redactor = redactor or self.redactor(path.parent)
-        source = parse_source(path.relative_to(self._root).as_posix(), text, MemoryProject({}))
+        source = source_to_search(self._root, path.relative_to(self._root).as_posix(), text)
         return secrets_in(source, redactor, all_rules().values())
 
     def output_redactor(self) -> Redactor:

@@ -1,5 +1,7 @@
 """Finds the secrets in text that is about to be uploaded, or copied into a new file."""
 
+from pathlib import Path
+
 from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.sources import Source, parse_source
 from gcontext_ls.rules.model import Finding, Severity
@@ -9,6 +11,7 @@ from gcontext_ls.secrecy.detector import find_credentials
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.semantic.hardcoded.detector import credentials_in
 from gcontext_ls.text import LineIndex
+from gcontext_ls.workspace.disk_project import DiskProject
 
 _RULE = "hardcoded-secret"
 
@@ -19,9 +22,17 @@ def secret_in_text(text: str, redactor: Redactor) -> str | None:
     return found[0] if found else None
 
 
-def secrets_by_line(path: str, text: str, redactor: Redactor) -> dict[int, str]:
+def source_to_search(root: Path | None, path: str, text: str) -> Source:
+    """Whether a notebook's output is a key may rest on the helpers that it imports. Other files stand alone."""
+    if root is None or not path.lower().endswith(".ipynb"):
+        return parse_source(path, text, MemoryProject({}))
+    drive = DiskProject(Path(root.anchor), is_workspace=False)
+    return parse_source((root / path).relative_to(drive.folder).as_posix(), text, drive)
+
+
+def secrets_by_line(path: str, text: str, redactor: Redactor, root: Path | None = None) -> dict[int, str]:
     """What each line holds, in order. An ignore comment can vouch for a flagged key, but never for a known value."""
-    source = parse_source(path, text, MemoryProject({}))
+    source = source_to_search(root, path, text)
     found = [(each.span.start, each.message) for each in _flagged(source)]
     for part in source.parts or ():  # There a value is not broken up by JSON's escapes or by colour codes.
         known = redactor.find(part.source.text)

@@ -4,9 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from gcontext_ls.db.project import MemoryProject
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import OutputSource, PythonSource, Source, parse_source
+from gcontext_ls.db.sources import OutputSource, PythonSource, Source
 from gcontext_ls.python.block import Block
 from gcontext_ls.python.literals import block_texts
 from gcontext_ls.secrecy.credential import Credential, without_overlaps
@@ -32,11 +31,6 @@ def credentials_in(source: Source) -> list[Credential]:
         found = [(part.source_map, each) for part in source.parts for each in credentials_in(part.source)]
         return sorted(each._replace(span=source_map.span_in_file(each.span)) for source_map, each in found)
     return [each.credential._replace(span=each.span) for each in likely_credentials(source)]
-
-
-def credentials_in_file(path: str, text: str) -> list[Credential]:
-    """Like `credentials_in`, for a text that is in no project."""
-    return credentials_in(parse_source(path, text, MemoryProject()))
 
 
 @query
