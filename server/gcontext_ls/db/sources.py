@@ -124,7 +124,7 @@ class PythonSource(Source):
 
     def collect(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:
         """Each of the `facts` that is not empty, with the index of its block."""
-        facts = self.facts(fact_of, given)
+        facts = self._facts(fact_of, given).facts
         return [(index, facts[index]) for index in compress(range(len(facts)), facts)]
 
     def collect_with_offsets(self, fact_of: Callable[..., Fact | None], given: _Given = None) -> list[tuple[int, Fact]]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from gcontext_ls.db.file import File
@@ -78,8 +78,10 @@ class FlowReport:
         span = site.span.shifted(_start_of(holder, site.block_id))
         return not without_silenced(holder, [Finding("printed-secret", Severity.WARNING, span, "")])
 
-    def problem(self, source: PythonSource) -> Problem:
-        starts = {block_id: _start_of(source, block_id) for block_id in self._blocks}
+    def block_starts(self, source: PythonSource) -> dict[BlockId, int]:
+        return {block_id: _start_of(source, block_id) for block_id in self._blocks}
+
+    def problem(self, source: PythonSource, starts: Mapping[BlockId, int]) -> Problem:
         related = [
             Related(
                 span.shifted(starts[block_id]), note, None if block_id.file.path == source.file.path else block_id.file

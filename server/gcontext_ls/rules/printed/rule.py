@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from gcontext_ls.db.query import incremental_query
+from gcontext_ls.db.query import incremental_query, query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.rules.model import Example, Fix, Problem, Severity, rule
 from gcontext_ls.rules.printed.report import FlowReport
@@ -13,7 +13,7 @@ from gcontext_ls.semantic.libraries.output import switches_that_show_locals
 from gcontext_ls.semantic.taint.analysis import taint_flows
 from gcontext_ls.semantic.taint.named import named_secrets
 from gcontext_ls.semantic.taint.secret_names import secret_names
-from gcontext_ls.semantic.taint.trace import Site
+from gcontext_ls.semantic.taint.trace import BlockId, Site
 from gcontext_ls.text import Edit
 
 
@@ -36,8 +36,7 @@ def printed_secret(source: PythonSource) -> list[Problem]:
     file, a login, a secret manager) through strings, containers, objects and functions, also those of the project's
     other files. Its length, whether it is set, a hash and a hint of a few characters are all safe.
     """
-    reports = (report for report in _reports(source).values() if not report.is_allowed)
-    return [*(report.problem(source) for report in reports), *_tracebacks(source)]
+    return [*(report.problem(source, starts) for report, starts in _placed_reports(source)), *_tracebacks(source)]
 
 
 def _tracebacks(source: PythonSource) -> Iterator[Problem]:
@@ -52,6 +51,12 @@ def _tracebacks(source: PythonSource) -> Iterator[Problem]:
                 f"Tracebacks will show variables, and so `{name}`. Anyone who reads one can use it. Turn this off.",
                 (Fix("Show no local variables", (Edit(place, "False"),), automatic=False),),
             )
+
+
+@query
+def _placed_reports(source: PythonSource) -> list[tuple[FlowReport, dict[BlockId, int]]]:
+    """An edit further down leaves them as they are, and so the rule need not run."""
+    return [(report, report.block_starts(source)) for report in _reports(source).values() if not report.is_allowed]
 
 
 @incremental_query

@@ -64,11 +64,16 @@ def unguarded_loop(source: PythonSource) -> Iterator[Problem]:
 def _faults(block: Block, known: Services) -> list[tuple[Span, str, Edit | None]]:
     """The first call in each loop that no `try` inside a loop deals with: its place, its fault and a fix."""
     calls = [each.node for each in external_calls(block, known) if each.may_fail] if "for" in block.text else []
-    loops = {loop: nodes_in(loop.body) for loop in _loops(block)} if calls else {}
+    if not calls:
+        return []
+    loops = {loop: nodes_in(loop.body) for loop in _loops(block)}
     causes: dict[ast.AST, str] = dict.fromkeys(calls, _UNGUARDED)
-    for attempt in {each for body in loops.values() for each in body if isinstance(each, ast.Try) and each.handlers}:
+    in_loops = set[ast.AST]().union(*loops.values())
+    for attempt in [each for each in block.nodes(ast.Try) if each in in_loops and each.handlers]:
         for call in causes.keys() & nodes_in(attempt.body):
             causes[call] = min(causes[call], _fault_of(attempt), key=_CAUSES.index)
+    if not any(causes[call] for call in in_loops.intersection(calls)):
+        return []
     faults = {}
     for loop, body in loops.items():  # Outer ones come first, so the fix is for a call's innermost loop.
         failing = [call for call in body if isinstance(call, ast.Call) and causes.get(call)]

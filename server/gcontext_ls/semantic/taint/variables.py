@@ -114,8 +114,8 @@ class Variables:
             for key in {key: None for branch in taken for key in branch.values}:
                 found = []
                 for branch in taken:
-                    if value := branch.values.get(key) or self.get(key):
-                        found.append(without_taints(value, branch.sanitised) if value.taints else value)
+                    if held := branch.values.get(key) or self.get(key):
+                        found.append(without_taints(held, branch.sanitised) if held.taints else held)
                 self.set(key, join(found))
         self.top.sanitised, self.top.unset = first.sanitised, first.unset
         for branch in taken if first.sanitised or first.unset else ():
