@@ -213,6 +213,8 @@ def test_only_an_edit_imports_the_rules(root):
         ("gcontext-ls secrets use acme", True),
         ("gcontext-ls run --profile acme a.py", True),
         ("gcontext-ls secrets set A_TOKEN --from-command id", True),
+        ("gcontext-ls secrets unseal A_TOKEN", True),
+        ("gcontext-ls secrets seal A_TOKEN other.example", True),
         ("cat ~/.gcontext/profiles/acme.env", True),
         ("keyring get gcontext/acme A_TOKEN", True),
         ("gcontext-ls secrets use && aws s3 ls --profile acme", False),

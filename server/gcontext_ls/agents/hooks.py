@@ -23,10 +23,11 @@ MAX_FILES = 20  # That are checked, or searched for written keys, after one call
 _KEYCHAIN_READ = re.compile(
     r"\b(?:find-generic-password|secret-tool|keyring)\b.*?[\s'\"=]gcontext(?:/[\w-]+)?(?![\w./-])"
 )
-# Choosing a profile or a command for a value, and making a value readable, are for a person.
+# Choosing a profile, a command or the hosts for a value, and making a value readable, are for a person.
 _PERSONS_CHOICE = re.compile(
     r"\bgcontext[-_]ls\s+(?:"
     r"secrets\s+use\s+['\"\w]|secrets\s[^\n;&|]*--(?:profile|from-command|plain|link)\b"
+    r"|secrets\s+(?:seal|unseal)\b"
     r"|(?:run|shell|mcp)\s+(?:--\S+\s+(?:[\w-]+\s+)?)*?--profile\b"  # After the script's name, it is the script's.
     r")"
 )
@@ -64,7 +65,7 @@ def _guard(event: ToolEvent, store: Store, verdict: Verdict) -> None:
     ):
         verdict.refusal = _STORE_REFUSAL
     elif any(map(_PERSONS_CHOICE.search, tool_calls.commands_in(event))):
-        verdict.refusal = "Only a person chooses a profile, or where a value comes from. Ask the user to run that."
+        verdict.refusal = "Only a person chooses a profile, or a value's source or seal. Ask the user to run that."
     elif named and tool_calls.is_edit(event):
         written = "\n".join(text for key, text in tool_calls.strings_in(event.arguments) if not key.startswith("old"))
         if "«" in written:
