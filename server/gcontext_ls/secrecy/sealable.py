@@ -13,6 +13,7 @@ from gcontext_ls.text import Span
 
 HTTPS_PORT = 443
 _SHORTEST_SECRET = 8  # In letters and digits. A shorter stand-in could be guessed, or turn up by chance.
+_LONGEST_USER_NAME = 15
 _HOST = re.compile(
     r"(?:(?P<name>(?:[a-z0-9_-]{1,63}\.){0,10}[a-z0-9_-]{1,63})\.?|\[(?P<ipv6>[0-9a-f:.]{2,45})\])"
     r"(?::(?P<port>[0-9]{1,5}))?"
@@ -75,7 +76,8 @@ def secret_spans(value: str) -> list[Span]:
         spans = [Span(*token.span()) for token in tokens if not re.fullmatch(r"[a-z_.-]{8,15}", token[0])]
         if url["login"]:
             user, _, password = url["login"].partition(":")
-            is_password = len(password) >= _SHORTEST_SECRET  # Otherwise it is a filler, after a token.
+            # A token may stand in the user's place, before a filler such as `x-oauth-basic`.
+            is_password = len(password) >= _SHORTEST_SECRET and len(user) <= _LONGEST_USER_NAME
             spans.insert(0, Span(url.start("login") + (len(user) + 1 if is_password else 0), url.end("login")))
         return spans
     claims, region = _JWT_CLAIMS.match(value), _REGION_SUFFIX.search(value)

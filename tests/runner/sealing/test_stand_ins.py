@@ -42,7 +42,9 @@ def test_a_stream_is_swapped_wherever_it_is_cut(escape, size, around):
     data, stream = f"{around}{escape(VALUE)}{around}".encode(), SwapStream(SEALED.concealing)
     got = b"".join(stream.feed(data[start : start + size]) for start in range(0, len(data), size)) + stream.close()
     assert got.decode() == f"{around}{escape(SEALED.stand_in)}{around}"
-    assert swapped(got, SEALED.revealing) == data
+    assert SEALED.is_in(got)
+    if escape in (str, quote, quote_plus):
+        assert swapped(got, SEALED.revealing) == data
 
 
 @pytest.mark.parametrize("before", ["", "a", "ab"])
@@ -67,3 +69,21 @@ def test_inflating_in_bounded_pieces(size, bits):
     inflater.require_end()
     assert b"".join(pieces) == text + (b"more" if bits == 31 else b"")
     assert max(map(len, pieces)) <= 256 * 1024
+
+
+def test_a_token_before_a_long_filler_is_replaced():
+    token = fill("<<hex:40>>")
+    assert token not in SealedKey("A_URL", f"https://{token}:x-oauth-basic@git.example.com/", []).stand_in
+
+
+def test_a_plus_that_a_host_read_as_a_space_is_concealed():
+    value = fill("<<an:16>>+<<an:16>>")
+    key = SealedKey("A_KEY", value, [])
+    stream = SwapStream(key.concealing)
+    got = b"".join(stream.feed(each.encode()) for each in value.replace("+", " ")) + stream.close()
+    assert got.decode() == key.stand_in.replace("+", " ")
+
+
+def test_hex_in_capitals_is_concealed():
+    concealed = swapped(base64.b16encode(VALUE.encode()), SEALED.concealing)
+    assert base64.b16decode(concealed).decode() == SEALED.stand_in

@@ -93,6 +93,7 @@ class _Connection:
 
     async def _connect(self, host: Host) -> bool:
         await self._client.receive()  # The end of the request.
+        self._drop_upstream()  # One from an earlier request has no TLS, and may end at the person's proxy.
         established = h11.Response(status_code=200, headers=[], reason=b"Connection established")
         if not any(host in key.hosts for key in self._proxy.keys):
             self._upstream = await self._proxy.network.connect(host, "tunnel")
@@ -116,6 +117,8 @@ class _Connection:
         is_private = self._is_tls or host.is_loopback
         bound = [key for key in self._proxy.keys if host in key.hosts and is_private]
         headers = without(request.headers.raw_items(), b"proxy-authorization", b"proxy-connection", b"expect")
+        if header(request, b"transfer-encoding"):  # With two lengths, servers may differ on where the next one starts.
+            headers = without(headers, b"content-length")
         if not header(request, b"host"):  # HTTP/1.0 needs none.
             headers.append((b"Host", host.authority.encode()))
         if bound:

@@ -4,7 +4,7 @@ import base64
 import re
 import secrets
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
 from gcontext_ls.secrecy.sealable import Host, is_url, secret_spans
@@ -12,6 +12,7 @@ from gcontext_ls.text import Edit, apply_edits
 
 _SHORTEST_PIECE = 12
 _LONGEST_ESCAPE = len("&#x002F;")
+_NOT_IN_AN_ESCAPE = rb"(?<!%)(?<!%[0-9A-Fa-f])"
 _WORD_AND_ESCAPE_CHARACTERS = (string.ascii_letters + string.digits + "%\\&#;+/=_-").encode()
 
 
@@ -29,11 +30,15 @@ class Swap:
         data = data.replace(self.old, self._new)
         if self._longest_word not in data:
             return data
+        return re.sub(self._pattern(_escaped_or_not), self._with_new_words, data)
+
+    def _pattern(self, punctuation: Callable[[int], bytes]) -> bytes:
+        """It has a group for each word."""
         pattern, reached = b"", self._words[0][0]
         for start, end in self._words:
-            pattern += b"".join(map(_escaped_or_not, self.old[reached:start])) + b"(%s)" % self.old[start:end]
+            pattern += b"".join(map(punctuation, self.old[reached:start])) + b"(%s)" % self.old[start:end]
             reached = end
-        return re.sub(pattern, self._with_new_words, data)
+        return pattern
 
     def _with_new_words(self, match: re.Match[bytes]) -> bytes:
         text = bytearray(match[0])
@@ -42,9 +47,25 @@ class Swap:
         return bytes(text)
 
 
+class _StrictSwap(Swap):
+    """For requests. A host would alter a value that is oddly escaped, and we would not know it again in an echo."""
+
+    def apply(self, data: bytes) -> bytes:
+        if self._longest_word not in data:
+            return data
+        return re.sub(_NOT_IN_AN_ESCAPE + self._pattern(_as_in_a_url), self._with_new_words, data)
+
+
+def _as_in_a_url(character: int) -> bytes:
+    """A pattern for a punctuation mark as it is, or as a URL or a form writes it."""
+    plus = rb"|\+" if character == ord(" ") else b""
+    return rb"(?i:\x%02x|%%%02x%s)" % (character, character, plus)
+
+
 def _escaped_or_not(character: int) -> bytes:
     """A pattern for a punctuation mark as it is, or as a URL, a form, JSON or HTML writes it."""
-    return rb"(?i:\\?\x%02x|\+|%%(?:25)?%02x|\\u00%02x|&#?\w{2,5};)" % (character, character, character)
+    space = b"| |%20" if character == ord("+") else b""  # A host reads a plus in a query as a space.
+    return rb"(?i:\\?\x%02x|\+|%%(?:25)?%02x|\\u00%02x|&#?\w{2,5};%s)" % (character, character, character, space)
 
 
 class SealedKey:
@@ -62,13 +83,14 @@ class SealedKey:
         pairs += [half for half in halves if len(half[0]) >= _SHORTEST_PIECE and half not in pairs]
         pairs = [(real, fake) for real, fake in pairs if real != fake]
         encoded = [pair for real, fake in pairs for pair in zip(_encodings(real), _encodings(fake), strict=True)]
-        self.revealing = [Swap(fake, real) for real, fake in pairs]
+        self.revealing = [_StrictSwap(fake, real) for real, fake in pairs]
+        self._finding = [Swap(fake, real) for real, fake in pairs]
         self.concealing = [Swap(real, fake) for real, fake in dict.fromkeys([*pairs, *encoded])]
         self._encoded_stand_ins = [fake.encode() for _, fake in encoded]
 
     def is_in(self, data: bytes) -> bool:
         """Whether the data holds the stand-in, as it is or encoded."""
-        return swapped(data, self.revealing) != data or any(each in data for each in self._encoded_stand_ins)
+        return swapped(data, self._finding) != data or any(each in data for each in self._encoded_stand_ins)
 
 
 def swapped(data: bytes, swaps: Iterable[Swap]) -> bytes:
@@ -84,6 +106,8 @@ class SwapStream:
         self._swaps, self._held = swaps, b""
         self._longest = max((len(swap.old) for swap in swaps), default=0) * _LONGEST_ESCAPE
         self._alphabet = _WORD_AND_ESCAPE_CHARACTERS + bytes(set().union(*(swap.old for swap in swaps)))
+        if any(b"+" in swap.old for swap in swaps):
+            self._alphabet += b" "
 
     def feed(self, data: bytes) -> bytes:
         """It holds back the last word, whatever that is. To hold only the start of a value would confirm a guess."""
@@ -117,6 +141,7 @@ def _random_like(text: str, keep_escapes: bool) -> str:
 def _encodings(text: str) -> Iterator[str]:
     """Hex, and base64 at each of its three alignments, less the characters that depend on what is around it."""
     yield text.encode().hex()
+    yield text.encode().hex().upper()
     for offset, skipped in enumerate((0, 2, 3)):
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             yield encode(bytes(offset) + text.encode()).decode()[skipped : (offset + len(text)) * 4 // 3]
