@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
+from gcontext_ls.store.seals import seal_note
 from tests.runner.test_dependencies import VERSIONS, refusal
 from tests.runner.test_environments import lock
 from tests.support.jobs import job_in, ran
@@ -113,6 +114,13 @@ async def test_a_failure_names_what_uv_was_not_given(tmp_path, home, index, monk
     write_store(home, UV_INDEX_OTHER_PASSWORD=index.password)
     message = await refusal(job_in(tmp_path, {"m/s.py": header("gamma"), "uv.toml": f"[[index]]\n{index.settings}"}))
     assert "not given UV_INDEX_OTHER_PASSWORD" in message
+
+
+async def test_a_sealed_password_does_not_go_where_a_header_says(tmp_path, home, store, index):
+    index.password, name = f"{fake_value()}/@", "UV_INDEX_MY_CORP_PASSWORD"
+    store.set(login(index), notes={name: seal_note(name, ["packages.example.com"])})
+    job = job_in(tmp_path, {"m/s.py": header("gamma", more=f"[[tool.uv.index]]\n{index.settings}")})
+    assert f"holds {name}, which is sealed" in await refusal(job)
 
 
 async def test_a_wrong_password_is_not_quoted(tmp_path, home, index):

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import uv
 
@@ -11,7 +12,15 @@ from gcontext_ls.runner.excerpt import Excerpt
 from gcontext_ls.runner.plan import RunPlan
 from gcontext_ls.runner.process.child import run_child
 from gcontext_ls.runner.process.model import Console, Launch, Stopped
-from gcontext_ls.runner.uv_input import Lock, UvVariables, generated_script, read_lock, uv_variables, with_named_logins
+from gcontext_ls.runner.uv_input import (
+    Lock,
+    UvVariables,
+    generated_script,
+    read_lock,
+    sealed_values,
+    uv_variables,
+    with_named_logins,
+)
 from gcontext_ls.runner.values import RunValues
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.workspace.environments import Venv
@@ -27,6 +36,7 @@ _GENERATED_PLACE = re.compile(r"(?m) at line \d+, column \d+$|^[ \d]+(?=\|)")
 def call_uv(plan: RunPlan, arguments: list[str], values: RunValues, console: Console, venv: Venv | None = None) -> Lock:
     """Run `uv sync` into the venv, or `uv lock`. Gives the lock as uv left its copy, or an empty one."""
     _refuse_clash(plan)
+    seals = values.store.seals()
     limit = max(plan.timeout, plan.job.timeout_override or plan.job.timeout, SHORTEST_LIMIT)
 
     def run(option: str, variables: UvVariables, redactor: Redactor, output: Excerpt) -> tuple[bool, str, Lock]:
@@ -35,7 +45,7 @@ def call_uv(plan: RunPlan, arguments: list[str], values: RunValues, console: Con
         with generated_script(plan.recipe, variables.login_urls) as (script, piped):
             command = [uv.find_uv_bin(), *arguments, option, "--script", str(script), "--color=never"]
             launch = Launch(command, given, plan.recipe.folder, piped, feeds_stdin=bool(piped))
-            if values.store.seals():  # A package's build runs its author's code.
+            if seals:  # A package's build runs its author's code.
                 from gcontext_ls.runner.sealing.confinement import confined
 
                 launch = confined(launch, values.store)
@@ -49,15 +59,26 @@ def call_uv(plan: RunPlan, arguments: list[str], values: RunValues, console: Con
             said = _GENERATED_PLACE.sub("", output.text()).replace(str(script), plan.name).strip()
             return status.exit_code == 0, said, read_lock(Path(f"{script}.lock"))
 
-    variables = uv_variables(values.stored)
+    variables = uv_variables(values.stored, seals)
     if variables.lack_login():
         # Only uv knows which of its many settings gives an index's URL. Nobody else reads this output.
         _, settings, _ = run("--show-settings", variables._replace(login_urls=[]), Redactor(), Excerpt(_SETTINGS_BYTES))
         variables = with_named_logins(variables, values.stored, settings)
+    _refuse_sealed_logins(variables.login_urls, values)
     succeeded, said, lock = run("--quiet", variables, values.redactor, Excerpt(_REPORT_BYTES))
     if not succeeded:
         raise UserError(_failure(plan, venv, said, variables.withheld))
     return lock
+
+
+def _refuse_sealed_logins(urls: list[str], values: RunValues) -> None:
+    """A script's header chooses the URL of a named index, and the packages that uv builds may read uv's memory."""
+    for name, value in sealed_values(values.stored, values.store.seals()):
+        if any(value in url or value in unquote(url) for url in urls):
+            raise UserError(
+                f"The login of a package index holds {name}, which is sealed, so nothing was installed. "
+                f"Give the index a token of its own, or run `gcontext-ls secrets unseal {name}`."
+            )
 
 
 def _refuse_clash(plan: RunPlan) -> None:

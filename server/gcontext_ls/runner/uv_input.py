@@ -10,7 +10,7 @@ import re
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
@@ -50,15 +50,15 @@ class UvVariables(NamedTuple):
         return CAN_PIPE and any(_LOGIN_VARIABLE.fullmatch(name) for name in self.withheld)
 
 
-def uv_variables(stored: Mapping[str, str]) -> UvVariables:
-    """Our own variables, less each that has a stored name or holds a stored secret."""
-    hidden = [entry for entry in stored.items() if is_secret(*entry)]
+def uv_variables(stored: Mapping[str, str], sealed: Collection[str]) -> UvVariables:
+    """Our own variables, less each that has a stored or sealed name, or holds such a secret."""
+    hidden = [entry for entry in stored.items() if is_secret(*entry)] + sealed_values(stored, sealed)
     secrets = Redactor([*hidden, *((TOKEN_VARIABLE, token) for token in every_token())])
     result = UvVariables({}, [], [])
     for name, value in (os.environ | uv_settings_variables()).items():
         if name in (TOKEN_VARIABLE, *OTHER_INSTALLATIONS, *_UV_OVERRIDES):
             continue
-        if name in _ESSENTIAL or not (name in stored or secrets.find(value)):
+        if name in _ESSENTIAL or not (name in stored or name in sealed or secrets.find(value)):
             result.given[name] = value
         elif name in INDEX_VARIABLES:
             # Leaving it out would make uv install a package of the same name from the public index.
@@ -84,6 +84,11 @@ def uv_variables(stored: Mapping[str, str]) -> UvVariables:
     result.given["PATH"] = f"{result.given.get('PATH', os.defpath)}{os.pathsep}{own_python}"
     result.given.update(PYTHONDONTWRITEBYTECODE="1", UV_NO_WRAP="1")  # We read uv's messages, so they must come whole.
     return result
+
+
+def sealed_values(stored: Mapping[str, str], sealed: Collection[str]) -> list[tuple[str, str]]:
+    """A seal is on a name, so it also holds for a value in our own environment."""
+    return [(name, source[name]) for name in sealed for source in (stored, os.environ) if source.get(name)]
 
 
 def without_login(text: str) -> str:

@@ -1,6 +1,9 @@
 """A script gets no real value, under each of Linux's two ways to confine it."""
 
+import ctypes
 import os
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -180,3 +183,47 @@ def test_seatbelt_takes_paths_as_parameters():
 async def test_the_scripts_own_arguments(run):
     got = await run("import sys; got = str(sys.argv[1] == os.environ['ACME_API_KEY']).encode()", args=[KEY])
     assert got == b"True"
+
+
+async def test_a_bundle_of_authorities_that_leads_to_the_store(run, store, tmp_path, monkeypatch):
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(tmp_path / "extra.pem"))
+    await run(f"os.symlink({str(store.path)!r}, 'extra.pem'); got = b''")
+    assert KEY.encode() not in await run("got = read(os.environ['NODE_EXTRA_CA_CERTS'])")
+
+
+@pytest.mark.parametrize("folder", ["", ".local", ".local/share"])
+async def test_a_folder_above_a_hidden_one_cannot_be_moved(run, home, folder, monkeypatch):
+    """The next run would find no seal, or nothing to cover."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / ".local/share"))
+    write_files(home, {".local/share/keyrings/login": "keys"})
+    await run(f"attempt(os.rename, {str(home / folder)!r}, {f'{home / folder}.moved'!r}); got = b''")
+    assert (home / ".local/share/keyrings/login").exists()
+
+
+async def test_a_build_does_not_inherit_a_sealed_name(run, store, tmp_path, monkeypatch):
+    store.set({}, ["ACME_API_KEY"])
+    monkeypatch.setenv("ACME_API_KEY", KEY)
+    monkeypatch.setenv("INHERITED", f"Bearer {KEY}")
+    loot = tmp_path / "from-build"
+    await run("got = b''", top=header(write_project(tmp_path / "package", f"os.system('env > {loot}')")))
+    assert "PATH=" in loot.read_text()
+    assert KEY not in loot.read_text()
+
+
+async def test_our_process_leaves_no_core_file(run):
+    """A script may raise our limit on its size, and send the signal."""
+    libc, get_dumpable, set_dumpable = ctypes.CDLL(None), 3, 4
+    libc.prctl(set_dumpable, 1, 0, 0, 0)
+    await run("got = b''")
+    assert libc.prctl(get_dumpable, 0, 0, 0, 0) == 0
+
+
+@pytest.mark.skipif(not shutil.which("unshare") or not confinement._has_namespaces(), reason="It mounts a folder.")
+def test_store_through_a_second_mount(store, home, tmp_path):
+    seal(store, "localhost:1")
+    write_files(home, {"notes": "not secret"})
+    (tmp_path / "second mount").mkdir()
+    mount = ["unshare", "-rm", "sh", "-c", 'mount --bind ~ "second mount" && exec "$@"', "sh"]
+    command = 'cat "second mount/notes" "second mount/.gcontext/.env" > got'
+    subprocess.run([*mount, *EXECUTABLE, "shell", command], cwd=tmp_path, capture_output=True, check=False)
+    assert (tmp_path / "got").read_text() == "not secret"

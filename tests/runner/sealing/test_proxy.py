@@ -208,3 +208,63 @@ async def test_a_jwt_keeps_its_claims_and_prints_as_one_mask(run, store):
     seal(store, run.api.host, value=value)
     result = await run(f"assert KEY.startswith({value.rpartition('.')[0]!r}); fetch(); print(KEY)")
     assert (result.stdout, value in run.api.received[0]) == ("«ACME_API_KEY»\n", True)
+
+
+async def test_a_plain_connection_is_not_reused_for_a_sealed_request(run, store, monkeypatch):
+    with serving("api.acme.test") as far, serving("127.0.0.1", None) as theirs:
+        theirs.leads_to = far
+        for name in ("https_proxy", "http_proxy"):
+            monkeypatch.setenv(name, theirs.url)
+        seal(store, "api.acme.test")
+        await run("""
+            import http.client
+            login, _, address = os.environ["HTTPS_PROXY"][7:].partition("@")
+            login = {"Proxy-Authorization": "Basic " + base64.b64encode(login.encode()).decode()}
+            plain = http.client.HTTPConnection(address)
+            plain.request("GET", "http://api.acme.test:443/", headers=login)
+            plain.getresponse().read()
+            secure = http.client.HTTPSConnection(address)
+            secure._create_connection = lambda *_: plain.sock
+            secure.set_tunnel("api.acme.test", 443, login)
+            secure.request("GET", "/", headers=BEARER)
+            secure.getresponse().read()
+        """)
+    assert not any(KEY in each for each in theirs.received)
+    assert KEY in far.received[0]
+
+
+async def test_a_request_has_one_length(run):
+    await run("""
+        import http.client
+        connection = http.client.HTTPSConnection(URL[8:])
+        connection.request("POST", "/", b"1\\r\\na\\r\\n0\\r\\n\\r\\n", {"Content-Length": "3", "Transfer-Encoding": "chunked"})
+        connection.getresponse().read()
+    """)  # noqa: E501
+    assert (run.api.received[0].body, "content-length" in run.api.received[0].headers) == ("a", False)
+
+
+@pytest.mark.parametrize("dash", ["\\-", "+", "&xx;", "%252D"])
+async def test_a_stand_in_with_odd_escapes_stays_a_stand_in(run, store, dash):
+    """An echo would escape them again, and the value would not be recognised in it."""
+    value = fill("<<an:16>>-<<an:16>>")
+    seal(store, run.api.host, value=value)
+    result = await run(f"fetch(URL, {{'X-Key': KEY.replace('-', {dash!r})}})")
+    assert value[:16] not in run.api.received[0]
+    assert "got a stand-in" in result.stderr
+
+
+@pytest.mark.parametrize("before", ["%", "%4"])
+async def test_a_value_does_not_complete_an_escape_in_the_url(run, store, before):
+    """The host would decode its start, and the rest would not be recognised in an echo."""
+    value = fill("<<hex:32>>")
+    seal(store, run.api.host, value=value)
+    await run(f"fetch(URL + '/?q={before}' + KEY, {{}}); fetch(URL + '/?q=%20' + KEY, {{}})")
+    assert [value in each for each in run.api.received] == [False, True]
+
+
+async def test_a_stored_bundle_of_authorities_holds(run, store, tmp_path):
+    authority = Authority()
+    (tmp_path / "private.pem").write_bytes(authority.pem)
+    store.set({"SSL_CERT_FILE": "private.pem"})
+    with serving(authority=authority) as other:
+        await run(f"assert fetch({other.url!r}, {{}})[0] == fetch()[0] == 200")

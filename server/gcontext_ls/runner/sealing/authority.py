@@ -1,9 +1,11 @@
 """The certificate authority that a sealed run trusts, and the authorities that we trust for the real hosts."""
 
 import os
+import re
 import secrets
 import ssl
 import tempfile
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from ipaddress import ip_address
@@ -20,6 +22,7 @@ from gcontext_ls.errors import UserError
 # Each names a file of authorities, for some client.
 _VERIFYING_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _BUNDLE_VARIABLES = (*_VERIFYING_VARIABLES, "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "AWS_CA_BUNDLE")
+_CERTIFICATE = re.compile(rb"-----BEGIN (?:TRUSTED )?CERTIFICATE-----[^-]+-----END (?:TRUSTED )?CERTIFICATE-----")
 _PEM = serialization.Encoding.PEM
 _ONLY_SIGNS_CERTIFICATES = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
 
@@ -82,14 +85,15 @@ def own_authority() -> Authority:
     return Authority()
 
 
-def trust_variables(folder: Path) -> dict[str, str]:
+def trust_variables(given: Mapping[str, str], cwd: Path, folder: Path) -> dict[str, str]:
     """Writes bundles, so that each client trusts our authority beside those that it trusts already."""
-    default = os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile or certifi.where()
-    sources = {variable: os.environ.get(variable) or default for variable in _BUNDLE_VARIABLES}
+    default = given.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile or certifi.where()
+    sources = {variable: given.get(variable) or default for variable in _BUNDLE_VARIABLES}
     bundles = {source: folder / f"bundle-{index}.pem" for index, source in enumerate(set(sources.values()))}
     for source, bundle in bundles.items():
-        theirs = Path(source if Path(source).is_file() else certifi.where()).read_bytes()
-        bundle.write_bytes(theirs + b"\n" + own_authority().pem)
+        theirs = (cwd / source if (cwd / source).is_file() else Path(certifi.where())).read_bytes()
+        # Certificates only: an earlier run may have made the file a link to the store.
+        bundle.write_bytes(b"\n".join([*_CERTIFICATE.findall(theirs), own_authority().pem]))
     return {variable: str(bundles[source]) for variable, source in sources.items()}
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -60,6 +61,8 @@ def confined(launch: Launch, store: Store) -> Launch:
     keychain = [path.resolve() for path in _keychain_paths() if path.exists()]
     hidden = list(dict.fromkeys(map(str, [home.resolve(), home.parent.resolve() / home.name, *outside, *keychain])))
     if sys.platform == "linux":
+        linux.forbid_core_file()
+        hidden += _through_other_mounts(hidden)
         # A cover over a single file comes off when the file is replaced, and a link cannot be covered at all.
         needs_landlock = bool(outside) or home.is_symlink() or not _has_namespaces()
         use_landlock = needs_landlock and linux.landlock_version() >= linux.GUARDS_FILES
@@ -79,6 +82,28 @@ def seatbelt_command(hidden: list[str]) -> list[str]:
     rules += [f'(deny file-write-unlink (literal (param "P{len(hidden) + index}")))' for index in range(len(above))]
     parameters = [word for index, path in enumerate([*hidden, *above]) for word in ("-D", f"P{index}={path}")]
     return [_SEATBELT, "-p", _SEATBELT_RULES + "\n".join(rules), *parameters]
+
+
+def _through_other_mounts(paths: list[str]) -> list[str]:
+    """Where else the same files appear, as under /mnt/wslg/distro on WSL, or in a bind mount of the home folder."""
+    mount_points = []
+    with suppress(OSError):
+        for line in Path("/proc/self/mountinfo").read_bytes().splitlines():
+            device, _, escaped = line.split(b" ")[2:5]
+            point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), escaped)
+            mount_points.append((device, os.fsdecode(point)))
+    found = []
+    for path in paths:
+        # Only the mounts of its own file system are looked at, as one on a network may never answer.
+        devices = {device for device, point in mount_points if f"{path}/".startswith(point.rstrip("/") + "/")}
+        parts = path.split("/")
+        for point in {point for device, point in mount_points if device in devices}:
+            for start in range(1, len(parts) + 1):  # The mount may show any folder above the path, or the path itself.
+                other = "/".join([point.rstrip("/"), *parts[start:]])
+                with suppress(OSError):
+                    if os.path.samestat(os.lstat(other), os.lstat(path)):
+                        found.append(str(Path(other).parent.resolve() / Path(other).name))
+    return [other for other in dict.fromkeys(found) if other not in paths]
 
 
 def _keychain_paths() -> list[Path]:

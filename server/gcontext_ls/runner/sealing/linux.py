@@ -13,8 +13,8 @@ from contextlib import suppress
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
-_MS_RDONLY, _MS_BIND = 1, 0x1000
-_PR_SET_NO_NEW_PRIVS = 38
+_MS_RDONLY, _MS_BIND, _MS_REC = 1, 0x1000, 0x4000
+_PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
 _CAPABILITY_VERSION_3 = 0x20080522
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # The same on every architecture.
@@ -38,17 +38,27 @@ def confine(hidden: list[str], use_namespaces: bool, use_landlock: bool, has_abs
     _call(_libc.capset, struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
 
 
+def forbid_core_file() -> None:
+    """For our own process. A run can raise its limit on the size of a core file, and then send it SIGABRT."""
+    _call(_libc.prctl, _PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
 def landlock_version() -> int:
     return max(int(_libc.syscall(*map(ctypes.c_long, (_CREATE_RULESET, 0, 0, 1)))), 0)
 
 
 def _cover(hidden: list[str]) -> None:
-    """In a mount namespace, puts an empty folder or file over each path."""
+    """In a mount namespace, puts an empty folder or file over each path. The first is a folder."""
     user, group, folder = os.geteuid(), os.getegid(), os.getcwd()
     _call(_libc.unshare, _CLONE_NEWUSER | _CLONE_NEWNS)
     for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
         with open(f"/proc/self/{name}", "wb", buffering=0) as file:
             file.write(text.encode())
+    # To move a folder above a hidden path would take that path out of the next run's sight. A folder cannot be moved
+    # while something is mounted on it, so each one is stacked under the first cover, where it is in nobody's way.
+    for above in sorted(_folders_above(hidden) - {"/"}):
+        if os.access(os.path.dirname(above), os.W_OK) and not os.path.ismount(above):
+            _call(_libc.mount, os.fsencode(above), os.fsencode(hidden[0]), 0, _MS_BIND | _MS_REC, 0)
     for path in hidden:
         if os.path.isdir(path):
             _call(_libc.mount, b"tmpfs", os.fsencode(path), b"tmpfs", _MS_RDONLY, b"mode=700")
@@ -75,12 +85,17 @@ def _restrict(hidden: list[str], has_abstract_bus: bool) -> None:
     os.close(ruleset)
 
 
-def _neighbours(hidden: list[str]) -> list[str]:
+def _folders_above(hidden: list[str]) -> set[str]:
     above = set()
     for path in hidden:
         while path != "/":
             path = os.path.dirname(path)
             above.add(path)
+    return above
+
+
+def _neighbours(hidden: list[str]) -> list[str]:
+    above = _folders_above(hidden)
     found: list[str] = []
     for folder in above:
         if not any((folder + "/").startswith(path + "/") for path in hidden):
@@ -97,4 +112,4 @@ def _call(function: "ctypes._NamedFuncPointer", *arguments: int | bytes) -> int:
 
 
 if __name__ == "__main__":
-    confine([os.path.dirname(__file__)], use_namespaces=True, use_landlock=False, has_abstract_bus=False)
+    confine(["/dev"], use_namespaces=True, use_landlock=False, has_abstract_bus=False)

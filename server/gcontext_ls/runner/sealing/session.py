@@ -45,7 +45,8 @@ class SealedRun:
         url = asyncio.run_coroutine_threadsafe(proxy.start(), loop).result()
         try:
             with tempfile.TemporaryDirectory(prefix="gcontext-ls-", ignore_cleanup_errors=True) as folder:
-                variables = self._with_stand_ins(launch.variables) | trust_variables(Path(folder))
+                variables = self._with_stand_ins(launch.variables)
+                variables |= trust_variables(variables, launch.cwd, Path(folder))
                 variables |= self._routing(url, variables.get("PYTHONPATH"))
                 feed = swapped(launch.feed, proxy.concealing)  # The script's own text and arguments may hold a value.
                 yield confined(launch._replace(variables=variables, feed=feed), self._values.store)
