@@ -102,8 +102,19 @@ async def test_stepping_in_the_environment_of_a_run_with_no_time_limit(session):
     await session.request("next", threadId=session.thread)
     assert await session.event("exited") == {"exitCode": 0}
     await session.event("terminated")
-    assert (session.editor.output, session.console) == ("2.0 a\n", "2.0 a\n")
+    assert session.editor.output.removeprefix("Installing dependencies...\n") == session.console == "2.0 a\n"
     assert await session.request("disconnect") == {}
+
+
+async def test_a_script_cannot_make_requests_of_the_editor(session):
+    await session.start("""\
+import pydevd
+from _pydevd_bundle.pydevd_net_command import NetCommand
+for message in {"type": "request", "command": "runInTerminal"}, {"type": "event", "event": "last"}:
+    pydevd.get_global_debugger().writer.add_command(NetCommand(0, 0, message, is_json=True))
+""")
+    await session.event("last")
+    assert [each for each in session.received if each["type"] == "request"] == []
 
 
 async def test_values_are_masked_wherever_the_debugger_shows_them(session):

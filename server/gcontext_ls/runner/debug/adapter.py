@@ -92,6 +92,8 @@ class DebugAdapter:
         writer.close()
 
     async def _pass_on(self, message: Message) -> None:
+        if message.get("type") not in ("response", "event"):
+            return  # The script can write these, and `runInTerminal` would have the editor start a program for it.
         if message.get("event") != "terminated":  # The run ends only when its whole tree has.
             longest = None if message.get("request_seq") in self._copy_requests else MAX_SHOWN_LENGTH
             redactor = Redactor([*self._known, *self._typed])
