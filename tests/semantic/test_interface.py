@@ -30,6 +30,9 @@ USAGES = {
     "import sys\ndef main(argv):\n    args = argv[1:]\n    a = args[0]\nmain(sys.argv)": "<a>",
     "import sys\ndef main(argv=None):\n    argv = sys.argv[1:] if argv is None else argv\n    if len(argv) != 2:\n"
     "        return print('usage')\n    a, b = argv": "<a> <b>",
+    "import sys\nfiles = sys.argv[1:] or ['a.csv']": "[<arguments>...]",
+    "import sys\na = sys.argv.pop(1)\nb = sys.argv.pop(1)": "[<arguments>...]",
+    "import fileinput\nprint(*fileinput.input())": "[<arguments>...]",
     "import sys, lib\nlib.main(sys.argv[1:])": "[<arguments>...]",
     "import sys\nfrom lib import main\nmain(sys.argv[1:])": "[<arguments>...]",
     "import sys\nargs = [a for a in sys.argv[1:] if a != '-n']\nUSAGE = 'Usage: s <a> <b> [-n]'": "<a> <b>...",
@@ -109,3 +112,15 @@ def test_a_step_that_cannot_satisfy_its_script(code, items, said):
 def test_modules_must_exist(modules, marked):
     command = render_command("s.py", "Show").replace('.py"', f'.py", modules={modules}')
     assert [each.span.of(command) for each in faults("print(1)", command)] == marked
+
+
+@pytest.mark.parametrize(
+    ("helper", "usage"),
+    [
+        (PARSER + "p.add_argument('who')", "[<arguments>...]"),
+        ("import sys\nwho = sys.argv[1]", "[<arguments>...]"),
+        ("", ""),
+    ],
+)
+def test_arguments_that_a_helper_reads_are_passed_on(helper, usage):
+    assert interface_of(rules.source_of("import options\n", "s.py", {"options.py": helper})).usage == usage

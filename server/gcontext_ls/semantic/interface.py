@@ -16,6 +16,8 @@ from gcontext_ls.semantic.arguments import (
     needed_together,
     parsers_of,
 )
+from gcontext_ls.semantic.helpers import helpers
+from gcontext_ls.semantic.imports import imported_modules
 from gcontext_ls.semantic.syntax import dotted_name, function_of, gives_up, guarded_nodes, nodes_in, start_of
 
 Node = TypeVar("Node", bound=ast.expr | ast.stmt)
@@ -76,6 +78,16 @@ _ANY_MORE = Parameter("arguments", repeats=True)
 
 @query
 def interface_of(source: PythonSource) -> Interface:
+    own = _own_interface(source)
+    if own.parameters or own.is_strict:
+        return own
+    # A helper may read the arguments for it, and `fileinput` takes the names of files from them.
+    is_read_elsewhere = any(_own_interface(helper).parameters for helper in helpers(source))
+    return Interface([_ANY_MORE]) if is_read_elsewhere or "fileinput" in imported_modules(source) else own
+
+
+@query
+def _own_interface(source: PythonSource) -> Interface:
     parsers = parsers_of(source)
     if not parsers:
         return _from_argv(source)
@@ -99,6 +111,8 @@ def _from_argv(source: PythonSource) -> Interface:
                     if any(read.node is words for read in use.reads):
                         rest, repeats = Parameter(name, repeats=True), True
                 case ast.For(iter=words) | ast.comprehension(iter=words) | ast.Starred(words):
+                    repeats = repeats or words in use.others
+                case ast.BoolOp(ast.Or(), [words, ast.List()]) | ast.Attribute(words, "pop"):
                     repeats = repeats or words in use.others
                 case ast.Call(function, arguments) if any(each in use.others for each in arguments):
                     # Any other function may take the arguments one by one.
