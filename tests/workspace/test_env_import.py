@@ -70,3 +70,10 @@ def test_a_value_that_would_arrive_cut_is_skipped_by_its_line(root, store):
     plan = plan_import(root / ".env", store)
     assert (plan.values, [line[:6] for line in plan.skipped]) == ({"B": "1"}, [".env:1", ".env:3", ".env:4"])
     assert KEY not in plan.table() + repr(plan)
+
+
+def test_a_variable_of_the_shell_is_not_stored(root, store):
+    write_files(root, {".env": "PATH=/opt/bin:${PATH}\nCLIENT=Globex\n"})
+    plan = plan_import(root / ".env", store)
+    assert plan.values == {"CLIENT": "Globex"}
+    assert plan.skipped == [".env:1: Runs take PATH from your shell, so it is not stored."]

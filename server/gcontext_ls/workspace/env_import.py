@@ -22,6 +22,8 @@ from gcontext_ls.text import LineIndex
 
 # Too vague to accuse a line of code, but enough to keep a value hidden until a person says otherwise.
 _PRIVATE_WORDS = frozenset({"key", "pin", "salt", "cookie", "mnemonic", "login", "sig", "otp", "totp", "private"})
+# Each shell sets these, so `load_dotenv` leaves them alone. A stored copy would go stale, and reach other workspaces.
+_SHELL_VARIABLES = frozenset({"PATH", "HOME", "PWD", "SHELL", "TERM", "VIRTUAL_ENV"})
 
 
 class ImportEntry(NamedTuple):
@@ -65,7 +67,9 @@ def plan_import(file: Path, store: Store) -> ImportPlan:
     starts = {entry.name: entry.span.start for entry in well_formed}
     values = {}
     for name, value in dotenv.values(os.environ).items():
-        if value.strip() and name in starts and name not in lost:
+        if name in _SHELL_VARIABLES and name in starts:
+            problems[starts[name]] = f"Runs take {name} from your shell, so it is not stored."
+        elif value.strip() and name in starts and name not in lost:
             try:
                 check_values({name: value})
                 values[name] = value
