@@ -73,8 +73,7 @@ def test_stop_ends_the_process_tree(window, way):
 
 def test_runs_at_the_same_time_are_told_apart(window):
     window.open("billing/first.py", WAITS)
-    press = 'lens.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }))'
-    window.lens("Run").evaluate(f"lens => [{press}, {press}]")
+    window.double_click_lens("Run")
     expect(window.output).to_contain_text("waiting now")
     window.command("gcontext: Run")
     expect(window.page.locator(".tabs-list")).to_contain_text("billing/first.py (2)")

@@ -174,6 +174,16 @@ class Window:
         self._last_lens = title
         click(self.lens(title), "mousedown")
 
+    def double_click_lens(self, title):
+        """Like `click`, it finds the lens and presses it in one step."""
+        script = """title => {
+            const lenses = [...document.querySelectorAll(".codelens-decoration a")];
+            const lens = lenses.find((each) => each.checkVisibility() && each.textContent.trim() === title);
+            const press = () => lens.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
+            return lens && [press(), press()];
+        }"""
+        self.until(lambda: self.page.evaluate(script, title))
+
     def accept_suggestion(self, label):
         click(self.suggestions.locator(".label-name", has_text=exactly(label)), "mousedown")
 
