@@ -1,5 +1,6 @@
 import gc
 import weakref
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -96,6 +97,22 @@ def test_a_finding_follows_an_edit_to_another_file():
     assert is_undeclared()
     project.file("m/module.yaml").set("secrets:\n  - ACME_API_KEY\n")
     assert not is_undeclared()
+
+
+HEAD_LINES = [
+    "#!/usr/bin/env python", "# coding: utf-8", "# /// script", "#/// script", "# ///", "# /// ", "#", "", '"""',
+    '# dependencies = ["httpx"]', 'dependencies = ["httpx"]', "import yaml", "def main():", "    x = (", "y = 1",
+]  # fmt: skip
+
+
+@given(st.lists(st.lists(st.sampled_from(HEAD_LINES), max_size=12).map("\n".join), max_size=3))
+def test_reading_only_the_head_of_a_text_changes_no_finding(texts):
+    file = MemoryProject({"m/s.py": ""}).file("m/s.py")
+    for text in texts:
+        file.set(text)
+        with patch.object(PythonSource, "head", PythonSource.text):
+            from_whole_text = check_source(source_of(MemoryProject({"m/s.py": text}).file("m/s.py")))
+        assert check_source(source_of(file)) == from_whole_text
 
 
 def test_a_file_changes_its_kind_with_its_shebang():

@@ -7,8 +7,8 @@ import sys
 import pytest
 import uv
 
+from gcontext_ls.db.sources import parse_python
 from gcontext_ls.errors import UserError
-from gcontext_ls.formats.header.parser import parse_header
 from gcontext_ls.runner.run import prepare_interpreter
 from gcontext_ls.workspace.environments import installed_imports
 from tests.support.jobs import job_in, ran
@@ -257,7 +257,7 @@ async def test_installed_imports_follow_the_build(tmp_path, own_cache, store):
     job = job_in(tmp_path, {"m/s.py": text, "m/module.yaml": needs("alpha")})
 
     def imports(text=text):
-        return installed_imports(job.workspace, "m/s.py", parse_header(text))
+        return installed_imports(job.workspace, parse_python("m/s.py", text, job.workspace.project))
 
     assert imports() is None
     python = await prepare_interpreter(job, store=store)
