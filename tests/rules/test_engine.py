@@ -38,9 +38,11 @@ def test_what_a_comment_covers(code, silenced):
 def test_the_offered_comment_silences_and_adds_no_fault(rule):
     example = rule.example
     place = example.path, example.files, example.stored
-    before = findings(example.bad, *place)
-    edit = silencing_edit(source_of(example.bad, *place), next(each for each in before if each.code == rule.name))
-    after = [each.code for each in findings(apply_edits(example.bad, [edit]), *place)]
+    before = findings(example.bad, *place, sealed=example.sealed)
+    edit = silencing_edit(
+        source_of(example.bad, *place, sealed=example.sealed), next(each for each in before if each.code == rule.name)
+    )
+    after = [each.code for each in findings(apply_edits(example.bad, [edit]), *place, sealed=example.sealed)]
     assert after.count(rule.name) < [each.code for each in before].count(rule.name)
     assert set(after) <= {each.code for each in before}
 
