@@ -2,22 +2,28 @@
 
 import argparse
 import gc
+import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from functools import partial
 from glob import glob
 from pathlib import Path
+from typing import NamedTuple
 
 from gcontext_ls.cli.main import COULD_NOT_WORK
+from gcontext_ls.cli.progress import Progress
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.model import Severity
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check, fix_file
 from gcontext_ls.workspace.checker import Checker, Report
-from gcontext_ls.workspace.report import as_records
+from gcontext_ls.workspace.parallel import Batch, check_batch
+from gcontext_ls.workspace.report import Record, as_records
 from gcontext_ls.workspace.roots import absolute, find_root
 
 _COMMITS_BETWEEN_PROGRESS = 500
@@ -33,27 +39,52 @@ def declare_check(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits 0 when clean, 1 on a warning or an error, and 2 when something could not be checked."
 
 
+class _Shown(NamedTuple):
+    """The findings of one file, ready to print."""
+
+    severities: list[Severity]
+    fixable: int
+    text: str
+    records: list[Record]
+
+
+_Present = Callable[[Report], _Shown]
+
+
 class _Tally:
     def __init__(self, unit: str) -> None:
         self.unit = unit  # What is counted as checked.
-        self.checked = self.fixed = 0
+        self.checked = self.fixed = self.fixable = 0
+        self.severities: Counter[Severity] = Counter()
+        self.progress = Progress()
         self.faulty = False
         self.failures: set[str] = set()
 
     def fail(self, error: UserError) -> None:
         if str(error) not in self.failures:
             self.failures.add(str(error))
+            self.progress.clear()
             print(f"gcontext-ls: {error}", file=sys.stderr)
+
+    def summary(self) -> str:
+        found = [_counted(self.severities[each], each.value) for each in Severity if self.severities[each]]
+        sentences = [f"Fixed {_counted(self.fixed, 'file')}."] if self.fixed else []
+        sentences.append(f"Checked {_counted(self.checked, self.unit)}: {', '.join(found) or 'no findings'}.")
+        if self.fixable:
+            sentences.append(f"`--fix` repairs {self.fixable}.")
+        return " ".join(sentences)
 
 
 def check(options: argparse.Namespace) -> int:
     tally = _Tally("commit" if options.history else "file")
-    reports = _history_reports(options, tally) if options.history else _file_reports(options, tally)
-    _show(reports, options.format, tally)
+    coloured = not os.environ.get("NO_COLOR") and (sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR")))
+    search = _check_history if options.history else _check_files
+    with closing(search(options, partial(_present, options.format, coloured), tally)) as files:
+        _show(files, options.format, tally)
     return COULD_NOT_WORK if tally.failures else int(tally.faulty)
 
 
-def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
+def _check_history(options: argparse.Namespace, present: _Present, tally: _Tally) -> Generator[_Shown]:
     from gcontext_ls.workspace.git_history import GitHistory
 
     history = GitHistory([Path(os.path.realpath(path)) for path in _named(options.paths)], Store.default())
@@ -63,7 +94,7 @@ def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tup
         for reports in history.search():
             tally.checked += 1
             tally.faulty |= bool(reports)
-            yield from ((report, _shown(report.path)) for report in reports)
+            yield from map(present, reports)
             if tally.checked % _COMMITS_BETWEEN_PROGRESS == 0:
                 print(f"Checked {tally.checked:,} of {history.length:,} commits…", file=sys.stderr)
                 gc.collect()  # Old versions of files refer to themselves, and `main` has made collections rare.
@@ -71,7 +102,7 @@ def _history_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tup
         tally.fail(error)
 
 
-def _file_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[Report, str]]:
+def _check_files(options: argparse.Namespace, present: _Present, tally: _Tally) -> Generator[_Shown]:
     checker = Checker(Store.default())
     named = _named(options.paths)
     paths = list(files_to_check(named, tally.fail))
@@ -81,8 +112,16 @@ def _file_reports(options: argparse.Namespace, tally: _Tally) -> Iterator[tuple[
     store = absolute(checker.store.path)
     if store not in paths and stamp(store) and any(find_root(path) == absolute(path) for path in named):
         paths.append(store)
-    must_read = set() if options.skip_binary else {absolute(path) for path in named}
-    return _reports(checker, paths, must_read, tally)
+    batch = Batch(checker.store, paths, frozenset(map(absolute, named)), options.skip_binary, present)
+    with closing(check_batch(batch)) as outcomes, tally.progress:
+        for done, outcome in enumerate(outcomes, 1):
+            tally.checked += outcome.was_read
+            if outcome.failure:
+                tally.fail(UserError(outcome.failure))
+            if outcome.shown:
+                tally.faulty |= not {Severity.ERROR, Severity.WARNING}.isdisjoint(outcome.shown.severities)
+                yield outcome.shown
+            tally.progress.show(done, len(paths))
 
 
 def _named(paths: list[Path]) -> list[Path]:
@@ -117,39 +156,42 @@ def _fix(checker: Checker, paths: list[Path], tally: _Tally) -> None:
     tally.fixed = len(fixed)
 
 
-def _reports(checker: Checker, paths: list[Path], must_read: set[Path], tally: _Tally) -> Iterator[tuple[Report, str]]:
-    for path in paths:
-        try:
-            report = checker.check(path, must_read=path in must_read)
-        except UserError as error:
-            tally.fail(error)
-            continue
-        if report.source:
-            tally.checked += 1
-        if report.findings:
-            tally.faulty |= any(found.severity in (Severity.ERROR, Severity.WARNING) for found in report.findings)
-            yield report, _shown(path)
-
-
-def _shown(path: Path) -> str:
+def _shown_path(path: Path) -> str:
     with suppress(ValueError, OSError):  # It lies elsewhere, or the working folder is gone.
         return path.relative_to(Path.cwd()).as_posix()
     return path.as_posix()
 
 
-def _show(reports: Iterable[tuple[Report, str]], style: str, tally: _Tally) -> None:
-    if style == "text":
-        from gcontext_ls.cli.excerpts import TextWriter
+def _present(style: str, coloured: bool, report: Report) -> _Shown:
+    severities = [finding.severity for finding in report.findings]
+    fixable = sum(finding.automatic_fix is not None for finding in report.findings)
+    if style != "text":
+        return _Shown(severities, fixable, "", as_records(report, _shown_path(report.path)))
+    from gcontext_ls.cli.excerpts import TextWriter
 
-        writer = TextWriter(sys.stdout)
-        for report, shown_path in reports:
-            writer.write(report, shown_path)
-        writer.summarise(tally.checked, tally.unit, tally.fixed)
-        return
-    records = [record for report, shown_path in reports for record in as_records(report, shown_path)]
-    if style == "sarif":
+    text = io.StringIO()
+    TextWriter(text, coloured).write(report, _shown_path(report.path))
+    return _Shown(severities, fixable, text.getvalue(), [])
+
+
+def _show(files: Iterable[_Shown], style: str, tally: _Tally) -> None:
+    records = []
+    for shown in files:
+        tally.severities.update(shown.severities)
+        tally.fixable += shown.fixable
+        records += shown.records
+        if shown.text:
+            tally.progress.clear()
+            sys.stdout.write(shown.text)
+    if style == "text":
+        print(tally.summary())
+    elif style == "sarif":
         from gcontext_ls.cli.sarif import as_sarif
 
         print(json.dumps(as_sarif(records, sorted(tally.failures)), indent=2))
     else:
         print(json.dumps(records, indent=2))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 or noun == "info" else f"{count} {noun}s"

@@ -1,10 +1,8 @@
 """Findings as text for people: each with its line of source, secrets masked."""
 
-import os
 import posixpath
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, TextIO
@@ -28,19 +26,15 @@ _LONG_NUMBER = re.compile(r"\b\d\w{3,}")
 
 
 class TextWriter:
-    def __init__(self, output: TextIO) -> None:
+    def __init__(self, output: TextIO, coloured: bool) -> None:
         self._output = output
-        self._coloured = not os.environ.get("NO_COLOR") and (output.isatty() or bool(os.environ.get("FORCE_COLOR")))
-        self._counts: Counter[Severity] = Counter()
-        self._fixable = 0
+        self._coloured = coloured
 
     def write(self, report: Report, shown_path: str) -> None:
         source = report.source
         assert source
         view = _View(source, report.findings)
         for finding in report.findings:
-            self._counts[finding.severity] += 1
-            self._fixable += finding.automatic_fix is not None
             section, text, span, line, column = view.place(finding.span)
             path = f"{shown_path}:{section}" if section else shown_path
             place = self._paint(f"{_printable(path)}:{line + 1}:{column + 1}:", _BOLD)
@@ -52,14 +46,6 @@ class TextWriter:
                 note = _printable(f"{_place_of(related, report, view, shown_path)}: {related.message}")
                 print(self._paint(f"      = {note}", _DIM), file=self._output)
             print(file=self._output)
-
-    def summarise(self, checked: int, unit: str, fixed: int) -> None:
-        found = [_counted(self._counts[each], each.value) for each in Severity if self._counts[each]]
-        sentences = [f"Fixed {_counted(fixed, 'file')}."] if fixed else []
-        sentences.append(f"Checked {_counted(checked, unit)}: {', '.join(found) or 'no findings'}.")
-        if self._fixable:
-            sentences.append(f"`--fix` repairs {self._fixable}.")
-        print(*sentences, file=self._output)
 
     def _excerpt(self, text: str, finding: Finding, line_number: int) -> None:
         line = line_at(text, finding.span.start)
@@ -165,7 +151,3 @@ def _width(text: str) -> int:
     """In columns of a terminal."""
     visible = (character for character in text if not unicodedata.combining(character))
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 or noun == "info" else f"{count} {noun}s"

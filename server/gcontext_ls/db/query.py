@@ -125,6 +125,17 @@ class Dependencies:
         return self._memo.is_stale()
 
 
+def inputs_read_by(owners: Iterable[HasMemos]) -> list[Input[Any]]:
+    """All that the results kept on some owners rest on, through any chain of queries."""
+    pending: list[Input[Any] | _Memo] = [memo for owner in owners for memo in owner.memos.values()]
+    seen = set(pending)
+    while pending:
+        if isinstance(memo := pending.pop(), _Memo):
+            pending += (read for read in memo.reads if read not in seen)
+            seen.update(memo.reads)
+    return [read for read in seen if isinstance(read, Input)]
+
+
 def query(
     function: Callable[Concatenate[Owner, Arguments], Result],
 ) -> Callable[Concatenate[Owner, Arguments], Result]:

@@ -1,6 +1,7 @@
 """`~/.gcontext`, whose files only their owner may read, and the locks that let processes take turns."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,11 @@ _LOCK_SECONDS = 60
 
 def home_folder() -> Path:
     return Path(os.path.expanduser("~/.gcontext"))  # noqa: PTH111 - Path.expanduser raises when there is no home
+
+
+def cache_folder() -> Path:
+    base = Path(os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".cache") / "gcontext-ls"
 
 
 def write_private(path: Path, version: int, fields: Mapping[str, object]) -> None:

@@ -3,11 +3,11 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gcontext_ls.db import sources
 from gcontext_ls.db.file import File
-from gcontext_ls.db.query import Dependencies
+from gcontext_ls.db.query import Dependencies, Input, inputs_read_by
 from gcontext_ls.db.sources import (
     CommandSource,
     ManifestSource,
@@ -39,11 +39,18 @@ class Report(NamedTuple):
 
     def dependencies(self) -> Dependencies:
         """What the findings rest on in other files."""
-        if not self.source:
-            return Dependencies((), ())
-        own = [self.source, *(part.source for part in self.source.parts or ())]
+        own = self._sources()
         files = [source.file for source in own]
         return Dependencies([*own, *files], [*files, *(file.language for file in files)])
+
+    def inputs(self) -> list[Input[Any]]:
+        """All that the findings rest on, besides the file's own text."""
+        own = self._sources()
+        files = {source.file for source in own}
+        return [read for read in inputs_read_by(own) if read not in files]
+
+    def _sources(self) -> list[Source]:
+        return [self.source, *(part.source for part in self.source.parts or ())] if self.source else []
 
 
 class Checker(Projects):

@@ -29,8 +29,9 @@ class DiskProject(Project, HasInstalledPackages):
         self._stamps: dict[str, Stamp] = {}  # Of each file that was ever asked for, as findings may rest on it.
         self._buffers: dict[str, File] = {}
         self._listing: Listing | None = None
-        self._files = Input(frozenset[str]())
+        self.listed = Input(frozenset[str]())
         self._installed: dict[str, tuple[Stamp, Input[frozenset[str]]]] = {}
+        self.installed_folders: dict[Input[Any], str] = {}  # The folder of each input in `_installed`.
         self._surroundings: dict[Callable[[Path], Any], Input[Any]] = {}
 
     def load(self, path: str) -> File:
@@ -41,8 +42,8 @@ class DiskProject(Project, HasInstalledPackages):
     def files(self) -> frozenset[str]:
         if self.is_workspace and self._listing is None:
             self._listing = Listing(self.folder)
-            self._files = Input(self._listing.files)
-        return self._files.get()
+            self.listed = Input(self._listing.files)
+        return self.listed.get()
 
     @property
     def meets_connector(self) -> bool:
@@ -55,7 +56,12 @@ class DiskProject(Project, HasInstalledPackages):
     def installed_in(self, folder: str) -> frozenset[str]:
         if folder not in self._installed:
             self._installed[folder] = stamp(self.folder / folder), Input(_installed_modules(self.folder / folder))
+            self.installed_folders[self._installed[folder][1]] = folder
         return self._installed[folder][1].get()
+
+    def is_as_read(self, file: File) -> bool:
+        """Whether the disk still has what was read from it. Never so for an editor's text."""
+        return file.path in self._stamps and self._stamps[file.path] == stamp(f"{self.folder}/{file.path}")
 
     def set_buffer(self, path: str, text: str) -> File:
         """From now on the editor's text counts, for this file and for all that depend on it."""
@@ -82,7 +88,7 @@ class DiskProject(Project, HasInstalledPackages):
                 changed |= modules.set(_installed_modules(self.folder / folder))
         if self._listing and self._listing.is_stale():
             self._listing = Listing(self.folder)
-            changed |= self._files.set(self._listing.files)
+            changed |= self.listed.set(self._listing.files)
         for read, result in list(self._surroundings.items()):
             changed |= result.set(read(self.folder))
         if changed:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 from gcontext_ls.db.query import query
 from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.requirements import canonical_name
+from gcontext_ls.store.home import cache_folder
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.recipes import Recipe, recipe_for
 
@@ -91,9 +92,7 @@ class Environment(NamedTuple):
 
     @classmethod
     def of(cls, recipe: Recipe) -> "Environment":
-        base = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME", "")
-        cache = Path(base) if Path(base).is_absolute() else Path.home() / ".cache"
-        return cls(cache / "gcontext-ls" / "environments" / recipe.fingerprint())
+        return cls(environments_folder() / recipe.fingerprint())
 
     @property
     def contents_file(self) -> Path:
@@ -132,6 +131,10 @@ class Environment(NamedTuple):
         return None
 
 
+def environments_folder() -> Path:
+    return cache_folder() / "environments"
+
+
 @lru_cache(maxsize=64)
 def _parse_contents(saved: bytes) -> EnvironmentContents:
     return EnvironmentContents(**json.loads(saved))
@@ -145,10 +148,14 @@ def installed_imports(workspace: Workspace, source: PythonSource) -> Mapping[str
     global _last_lookup
     lookup = _last_lookup
     if lookup is None or lookup[0] != key:
-        path = workspace.root / script
-        lookup = _last_lookup = key, Environment.of(recipe_for(requirements, header, path.parent, path))
+        lookup = _last_lookup = key, Environment.of(script_recipe(workspace.root, source))
     contents = lookup[1].contents()
     return contents.imports if contents else None
+
+
+def script_recipe(root: Path, source: PythonSource) -> Recipe:
+    path = root / source.path
+    return recipe_for(_requirements(source), source.header, path.parent, path)
 
 
 @query

@@ -1,5 +1,7 @@
 """Finds the project of each file, and keeps all projects in step with the disk and the store."""
 
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -84,11 +86,24 @@ class Projects:
             path = absolute(given)
             facts, is_store = self._facts_of(path.parent), self.is_store(path)
             project = self.workspace_at(facts.root).project if facts.root and not is_store else self._drive(path)
-            if not facts.root and not is_store and path.parent not in self._loose_folders:
-                self._add_loose_folder(path.parent)
+            if not facts.root and not is_store:
+                self._add_loose_folders([path.parent])
             relative = path.relative_to(project.folder).as_posix()
             location = self._locations[given] = FileLocation(path, project, relative, facts.settings_file, is_store)
         return location
+
+    def expect(self, paths: Iterable[Path]) -> None:
+        """Names a batch's files ahead, so that the `.env` files that count for one do not depend on their order."""
+        names = {os.path.dirname(path) for path in paths if path not in self._store_files}  # noqa: PTH120 - faster
+        self._add_loose_folders([folder for folder in map(Path, sorted(names)) if not self._facts_of(folder).root])
+
+    def serving(self, folder: Path) -> tuple[DiskProject, Path | None]:
+        """The project and the settings file of the files directly in a folder."""
+        facts = self._facts_of(folder)
+        return self.workspace_at(facts.root).project if facts.root else self._drive(folder), facts.settings_file
+
+    def env_files_of(self, project: DiskProject) -> list[Path]:
+        return env_files(project.folder) if project.is_workspace else self._loose_env_files
 
     def settings_for(self, location: FileLocation) -> Settings:
         file = location.settings_file
@@ -127,15 +142,17 @@ class Projects:
         with suppress(UserError):  # A run reports it.
             store = store.at(root)
             profile = describe_profile(store)
-        known = known_values(store, root, env_files(root) if root else self._loose_env_files, peek=True)
+        known = known_values(store, root, self.env_files_of(project), peek=True)
         return project.set_secrets(store.peek(), cloud_names(), known, profile)
 
-    def _add_loose_folder(self, folder: Path) -> None:
+    def _add_loose_folders(self, folders: list[Path]) -> None:
         """A file in no workspace may quote a value from any `.env` beside or above it."""
-        self._loose_folders.add(folder)
-        if new := [file for file in env_files(None, [folder]) if file not in self._loose_env_files]:
+        folders = [folder for folder in folders if folder not in self._loose_folders]
+        self._loose_folders.update(folders)
+        if new := [file for file in env_files(None, folders) if file not in self._loose_env_files]:
             self._loose_env_files += new
-            self._read_secrets(self._drive(folder))
+            for drive in self._drives.values():
+                self._read_secrets(drive)
 
     def _facts_of(self, folder: Path) -> _FolderFacts:
         if folder not in self._folders:

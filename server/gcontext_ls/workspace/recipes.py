@@ -35,13 +35,13 @@ class Recipe(NamedTuple):
         """Changes with the recipe, and with any file or variable that uv would read to build it."""
         project_root = str(self.folder) if "PROJECT_ROOT" in str(self.table) else None
         digest = blake2b(json.dumps([self.table, uv_settings_variables(), project_root], default=str).encode())
-        for path in self._input_files():
+        for path in self.input_files():
             with suppress(OSError):
                 if os.path.isfile(path):  # noqa: PTH113 - a Path for each would slow every run
                     digest.update(os.fsencode(path) + Path(path).read_bytes())
         return digest.hexdigest()[:20]
 
-    def _input_files(self) -> Iterator[str]:
+    def input_files(self) -> Iterator[str]:
         for folder in (self.folder, *self.folder.parents):
             yield from (f"{folder}{os.sep}{name}" for name in _SETTINGS_FILES)
         if self.lock_file:

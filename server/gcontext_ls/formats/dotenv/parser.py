@@ -83,6 +83,11 @@ class Dotenv(NamedTuple):
         return found
 
 
+def referenced_names(text: str) -> set[str]:
+    """Each `${NAME}` in a file."""
+    return {found["name"] for found in _REFERENCE.finditer(text)}
+
+
 def parse_dotenv(text: str) -> Dotenv:
     entries, dropped = [], []
     position = _end_of(_BLANK_OR_COMMENT, text, content_start(text))
