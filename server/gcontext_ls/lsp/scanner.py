@@ -26,7 +26,9 @@ from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
 from gcontext_ls.workspace.checker import Checker
+from gcontext_ls.workspace.clean_files import Clean, CleanFiles
 from gcontext_ls.workspace.disk_project import DiskProject
+from gcontext_ls.workspace.fingerprints import Fingerprints
 from gcontext_ls.workspace.projects import FileLocation
 from gcontext_ls.workspace.roots import find_root
 from gcontext_ls.workspace.watcher import Watcher
@@ -50,6 +52,9 @@ class Scanner:
         self._files: dict[Path, Stamp] = {}  # As the last walk found them.
         self._dependencies: dict[Path, Dependencies] = {}
         self._checked: dict[Path, Stamp] = {}
+        self._folders: list[Path] = []
+        self._cache = CleanFiles([])
+        self._fingerprints = Fingerprints(self._checker)
         self._reported: dict[Path, list[Diagnostic]] = {}
         self._roots: set[Path] = set()
         self._is_first_scan = True
@@ -111,11 +116,17 @@ class Scanner:
                 with suppress(UserError):
                     location = self._unsaved[name] = self._checker.locate(Path(name))
                     location.project.set_buffer(location.relative, text)
+                    self._fingerprints.distrust_if_unsaved(location)
         for name in self._unsaved.keys() - set(self._request["open"]):
             location = self._unsaved.pop(name)
             location.project.close_buffer(location.relative)
 
     def _walk(self, folders: list[Path]) -> None:
+        if folders != self._folders:
+            self._folders, self._cache = folders, CleanFiles(folders)
+        self._fingerprints = Fingerprints(self._checker)
+        for location in self._unsaved.values():
+            self._fingerprints.distrust_if_unsaved(location)
         for project in self._projects:
             project.reread_python()  # So that saving a helper has only its importers checked again.
         stamps = {}
@@ -125,6 +136,7 @@ class Scanner:
                 self._checked.clear()
             for path in files_to_check([*self._store.value_files, *folders], lambda error: None):
                 stamps[path] = stamp(path)
+            self._checker.expect(stamps)
         for gone in (self._checked.keys() | self._reported.keys()) - stamps.keys():
             self._checked.pop(gone, None)
             self._dependencies.pop(gone, None)
@@ -136,7 +148,14 @@ class Scanner:
             if path not in self._checked or dependencies.have_changed():
                 self._checked.pop(path, None)
                 del self._dependencies[path]
-        return {path: current for path, current in self._files.items() if self._checked.get(path) != current}
+        due = {path: current for path, current in self._files.items() if self._checked.get(path) != current}
+        # A file that the cache vouches for never counts as checked, so the cache is asked about it every time.
+        for path in [path for path in due if self._cache.get(path, self._fingerprints)]:
+            del due[path]
+            self._checked.pop(path, None)
+            self._dependencies.pop(path, None)
+            self._report(path, [])
+        return due
 
     def _check(self, due: dict[Path, Stamp]) -> None:
         shows_progress = self._is_first_scan or len(due) >= _BATCH_FILES
@@ -151,6 +170,7 @@ class Scanner:
             self._report(path, self._diagnose(path))
         if shows_progress:
             _send(done=len(due), total=len(due))
+            self._cache.save(self._files)
 
     def _report_roots(self, folders: list[Path]) -> None:
         """Workspaces come and go, and may lie anywhere below the editor's folders."""
@@ -167,6 +187,7 @@ class Scanner:
             return []
         self._projects.add(self._checker.locate(path).project)
         self._dependencies[path] = report.dependencies()
+        self._cache.put(path, Clean.of(report, self._fingerprints))
         if not report.source or not report.findings:
             return []
         text, uri = PositionedText.from_disk(report.source.text, self._encoding), path.as_uri()

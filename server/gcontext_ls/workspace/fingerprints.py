@@ -16,7 +16,7 @@ from pathlib import Path
 import gcontext_ls
 from gcontext_ls.db.file import File
 from gcontext_ls.db.sources import PythonSource
-from gcontext_ls.disk import read_bytes, stamp
+from gcontext_ls.disk import read_bytes, read_if_text, stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats.dotenv.parser import referenced_names
 from gcontext_ls.formats.text_files import is_env_file
@@ -28,6 +28,7 @@ from gcontext_ls.text import decoded
 from gcontext_ls.workspace.checker import Checker, Report
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.environments import environments_folder, script_recipe
+from gcontext_ls.workspace.projects import FileLocation
 from gcontext_ls.workspace.recipes import uv_settings_variables
 
 Fingerprint = str | None  # None where nothing can vouch for the fact, so that no result is kept on it.
@@ -49,13 +50,15 @@ class Fingerprints(dict[str, Fingerprint]):
         path, location = report.path, self._checker.locate(report.path)
         if location.is_store or is_env_file(path.name):  # Whether the latter may hold keys is up to git.
             return None
+        if not report.source and not _can_be_read(path):
+            return None
         facts = [f"file:{path}", f"folder:{path.parent}"]
         source, project = report.source, location.project
         for read in report.inputs():
             if isinstance(read, File):
                 if read.get() is None and project.redactor.quotes_value(read.path):  # That name came from some text.
                     return None
-                if not project.is_as_read(read):
+                if not project.is_as_read(read) or (read.get() == "" and not _is_empty(read.id)):
                     return None
                 facts.append(f"file:{project.folder / read.path}")
             elif read is project.listed:
@@ -67,6 +70,11 @@ class Fingerprints(dict[str, Fingerprint]):
                 facts += (f"file:{file}" for file in script_recipe(project.folder, source).input_files())
             # Any other input, such as the stored values, is part of the folder's fact.
         return facts
+
+    def distrust_if_unsaved(self, location: FileLocation) -> None:
+        """Importers see an editor's text, for which the file on disk cannot vouch."""
+        if location.project.file(location.relative).text != read_if_text(location.path):
+            self[f"file:{location.path}"] = None
 
     def __missing__(self, fact: str) -> Fingerprint:
         self[fact] = None
@@ -110,6 +118,20 @@ class Fingerprints(dict[str, Fingerprint]):
 
 def digest(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=12).hexdigest()
+
+
+def _can_be_read(path: Path) -> bool:
+    """A file that another program has locked is passed over like an image, but only for now."""
+    with suppress(OSError), path.open("rb") as file:
+        file.read(1)
+        return True
+    return False
+
+
+def _is_empty(path: str) -> bool:
+    """A helper that cannot be read looks empty to its importers."""
+    found = stamp(path)
+    return found is not None and found[1] == 0
 
 
 def _variables(files: list[Path]) -> list[tuple[str, str]] | None:
