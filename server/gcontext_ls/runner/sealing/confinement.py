@@ -90,8 +90,8 @@ def _through_other_mounts(paths: list[str]) -> list[str]:
     with suppress(OSError):
         for line in Path("/proc/self/mountinfo").read_bytes().splitlines():
             device, _, escaped = line.split(b" ")[2:5]
-            point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), escaped)
-            mount_points.append((device, os.fsdecode(point)))
+            written = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), escaped)
+            mount_points.append((device, os.fsdecode(written)))
     found = []
     for path in paths:
         # Only the mounts of its own file system are looked at, as one on a network may never answer.
