@@ -148,7 +148,7 @@ def push(plan: PushPlan, progress: OnProgress = no_progress) -> Transfer:
     comparison, root = plan.comparison, plan.comparison.local.root
     redactor = redactor_for(plan.store, root) if plan.to_send else plan.redactor
     if redactor.values != plan.redactor.values:  # A value was stored while the user decided.
-        _refuse_secrets(plan.to_send, redactor)
+        _refuse_secrets(root, plan.to_send, redactor)
     with sync_lock(root), Cloud(comparison.record.account) as cloud:
         if not comparison.record.is_current():
             raise UserError("Another sync ran after this plan was made, so nothing was sent. Push again.")
