@@ -141,3 +141,21 @@ def test_a_file_made_just_before_the_watch_starts_is_followed(top, monkeypatch):
     with watcher:
         assert observer.sees("")
         observer.follows_writes()
+
+
+def test_a_folder_that_is_briefly_gone_does_not_end_the_watch_for_good(top, monkeypatch):
+    watch, attempts = watchfiles.watch, []
+
+    def fail_once(*paths, **options):
+        attempts.append(paths)
+        if len(attempts) == 1:
+            raise FileNotFoundError
+        return watch(*paths, **options)
+
+    monkeypatch.setattr(watchfiles, "watch", fail_once)
+    observer = Observer(top / "a/s.py")
+    watcher = Watcher(observer.look)
+    watcher.watch([top])
+    with watcher:
+        observer.follows_writes()
+    assert len(attempts) > 1

@@ -88,8 +88,10 @@ class _Tree:
         yield True
         try:
             yield from self._notified(closed)
+        except FileNotFoundError:  # A folder has just gone. It may be back already, and polling is slower.
+            closed.wait(_TICK_SECONDS)
         except (OSError, RuntimeError, UnicodeError):
-            # The system's limit on watches is reached, or a name is not UTF-8, or a folder has just gone.
+            # The system's limit on watches is reached, or a name is not UTF-8.
             yield from self._polled(closed)
 
     def _notified(self, closed: Event) -> Iterator[bool]:
