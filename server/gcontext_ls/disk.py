@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gcontext_ls.errors import UserError
+from gcontext_ls.text import decoded, is_utf16
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_NOTEBOOK_BYTES = 128 * 1024 * 1024  # Most of a large one is images, which are not searched.
@@ -61,11 +62,14 @@ def read_text(path: Path) -> str:
 
 
 def read_if_text(path: Path) -> str | None:
-    """None where `read_text` would fail. Of a binary file, it reads only the start."""
+    """For a file that is only searched, which may be UTF-16. None for a binary one, of which it reads the start."""
     with suppress(OSError, UserError):
         if path.is_file():  # Opening a named pipe would wait for ever.
             with path.open("rb") as file:
-                return None if b"\0" in file.read(_SAMPLE_BYTES) else read_text(path)
+                start = file.read(_SAMPLE_BYTES)
+            if is_utf16(start):
+                return decoded(read_bytes(path))
+            return None if b"\0" in start else read_text(path)
     return None
 
 

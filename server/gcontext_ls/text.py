@@ -55,8 +55,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 def decoded(data: bytes) -> str:
     """For a file that is never written back: without its BOM, and also from UTF-16, as PowerShell's `>` writes."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16", "replace") if is_utf16 else data.decode("utf-8-sig", "surrogateescape")
+    return data.decode("utf-16", "replace") if is_utf16(data) else data.decode("utf-8-sig", "surrogateescape")
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def newline_of(text: str) -> str:

@@ -17,7 +17,6 @@ LINE = f"STRIPE_API_KEY={KEYS[0]}\n"
 NOT_TEXT = {
     "a.png": b"\0" + LINE.encode(),
     "late.bin": b" " * 9000 + b"\0",
-    "wide.md": LINE.encode("utf-16"),
     "huge.csv": b"a" * (MAX_FILE_BYTES + 1),
 }
 
@@ -65,6 +64,14 @@ def test_text_of_any_kind_is_searched(tmp_path, flagged):
     names = [".env", ".mcp.json", "Dockerfile", "a.sh", "docs/a.md"]
     write_files(tmp_path, dict.fromkeys(names, LINE))
     assert flagged() == names
+
+
+@pytest.mark.parametrize("name", ["a.ps1", ".env", "a.md"])
+def test_utf16_as_powershell_writes_it_is_searched_and_never_rewritten(tmp_path, store, flagged, commit, name):
+    store.set({"STRIPE_API_KEY": KEYS[0]})
+    commit({name: LINE.encode("utf-16")})
+    assert flagged() == flagged("--skip-binary", name) == flagged("--history") == flagged("--fix") == [name]
+    assert (tmp_path / name).read_bytes() == LINE.encode("utf-16")
 
 
 def test_files_full_of_look_alikes_are_searched_for_stored_values_alone(tmp_path, store, flagged):

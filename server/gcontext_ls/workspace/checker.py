@@ -96,7 +96,9 @@ class Checker(Projects):
         if text is None and self.settings_for(location).excludes(location.path):
             return Report(location.path, None, [])
         if text is None:
-            text = read_text(location.path) if must_read or self.reads(path) else read_if_text(location.path)
+            text = read_text(location.path) if self.reads(path) else read_if_text(location.path)
+        if text is None and must_read:
+            text = read_text(location.path)  # Raises the cause.
         if text is None:
             return Report(location.path, None, [])
         return self.check_file(
