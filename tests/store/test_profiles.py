@@ -143,6 +143,15 @@ def test_all_profiles_move_to_the_keychain_and_back(acme, globex, store, keychai
     assert not any(keychain.services.values())
 
 
+def test_another_clients_key_is_reported_and_not_rewired_to_this_ones(acme, globex):
+    Store().at(globex).bind("globex", new=True).set({"CRM_TOKEN": KEY_B})
+    files = {"call.sh": f"call {KEY_A}\n", "call.py": f'call("{KEY_A}")\n'}
+    result = gcontext("check", "--fix", *files, cwd=write_files(globex, files))
+    assert result.stdout.count("the stored value of CRM_TOKEN in the profile default") == 2
+    assert KEY_A not in result.stdout
+    assert {name: (globex / name).read_text() for name in files} == files
+
+
 def test_a_setting_is_neither_hidden_nor_reported(acme, store):
     script = 'import os\n\nprint(os.environ["CLIENT"], "Globex-2024-Holdings-Limited")\n'
     write_files(acme, {"report.py": script, "_secret-names.yaml": "CLIENT: Its name\n"})

@@ -66,6 +66,7 @@ class Project:
         self._kept: dict[str, File] = {}
         self._stored = Input[Mapping[str, str | None]]({})
         self._cloud_names = Input[Mapping[str, str]]({})
+        self._elsewhere = Input[Mapping[str, str]]({})
         self._profile = Input(Profile())
         self._known = Input[tuple[tuple[str, str], ...]](())
 
@@ -85,6 +86,10 @@ class Project:
     @property
     def often_run(self) -> frozenset[str]:
         """The scripts that have been run at least `OFTEN` times on this machine."""
+        return frozenset()
+
+    def installed_in(self, folder: str) -> frozenset[str]:
+        """The top-level modules that an installer has put in a folder, as `pip install --target` does."""
         return frozenset()
 
     def file(self, path: str) -> File:
@@ -114,12 +119,19 @@ class Project:
         cloud_names: Mapping[str, str],
         known_values: Iterable[tuple[str, str]] | None = None,
         profile: Profile | None = None,
+        elsewhere: Mapping[str, str] | None = None,
     ) -> bool:
         """`known_values` are all the values to hide; by default, the stored ones. Says whether anything changed."""
         if known_values is None:
             known_values = ((name, value) for name, value in stored.items() if value and is_secret(name, value))
-        changes = self._stored.set(stored), self._cloud_names.set(cloud_names), self._known.set(tuple(known_values))
-        return self._profile.set(profile or Profile()) or any(changes)
+        changes = (
+            self._stored.set(stored),
+            self._cloud_names.set(cloud_names),
+            self._known.set(tuple(known_values)),
+            self._profile.set(profile or Profile()),
+            self._elsewhere.set(elsewhere or {}),
+        )
+        return any(changes)
 
     @property
     @query
@@ -130,6 +142,11 @@ class Project:
     def stored(self) -> Mapping[str, str | None]:
         """Each name that has a value. None stands for a value in the keychain, which checking never opens."""
         return self._stored.get()
+
+    @property
+    def stored_elsewhere(self) -> Mapping[str, str]:
+        """The secrets of the other profiles, each under a label that names its profile. No run here gets them."""
+        return self._elsewhere.get()
 
     @property
     def profile(self) -> Profile:

@@ -5,7 +5,6 @@ A module is known by its *stem*: its path without `.py` or `/__init__.py`. A fol
 
 import posixpath
 import sys
-from abc import ABC, abstractmethod
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.project import Project
@@ -16,14 +15,6 @@ SearchPath = tuple[str, ...]  # Folders of the project, in the order of a script
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
 # Python has loaded much of its library before a script starts. These it has not, and people name files after them.
 _NEVER_LOCAL = sys.stdlib_module_names - {"secrets", "token"}
-
-
-class HasInstalledPackages(ABC):
-    """A project on disk, where an installer may have put packages beside the user's files."""
-
-    @abstractmethod
-    def installed_in(self, folder: str) -> frozenset[str]:
-        """The top-level modules that an installer has put in a folder, as `pip install --target` does."""
 
 
 def stem_of_file(path: str) -> str:
@@ -39,8 +30,7 @@ def exists(file: File) -> bool:
 def is_installed(project: Project, stem: str) -> bool:
     """Whether a top-level module or package belongs to an environment, and so is not the project's own."""
     folder, name = posixpath.split(stem)
-    installed = project.installed_in(folder) if isinstance(project, HasInstalledPackages) else ()
-    return not _INSTALLED.isdisjoint(stem.split("/")) or name in installed
+    return not _INSTALLED.isdisjoint(stem.split("/")) or name in project.installed_in(folder)
 
 
 def module_file(project: Project, stem: str) -> File | None:

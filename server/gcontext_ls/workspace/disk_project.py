@@ -11,7 +11,6 @@ from gcontext_ls.db.project import OFTEN, Project
 from gcontext_ls.db.query import Input
 from gcontext_ls.disk import Stamp, read_text, stamp
 from gcontext_ls.errors import UserError
-from gcontext_ls.semantic.modules import HasInstalledPackages
 from gcontext_ls.workspace.history import run_counts
 from gcontext_ls.workspace.listing import Listing
 from gcontext_ls.workspace.settings import meets_connector
@@ -19,7 +18,7 @@ from gcontext_ls.workspace.settings import meets_connector
 Fact = TypeVar("Fact")
 
 
-class DiskProject(Project, HasInstalledPackages):
+class DiskProject(Project):
     """It remembers what it has read until `refresh`."""
 
     def __init__(self, folder: Path, *, is_workspace: bool) -> None:

@@ -19,9 +19,10 @@ from gcontext_ls.rules.engine import all_rules, check_source
 from gcontext_ls.rules.hardcoded.rule import what_was_found
 from gcontext_ls.rules.model import Finding, Severity
 from gcontext_ls.store.store import Store
+from gcontext_ls.text import decoded, is_utf16
 from gcontext_ls.workspace.checker import Report
 from gcontext_ls.workspace.git import ask_git, git_command, git_program, repository_of
-from gcontext_ls.workspace.known_values import env_files, known_values
+from gcontext_ls.workspace.known_values import env_files, known_values, secrets_of_other_profiles
 from gcontext_ls.workspace.settings import read_settings, settings_path
 from gcontext_ls.workspace.walk import TOOL_FOLDERS
 
@@ -51,7 +52,8 @@ class GitHistory:
         self._other_rules = frozenset(all_rules()) - {"hardcoded-secret"}
         self._reported: set[bytes] = set()  # The digests of keys.
         project, stored = MemoryProject(), store.peek()
-        project.set_secrets(stored, {}, known_values(store, self.repository, env_files(self.repository), peek=True))
+        known = known_values(store, self.repository, env_files(self.repository), peek=True)
+        project.set_secrets(stored, {}, known, elsewhere=secrets_of_other_profiles(store))
         self._file = lru_cache(_KEPT_FILES)(partial(File, project, text=""))
 
     def search(self) -> Iterator[list[Report]]:
@@ -94,6 +96,8 @@ class GitHistory:
                 objects.stdout.read(min(_CHUNK_BYTES, size - done))
             size = 0
         data = objects.stdout.read(size + 1)[:-1]  # A line end follows it.
+        if is_utf16(data):
+            return decoded(data)
         return "" if b"\0" in data else data.decode(errors="surrogateescape")
 
     def _new_keys(self, path: str, text: str, commit: str) -> Report:

@@ -79,6 +79,19 @@ def _stored_values(store: Store, peek: bool) -> tuple[list[tuple[str, str]], lis
     return list(dict.fromkeys([*secrets, *fetched_values])), settings
 
 
+def secrets_of_other_profiles(store: Store) -> dict[str, str]:
+    """For checks, each under a label such as "CRM_TOKEN in the profile acme"."""
+    found = {}
+    with suppress(UserError):  # A run reports it.
+        for profile in store.every_profile()[1:]:
+            values = profile.peek()
+            marks = profile.marks(values)
+            for name, value in values.items():
+                if value and not marks.get(name, not is_secret(name, value)):
+                    found[f"{name} in the profile {profile.profile}"] = value
+    return found
+
+
 def env_files(root: Path | None, folders: Iterable[Path] = ()) -> list[Path]:
     starts = [folder.absolute() for folder in ([root, *folders] if root else folders)]
     above = dict.fromkeys(each for start in starts for each in [start, *start.parents])

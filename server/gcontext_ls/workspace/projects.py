@@ -13,7 +13,7 @@ from gcontext_ls.store.account import cloud_names
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
-from gcontext_ls.workspace.known_values import env_files, known_values
+from gcontext_ls.workspace.known_values import env_files, known_values, secrets_of_other_profiles
 from gcontext_ls.workspace.roots import absolute, root_above
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 from gcontext_ls.workspace.sharing import describe_profile
@@ -143,7 +143,7 @@ class Projects:
             store = store.at(root)
             profile = describe_profile(store)
         known = known_values(store, root, self.env_files_of(project), peek=True)
-        return project.set_secrets(store.peek(), cloud_names(), known, profile)
+        return project.set_secrets(store.peek(), cloud_names(), known, profile, secrets_of_other_profiles(store))
 
     def _add_loose_folders(self, folders: list[Path]) -> None:
         """A file in no workspace may quote a value from any `.env` beside or above it."""

@@ -56,9 +56,9 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
     repository's history. Keep it in the secret store, and read it from `os.environ`. If it was ever committed or
     shared, rotate it too.
 
-    A value that is in your store is an error. A vendor's format, a private key, a JWT, a password in a URL, and a
-    likely value under a credential's name are warnings. A test suite or a sample makes such values up, so there all but
-    a vendor's format are only information.
+    A value that is in your store, or a key of another profile, is an error. A vendor's format, a private key, a JWT, a
+    password in a URL, and a likely value under a credential's name are warnings. A test suite or a sample makes such
+    values up, so there all but a vendor's format are only information.
 
     Every text file is searched, except a `.env` that git ignores. In a lock file, a translation, minified code or
     `.env.example`, only a stored value counts.
@@ -86,6 +86,10 @@ def hardcoded_secret(source: Source) -> Iterator[Problem]:
 
 def _stored_value(source: Source, found: Occurrence, is_test: bool) -> Problem:
     name = found.credential.name
+    if name in source.project.stored_elsewhere:  # To read that name here would give another value.
+        advice = _advice_for(source) or "Remove it, and rotate it if it was ever shared."
+        message = f"This is the stored value of {name}, so anyone who reads the file has it. {advice}"
+        return Problem(found.span, message, severity=Severity.ERROR)
     remedy = f'Read `os.environ["{name}"]`' if isinstance(source, PythonSource) else "Give its name"
     proviso = "" if is_surely_that_secret(found) else ", unless this is another password that is equal by chance"
     advice = _advice_for(source) or f"{remedy} instead{proviso}."

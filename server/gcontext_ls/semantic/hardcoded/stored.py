@@ -25,7 +25,7 @@ class _Store(NamedTuple):
 
 
 def stored_values_in(source: Source) -> list[Occurrence]:
-    """Each credential's name is the one that it is stored under."""
+    """Each credential's name is the one that it is stored under, or a label in `Project.stored_elsewhere`."""
     store = _store_of(source)
     if store is None:
         return []
@@ -41,11 +41,14 @@ def _store_of(source: Source) -> _Store | None:
 
 @query
 def _store(project: Project) -> _Store | None:
+    own = sorted(project.secret_values.items())
+    # Another client's password may equal a word here by chance, but not its key.
+    others = sorted(entry for entry in project.stored_elsewhere.items() if _is_unmistakable(entry[1]))
     names: dict[str, list[str]] = {}
-    for name, value in sorted(project.secret_values.items()):
+    for name, value in own + others:
         if value.strip():
             names.setdefault(value.strip(), []).append(name)
-    return _Store(Redactor(project.secret_values.items()), names) if names else None
+    return _Store(Redactor(own + others), names) if names else None
 
 
 def _in_block(block: Block, store: _Store) -> list[Occurrence]:
@@ -78,12 +81,16 @@ def _is_everyday(value: str) -> bool:
     return is_word_or_number or len(value) < SHORTEST_PASSWORD or is_placeholder(value)
 
 
+def _is_unmistakable(value: str) -> bool:
+    return len(value) >= 16 and looks_random(value)
+
+
 def _counts_at(text: str, span: Span) -> bool:
     """Whether a value inside a longer text is surely the secret, and not the same word by chance."""
     value = span.of(text)
     if is_placeholder(value):
         return False
-    if len(value) >= 16 and looks_random(value):
+    if _is_unmistakable(value):
         return True
     is_whole_word = not re.search(r"\w", text[span.start - 1 : span.start] + text[span.end : span.end + 1])
     return is_whole_word and (len(value) >= 20 or (len(value) >= 8 and is_secret_value(value, Holds.PASSWORD)))
