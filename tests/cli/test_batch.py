@@ -72,6 +72,14 @@ def test_only_what_a_change_reaches_is_checked_again(check, tmp_path):
     assert "notes.txt" not in checked
 
 
+def test_files_in_no_workspace_rest_on_no_listing(check, tmp_path):
+    (tmp_path / "m/module.yaml").unlink()
+    write_files(tmp_path, {"m/reads.py": 'import os\nimport helper\n\nhelper.use(os.environ["ACME_API_KEY"])\n'})
+    first, _ = check()
+    assert check() == (first, [])
+    assert "listing:" not in caches()[0].read_text()
+
+
 def toggle(path, text, other=None):
     if not path.exists() or path.read_text() != text:
         write_files(path.parent, {path.name: text})

@@ -61,7 +61,7 @@ class Fingerprints(dict[str, Fingerprint]):
                 if not project.is_as_read(read) or (read.get() == "" and not _is_empty(read.id)):
                     return None
                 facts.append(f"file:{project.folder / read.path}")
-            elif read is project.listed:
+            elif read is project.listed and project.is_workspace:  # A drive is never listed.
                 facts.append(f"listing:{project.folder}")
             elif read in project.installed_folders:
                 facts.append(f"installed:{project.folder / project.installed_folders[read]}")
