@@ -9,12 +9,13 @@ from typing import NamedTuple
 from gcontext_ls.db.project import Profile, Project
 from gcontext_ls.disk import Stamp, stamp
 from gcontext_ls.errors import UserError
+from gcontext_ls.formats.layout import SETTINGS_NAME
 from gcontext_ls.store.account import cloud_names
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.known_values import env_files, known_values, secrets_of_other_profiles
-from gcontext_ls.workspace.roots import absolute, root_above
+from gcontext_ls.workspace.roots import absolute, is_marked_root, is_module, root_above
 from gcontext_ls.workspace.settings import Settings, read_settings, settings_path
 from gcontext_ls.workspace.sharing import describe_profile
 
@@ -94,7 +95,8 @@ class Projects:
 
     def expect(self, paths: Iterable[Path]) -> None:
         """Names a batch's files ahead, so that the `.env` files that count for one do not depend on their order."""
-        names = {os.path.dirname(path) for path in paths if path not in self._store_files}  # noqa: PTH120 - faster
+        store_files = set(map(str, self._store_files))
+        names = {os.path.dirname(name) for name in map(str, paths) if name not in store_files}  # noqa: PTH120 - faster
         self._add_loose_folders([folder for folder in map(Path, sorted(names)) if not self._facts_of(folder).root])
 
     def serving(self, folder: Path) -> tuple[DiskProject, Path | None]:
@@ -120,7 +122,7 @@ class Projects:
             project.refresh()
             self._revisions[project] = project.revision
             changed |= self._read_secrets(project) or project.revision != revision
-        if any(self._read_facts(folder) != known for folder, known in self._folders.items()):
+        if any(self._read_facts(folder) != known for folder, known in list(self._folders.items())):
             self._folders, self._locations, self._settings = {}, {}, {}
             changed = True
         return changed
@@ -160,7 +162,13 @@ class Projects:
         return self._folders[folder]
 
     def _read_facts(self, folder: Path) -> _FolderFacts:
+        if folder not in (folder.parent, self._named_root) and _is_ordinary(folder):
+            return self._facts_of(folder.parent)  # Which spares a look at each folder above it.
         is_below_named = self._named_root and folder.is_relative_to(self._named_root)
         file = settings_path(folder)
         root = self._named_root if is_below_named else root_above(folder)
         return _FolderFacts(root, file, stamp(file) if file else None)
+
+
+def _is_ordinary(folder: Path) -> bool:
+    return not (is_marked_root(folder) or is_module(folder) or stamp(folder / SETTINGS_NAME))

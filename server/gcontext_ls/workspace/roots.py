@@ -29,7 +29,7 @@ def find_root(path: Path) -> Path | None:
     path = absolute(path)
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a folder that may not be read
         return root_above(path.parent)
-    guesses = (_guessed_root(path / name) for name in _names_in(path) if _is_module(path / name))
+    guesses = (_guessed_root(path / name) for name in _names_in(path) if is_module(path / name))
     return root_above(path) or (path if path in guesses else None)
 
 
@@ -37,7 +37,7 @@ def root_above(folder: Path) -> Path | None:
     """The root for the files directly in a folder."""
     ancestors = [folder, *folder.parents]
     marked = next(filter(is_marked_root, ancestors), None)
-    return marked or next((_guessed_root(module) for module in ancestors if _is_module(module)), None)
+    return marked or next((_guessed_root(module) for module in ancestors if is_module(module)), None)
 
 
 def named_root(folder: Path) -> Path:
@@ -86,7 +86,7 @@ def _is_home(folder: Path) -> bool:
     return False
 
 
-def _is_module(folder: Path) -> bool:
+def is_module(folder: Path) -> bool:
     with suppress(OSError, UserError):
         if not (folder / layout.MANIFEST_NAME).is_file() or _is_home(folder) or folder == folder.parent:
             return False
