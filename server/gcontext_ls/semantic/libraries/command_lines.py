@@ -31,7 +31,9 @@ def _parsed(frame: Frame) -> Object:
 
 
 def _destination(option: Call) -> str:
-    longest = max((literal(flag) or "" for flag in option.positional), key=len, default="password")
+    """click takes a word with no dash for the variable's name."""
+    flags = [literal(flag) or "" for flag in option.positional]
+    longest = max(flags, key=lambda flag: (not flag.startswith("-"), len(flag)), default="password")
     return literal(option.find(None, "dest")) or longest.lstrip("-").replace("-", "_")
 
 

@@ -122,7 +122,7 @@ def _add_header(frame: Frame, call: Call) -> Value:
 
 
 def _client_calls(library: clients.HttpLibrary) -> dict[str, Behaviour]:
-    kind = "<session>" if library.errors_quote_url else "<client>"
+    kind = "<session>" if library.errors_quote_url else "<client>" if library.logger else "<quiet_client>"
     owners = [library.module, kind] if library.module else [kind]
     return {
         " ".join(library.clients): lambda frame, call: holding(kind, **call.keywords),
@@ -177,7 +177,10 @@ def _change_url(frame: Frame, call: Call) -> Value:
     return holding("<url>", **kept, **{SHOWN: opaque(kept.values())})
 
 
-_CLIENT_CALLS = by_name({names: call for each in clients.HTTP_LIBRARIES for names, call in _client_calls(each).items()})
+# Of libraries that share a kind of client, the first one listed decides.
+_CLIENT_CALLS = by_name(
+    {names: call for each in reversed(clients.HTTP_LIBRARIES) for names, call in _client_calls(each).items()}
+)
 _WITHOUT_A_BODY = tuple(f".{verb}" for verb in _VERBS.split(",") if verb not in _SENDING_A_BODY)
 
 MODEL = LibraryModel(

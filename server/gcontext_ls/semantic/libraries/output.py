@@ -104,11 +104,16 @@ def _log(frame: Frame, call: Call) -> Value:
 
 
 def _configure_logging(frame: Frame, call: Call) -> Value:
-    for level in options(call.get(None, "level")):
+    for level in options(call.get(0 if call.name == "setLevel" else None, "level")):
         name = level.kind if isinstance(level, Object) else level.value if isinstance(level, Const) else None
         if found := _LOW_LEVELS.get(str(name).removeprefix("logging.")):
             frame.names.write_global(logs_at(found), Const(True))
     return UNKNOWN
+
+
+def _set_level(frame: Frame, call: Call) -> Value:
+    is_root = isinstance(call.receiver.node, ast.Call) and not call.receiver.node.args
+    return _configure_logging(frame, call) if is_root else UNKNOWN
 
 
 def _bind_logger(frame: Frame, call: Call) -> Value:
@@ -140,6 +145,7 @@ MODEL = LibraryModel(
     },
     propagators={
         "logging.basicConfig": _configure_logging,
+        "<logger>.setLevel": _set_level,
         "rich.console.Console rich.get_console pprint.PrettyPrinter": gives(Object("<console>")),
         "tqdm.{tqdm,trange} tqdm.auto.tqdm rich.progress.track": _progress,
         "io.{StringIO,BytesIO}": lambda frame, call: BUFFER.having(SHOWN, opaque(call.values)),

@@ -24,12 +24,15 @@ _STEMS = ("pass", "pwd", *_BARE_WORDS)  # Found far sooner than the pattern.
 _WORD = re.compile(r"[\w-]*")
 _IN_SECTION = re.compile(r"""["'](\w++)["'](?:\]\[|, *)["'](token|key|secret)["']""")  # `["github"]["token"]`
 _HOLDER = re.compile(r"conf|cfg|settings|secret|cred|auth|login|vault")
-# As in `f"Bearer {token}"`, `"token " + token` and `"Authorization": token`.
+# As in `f"Bearer {args.token}"`, `"token " + token`, `"Authorization": token`, `api_key=key` and `hmac.new(secret`.
 _SENT_AS = re.compile(
-    r"(?i)(?=[abt])"  # A look at the first letter halves the time of a search.
-    r"""(?:\b(?:bearer|token|bot) (?:\{|["'] *\+ *)|(?:authorization|api-key)["']: *)(\w++)"""
+    r"(?i)(?=[abht])"  # A look at the first letter halves the time of a search.
+    r"""(?:\b(?:bearer|token|bot) (?:\{|["'] *\+ *)|(?:authorization|api[-_]?key)(?:["']: *|=)|hmac\.new\()"""
+    r"(?:(?:args|opts|options)\.)?(\w++)"
 )
+_SECRET_FILE = re.compile(r"""["'/_.](?:credentials|creds|secrets?|token|api_?key)\.(?:json|txt|ya?ml|toml)["']""")
 _INPUT_CALLS = ("input", "read", "readline", "read_text")
+_LOADERS = ("load", "loads", "safe_load")
 _PROMPTS = ("input", "prompt", "ask", "text_input")
 _HIDING_KEYWORDS = ("hide_input", "password", "is_password")
 _OPTIONS = ("add_argument", "add_option", "option", "argument", "password_option")
@@ -52,7 +55,7 @@ def named_secrets(block: Block) -> Mapping[ast.AST, NamedSecret]:
     if _may_name_a_secret(block):
         sent = sent_variables(block)
         found.update((*_fields(block), *_parameters(block, sent), *_inputs(block), *_calls(block)))
-        found.update(_record_fields(block))
+        found.update((*_record_fields(block), *_secret_files(block)))
     return found
 
 
@@ -108,12 +111,12 @@ def _may_name_a_secret(block: Block) -> bool:
     """Spares the parsing of most blocks."""
     text = block.text
     lowered = text.lower()
-    if "hide_input" in text or "password_option" in text:
+    if "hide_input" in text or "password_option" in text or ("cred" in text and _SECRET_FILE.search(text)):
         return True
     if not any(stem in lowered for stem in _STEMS):
         return False
     names = {_word_before(text, found.end()) for found in _ENDINGS.finditer(lowered)}
-    if any(map(is_plain_secret, names)):
+    if any(map(is_plain_secret, names)) or _SECRET_FILE.search(text):
         return True
     if not any(map(_may_be_secret, names)):
         return False
@@ -143,7 +146,7 @@ def _keyword(call: ast.Call, name: str) -> ast.expr | None:
     return next((each.value for each in call.keywords if each.arg == name), None)
 
 
-def _last_word(node: ast.expr) -> str:
+def _last_word(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
@@ -214,6 +217,18 @@ def _is_input(node: ast.expr) -> bool:
     return _last_word(node) == "argv"
 
 
+def _secret_files(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
+    """The targets that get what is read from a file such as `credentials.json`."""
+    if not _SECRET_FILE.search(block.text):
+        return
+    values = assigned_values(block)
+    opened = {_last_word(each) for each, value in values.items() if _SECRET_FILE.search(ast.unparse(value))} - {""}
+    for target, value in values.items():
+        reads = _is_input(value) or (isinstance(value, ast.Call) and _last_word(value.func) in _LOADERS)
+        if reads and not opened.isdisjoint(_last_word(each) for each in [target, *ast.walk(value)]):
+            yield target, NamedSecret("", "a file of secrets")
+
+
 def _record_fields(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
     """As `password: str` in a dataclass."""
     match block.statements if block.owner else None:
@@ -227,6 +242,8 @@ def _calls(block: Block) -> Iterator[tuple[ast.AST, NamedSecret]]:
         function = _last_word(call.func)
         if function in _OPTIONS and _is_secret_option(call, option_name(call)):
             yield call, NamedSecret(option_name(call), "the option")
+        elif function in _OPTIONS and call.args and option_name(call) in _BARE_WORDS:
+            yield call, NamedSecret(option_name(call), DOUBTFUL_INPUT)
         elif function == "Option" and (_hides_input(call) or _asks_for_secret(_string(_keyword(call, "help")))):
             yield call, NamedSecret("", "a secret from the command line")
         elif function in _PROMPTS and (_hides_input(call) or (call.args and _asks_for_secret(_string(call.args[0])))):
@@ -242,7 +259,8 @@ def _hides_input(call: ast.Call) -> bool:
 def _asks_for_secret(prompt: str) -> bool:
     """As "Enter your API key: " does, and "Password length: " and "Reset the password? " do not."""
     phrase = re.split(r"[:(\[,.]| for | to | from ", prompt[:200])[0]
-    return "?" not in prompt and is_plain_secret("_".join(words(phrase)[-2:]))
+    last_words = words(phrase)[-2:]
+    return "?" not in prompt and (last_words == ("your", "token") or is_plain_secret("_".join(last_words)))
 
 
 def _is_secret_option(call: ast.Call, name: str) -> bool:
@@ -259,5 +277,5 @@ def _is_secret_option(call: ast.Call, name: str) -> bool:
         return False
     if _hides_input(call) or is_plain_secret(name):
         return True
-    is_flag_for_token = name == "token" and not explanation and _string(call.args[0]).startswith("-")
+    is_flag_for_token = name in ("token", "secret") and not explanation and _string(call.args[0]).startswith("-")
     return _may_be_secret(name) and (is_flag_for_token or _has_evidence(explanation))
