@@ -13,6 +13,7 @@ PARTS = {
         scrubber.scrubber,
         sealing.sealing,
         terminal.check,
+        terminal.batch,
         editor.requests,
         editor.scale,
         terminal.commands,

@@ -127,6 +127,9 @@ def scale():
             before = _megabytes(pid, "VmRSS")
             _type_fresh_text(server, place.workspace / "m/edited.py", 10_000)
             table.row("Memory before and after 10,000 edits, MB", f"{before}, {_megabytes(pid, 'VmRSS')}")
+        with ours(place) as server:
+            server.receive(lambda _: "end" in server.progress)
+            table.row("Opening it again, to all findings, s", f"{time.perf_counter() - server.started:.1f}")
 
 
 def _type_fresh_text(server, path, edits):

@@ -4,6 +4,9 @@ import resource
 import shutil
 import subprocess
 import sys
+from itertools import cycle
+
+from ruff import find_ruff_bin
 
 from tests.bench import connector, subjects, table
 from tests.bench.editor import ours
@@ -30,7 +33,7 @@ def runs():
     table.comparison("Runs, with 50 secrets", "The connector")
     table.compare("Warm run, from a lens", *_warm_run_from_a_lens(), 0.5)
     table.compare("Warm run, over MCP", *connector.warm_run_over_mcp(), 0.5)
-    table.compare("Warm run, in a terminal (with our start-up)", *connector.warm_run_in_terminal(), None)
+    table.compare("Warm run, in a terminal (with our start-up)", *connector.warm_run_in_terminal(), 1)
     table.compare("50 MB of output, over MCP", *connector.flood_over_mcp(), 0.5)
     table.compare("50 MB of output, in a terminal", *connector.flood_in_terminal(), 0.5)
 
@@ -60,6 +63,32 @@ def check():
                 warm_ups=0,
             )
             table.compare(f"{round(lines, -3):,} lines", *pairs, 0.5)
+
+
+def batch():
+    table.comparison("`check` on 630,000 lines, wall time", "`ruff check`")
+    with connector.bench() as place:
+        folder, lines = place.workspace.with_name("libraries"), 0
+        for name in cycle(LIBRARY_CODE):
+            copy = folder / f"copy_{lines}" / name
+            shutil.copytree(subjects.LIBRARIES / name, copy)
+            lines += sum(path.read_bytes().count(b"\n") for path in copy.rglob("*.py"))
+            if lines >= 630_000:
+                break
+        cache = place.workspace.with_name("cache")
+        options = {"env": place.environment | {"XDG_CACHE_HOME": str(cache)}, "capture_output": True, "check": False}
+        ruff = find_ruff_bin(), "check", "--isolated", "--no-cache", "--select", "S105,S106,S107", folder
+
+        def again():
+            return timed(subprocess.run, [*EXECUTABLE, "check", folder], **options)
+
+        def first():
+            shutil.rmtree(cache, ignore_errors=True)
+            return again()
+
+        for work, measure, goal in (("The first time", first, 8), ("Again, unchanged", again, 1)):
+            pairs = connector.take_turns(measure, lambda: timed(subprocess.run, ruff, **options), 3, warm_ups=0)
+            table.compare(work, *pairs, goal)
 
 
 def commands():

@@ -16,7 +16,7 @@ import pytest
 from gcontext_ls.cli.main import main
 from gcontext_ls.store.home import cache_folder
 from gcontext_ls.store.store import Store
-from gcontext_ls.workspace import clean_files, history, parallel
+from gcontext_ls.workspace import check_cache, history, parallel
 from gcontext_ls.workspace.checker import Checker
 from gcontext_ls.workspace.environments import Environment, script_recipe
 from tests.support.fakes import fill
@@ -127,8 +127,8 @@ def test_after_any_changes_a_cached_check_equals_a_fresh_one(check, tmp_path, mo
         change()
         cached, checked = check()
         with monkeypatch.context() as patch:
-            patch.setattr(clean_files.CleanFiles, "get", lambda *_: None)
-            patch.setattr(clean_files.CleanFiles, "save", lambda *_: None)
+            patch.setattr(check_cache.CheckCache, "get", lambda *_: None)
+            patch.setattr(check_cache.CheckCache, "save", lambda *_: None)
             fresh, every_file = check()
         assert cached == fresh
         spared += len(every_file) - len(checked)
@@ -144,7 +144,7 @@ def test_a_damaged_cache_is_not_used(check, damage):
 
 
 def test_the_cache_is_private_bounded_and_optional(check, monkeypatch):
-    monkeypatch.setattr(clean_files, "MAX_CACHES", 1)
+    monkeypatch.setattr(check_cache, "MAX_CACHES", 1)
     Store.default().set({"ACME_API_KEY": VALUE})
     check("m")
     first = check()

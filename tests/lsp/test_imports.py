@@ -1,7 +1,11 @@
 """An edit of a helper reaches the files that import it."""
 
+import asyncio
+import os
+
 import pytest
 
+from gcontext_ls.store.home import cache_folder
 from tests.support.editor import eventually
 from tests.support.scratch import write_files
 
@@ -47,3 +51,24 @@ async def test_they_follow_a_helper_on_disk_and_its_related_location_moves(start
         await eventually(lambda line=line: places() == [(editor.uri(folder / "config.py"), line)] * 2)
     (folder / "config.py").unlink()
     await eventually(lambda: not places())
+
+
+async def test_files_that_come_from_the_cache_follow_their_helper_too(start, folder, monkeypatch):
+    for name in os.environ.keys() - {"HOME", "USERPROFILE", "PATH", "SYSTEMROOT"}:
+        monkeypatch.delenv(name)  # With a password in the environment, there is no cache.
+    write_files(folder, {"leak.py": f"{SECRET}print(KEY)\n"})
+    await asyncio.sleep(0.025)  # Nor for a file that is newer than a tick of the file system's clock.
+    await start([folder])
+    await eventually(lambda: list(cache_folder().glob("checks/*.json")))
+    (cache,) = cache_folder().glob("checks/*.json")
+    assert "printed-secret" in cache.read_text()
+
+    editor = await start([folder])
+    await eventually(lambda: shows_secret(editor, folder / "leak.py"))
+    await editor.open(folder / "config.py")
+    await editor.replace(folder / "config.py", "HOME", "ACME_API_KEY")
+    await eventually(lambda: shows_secret(editor, folder / "closed.py"))
+    editor.close(folder / "config.py")
+    await eventually(lambda: not shows_secret(editor, folder / "closed.py"))
+    write_files(folder, {"config.py": SECRET, "leak.py": ""})
+    await eventually(lambda: shows_secret(editor, folder / "closed.py") and not editor.codes(folder / "leak.py"))

@@ -25,8 +25,8 @@ from gcontext_ls.rules.model import Finding
 from gcontext_ls.store.account import account_files
 from gcontext_ls.store.store import Store
 from gcontext_ls.workspace.batch import files_to_check
+from gcontext_ls.workspace.check_cache import CacheEntry, CheckCache
 from gcontext_ls.workspace.checker import Checker
-from gcontext_ls.workspace.clean_files import Clean, CleanFiles
 from gcontext_ls.workspace.disk_project import DiskProject
 from gcontext_ls.workspace.fingerprints import Fingerprints
 from gcontext_ls.workspace.projects import FileLocation
@@ -53,7 +53,7 @@ class Scanner:
         self._dependencies: dict[Path, Dependencies] = {}
         self._checked: dict[Path, Stamp] = {}
         self._folders: list[Path] = []
-        self._cache = CleanFiles([])
+        self._cache = CheckCache([])
         self._fingerprints = Fingerprints(self._checker)
         self._reported: dict[Path, list[Diagnostic]] = {}
         self._roots: set[Path] = set()
@@ -123,7 +123,7 @@ class Scanner:
 
     def _walk(self, folders: list[Path]) -> None:
         if folders != self._folders:
-            self._folders, self._cache = folders, CleanFiles(folders)
+            self._folders, self._cache = folders, CheckCache(folders)
         self._fingerprints = Fingerprints(self._checker)
         for location in self._unsaved.values():
             self._fingerprints.distrust_if_unsaved(location)
@@ -150,11 +150,13 @@ class Scanner:
                 del self._dependencies[path]
         due = {path: current for path, current in self._files.items() if self._checked.get(path) != current}
         # A file that the cache vouches for never counts as checked, so the cache is asked about it every time.
-        for path in [path for path in due if self._cache.get(path, self._fingerprints)]:
-            del due[path]
-            self._checked.pop(path, None)
-            self._dependencies.pop(path, None)
-            self._report(path, [])
+        for path in list(due):
+            entry = self._cache.get(path, self._fingerprints)
+            if entry and (not entry.diagnostics or self._encoding in entry.diagnostics):
+                del due[path]
+                self._checked.pop(path, None)
+                self._dependencies.pop(path, None)
+                self._report(path, entry.diagnostics.get(self._encoding, []))
         return due
 
     def _check(self, due: dict[Path, Stamp]) -> None:
@@ -169,8 +171,8 @@ class Scanner:
             self._checked[path] = due[path]
             self._report(path, self._diagnose(path))
         if shows_progress:
-            _send(done=len(due), total=len(due))
             self._cache.save(self._files)
+            _send(done=len(due), total=len(due))
 
     def _report_roots(self, folders: list[Path]) -> None:
         """Workspaces come and go, and may lie anywhere below the editor's folders."""
@@ -187,11 +189,13 @@ class Scanner:
             return []
         self._projects.add(self._checker.locate(path).project)
         self._dependencies[path] = report.dependencies()
-        self._cache.put(path, Clean.of(report, self._fingerprints))
         if not report.source or not report.findings:
+            self._cache.put(path, CacheEntry.of(report, self._fingerprints))
             return []
         text, uri = PositionedText.from_disk(report.source.text, self._encoding), path.as_uri()
-        return [as_diagnostic(_naming_its_cell(report.source, finding), text, uri) for finding in report.findings]
+        found = [as_diagnostic(_naming_its_cell(report.source, finding), text, uri) for finding in report.findings]
+        self._cache.put(path, CacheEntry.of(report, self._fingerprints, {self._encoding: found}))
+        return found
 
     def _report(self, path: Path, diagnostics: list[Diagnostic]) -> None:
         if diagnostics != self._reported.pop(path, []):

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from gcontext_ls.errors import UserError
 from gcontext_ls.store.store import Store
+from gcontext_ls.workspace.check_cache import CacheEntry, CheckCache
 from gcontext_ls.workspace.checker import Checker, Report
-from gcontext_ls.workspace.clean_files import Clean, CleanFiles
 from gcontext_ls.workspace.fingerprints import Fingerprints
 
 FILES_PER_WORKER = 100  # With fewer, a process costs more to start than it saves.
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     was_read: bool
     shown: Any = None  # What `present` gave.
     failure: str = ""
-    clean: Clean | None = None
+    clean: CacheEntry | None = None
 
 
 class _Worker:
@@ -52,7 +52,7 @@ class _Worker:
             return Outcome(was_read=False, failure=str(error))
         if report.findings:
             return Outcome(was_read=True, shown=self._batch.present(report))
-        clean = Clean.of(report, self.fingerprints) if self.folders and not is_named else None
+        clean = CacheEntry.of(report, self.fingerprints) if self.folders and not is_named else None
         return Outcome(was_read=report.source is not None, clean=clean)
 
 
@@ -62,8 +62,9 @@ def check_batch(batch: Batch) -> Generator[Outcome]:
     if not worker.folders:
         yield from _check_afresh(batch, batch.paths, worker)
         return
-    cache = CleanFiles(worker.folders)
+    cache = CheckCache(worker.folders)
     cached = [None if path in batch.named else cache.get(path, worker.fingerprints) for path in batch.paths]
+    cached = [entry if entry and not entry.diagnostics else None for entry in cached]
     due = [path for path, entry in zip(batch.paths, cached, strict=True) if not entry]
     with closing(_check_afresh(batch, due, worker)) as fresh:
         for path, entry in zip(batch.paths, cached, strict=True):
