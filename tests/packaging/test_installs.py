@@ -58,7 +58,7 @@ def test_the_main_job(clone, tmp_path, origin, python):
     assert "printed-secret" in call(executable, "check", cwd=workspace, exit_code=1)
     call(executable, "promote", "show.py", cwd=workspace)
     assert call(executable, "run", "_commands/show.py", cwd=workspace) == "«ACME_API_KEY»\n"
-    page = "from gcontext_ls.store.form.page import render_page; print(render_page([], webview=True))"
+    page = "from gcontext_ls.store.form.page import *; print(render_page(FormState([]), webview=True))"
     assert "<script" in call(environment / "bin/python", "-I", "-c", page)
 
 
