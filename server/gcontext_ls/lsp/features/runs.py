@@ -167,7 +167,8 @@ async def run_and_show(job: "Job", document: Document, title: str, debugger: "De
         except asyncio.CancelledError:
             return output.end(None, stopped=True)
         except Exception as error:
-            if server.options.extension:  # The reason outlasts its notification.
+            # The reason outlasts its notification. About a profile, the user is asked instead.
+            if server.options.extension and not isinstance(error, ProfileUndecided):
                 await output.write("stderr", f"{server.worded(describe_failure(error))}\n".encode(errors="replace"))
             output.end(None)
             raise
