@@ -1,7 +1,12 @@
 """Clients that are odd, terse or mistaken, on a bare wire."""
 
-import pytest
+import io
 
+import pytest
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import default_converter
+
+from gcontext_ls.lsp.protocol import Protocol
 from tests.support.fakes import fill
 from tests.support.scratch import EXECUTABLE, gcontext, write_files
 from tests.support.wire import Wire, position
@@ -149,3 +154,11 @@ def test_a_value_from_the_workspaces_env_file_is_in_no_message(root):
     with Wire([*EXECUTABLE, "serve"], write_files(root, files), None) as server:
         run = {"command": "gcontext.server.run", "arguments": [(root / "_commands/c.md").as_uri()]}
         assert "«OTHER_TOKEN».py" in reply_to(server, "workspace/executeCommand", params=run)["error"]["message"]
+
+
+def test_a_check_that_ends_after_shutdown_writes_nothing():
+    protocol = Protocol(LanguageServer("test", "1"), default_converter())
+    protocol.writer = output = io.BytesIO()
+    protocol.is_shut_down = True
+    protocol.publish("untitled:1", [])
+    assert output.getvalue() == b""

@@ -52,6 +52,8 @@ class Protocol(LanguageServerProtocol):
         return look_up(self._capabilities, *path.split("."))
 
     def publish(self, uri: str, diagnostics: list[Diagnostic], version: int | None = None) -> None:
+        if self.is_shut_down:  # A check that was waiting may end after the output has closed.
+            return
         params: dict[str, Any] = {"uri": uri, "diagnostics": diagnostics}
         if version is not None:
             params["version"] = version
