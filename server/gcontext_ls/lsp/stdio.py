@@ -9,13 +9,14 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Thread
+from threading import Thread, Timer
 
 from pygls.io_ import StdoutWriter
 
 from gcontext_ls.lsp.server import Server
 
 _CHUNK_BYTES = 1 << 16
+_CLEAN_UP_SECONDS = 10
 _END_OF_HEADERS = b"\r\n\r\n"
 _CONTENT_LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,10})", re.IGNORECASE)
 
@@ -48,7 +49,13 @@ class _Reader:
 
     async def serve(self, source: int) -> None:
         _keep_reading(source, self._receive)
-        await self._ended.wait()
+        try:
+            await self._ended.wait()
+        finally:
+            # asyncio may wait for ever for a task that it cancels while that starts a process, such as the scanner.
+            deadline = Timer(_CLEAN_UP_SECONDS, os._exit, [0 if self._server.protocol.is_shut_down else 1])
+            deadline.daemon = True
+            deadline.start()
 
     def _receive(self, data: bytes) -> None:
         if self._check:
