@@ -2,13 +2,12 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from gcontext_ls.db.file import File
 from gcontext_ls.db.query import Input, query
 from gcontext_ls.formats import layout
-from gcontext_ls.formats.command.parser import Command, parse_command
 from gcontext_ls.formats.header.parser import Header
 from gcontext_ls.formats.manifest.parser import Manifest, parse_manifest
 from gcontext_ls.formats.registry.parser import Registry, parse_registry
@@ -16,6 +15,9 @@ from gcontext_ls.secrecy.classifier import is_secret
 from gcontext_ls.secrecy.descriptions import holds_value
 from gcontext_ls.secrecy.redactor import Redactor
 from gcontext_ls.text import Span
+
+if TYPE_CHECKING:
+    from gcontext_ls.formats.command.parser import Command
 
 OFTEN = 3  # This many runs show that a script is more than a one-off.
 
@@ -174,7 +176,7 @@ class Project:
 
     @property
     @query
-    def commands(self) -> Mapping[str, Command]:
+    def commands(self) -> Mapping[str, "Command"]:
         return {path: command_in(self.file(path)) for path in self._paths_where(layout.is_command)}
 
     @property
@@ -287,7 +289,9 @@ def manifest_in(file: File) -> Manifest:
 
 
 @query
-def command_in(file: File) -> Command:
+def command_in(file: File) -> "Command":
+    from gcontext_ls.formats.command.parser import parse_command  # A run need not wait for it.
+
     return parse_command(file.text)
 
 

@@ -14,15 +14,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gcontext_ls.db.query import query
-from gcontext_ls.db.sources import PythonSource
 from gcontext_ls.formats.requirements import canonical_name
 from gcontext_ls.store.home import cache_folder
 from gcontext_ls.workspace.folder import Workspace
 from gcontext_ls.workspace.recipes import Recipe, recipe_for
 
+if TYPE_CHECKING:
+    from gcontext_ls.db.sources import PythonSource
 if sys.platform != "win32":
     import fcntl
 
@@ -140,7 +141,7 @@ def _parse_contents(saved: bytes) -> EnvironmentContents:
     return EnvironmentContents(**json.loads(saved))
 
 
-def installed_imports(workspace: Workspace, source: PythonSource) -> Mapping[str, str] | None:
+def installed_imports(workspace: Workspace, source: "PythonSource") -> Mapping[str, str] | None:
     """Each top-level import name and its distribution; None until the script's environment is built."""
     script, header, requirements = source.path, source.header, _requirements(source)
     # A fingerprint takes some twenty looks at the disk, which is too many for every keystroke. One a second will do.
@@ -153,11 +154,11 @@ def installed_imports(workspace: Workspace, source: PythonSource) -> Mapping[str
     return contents.imports if contents else None
 
 
-def script_recipe(root: Path, source: PythonSource) -> Recipe:
+def script_recipe(root: Path, source: "PythonSource") -> Recipe:
     path = root / source.path
     return recipe_for(_requirements(source), source.header, path.parent, path)
 
 
 @query
-def _requirements(source: PythonSource) -> list[str]:
+def _requirements(source: "PythonSource") -> list[str]:
     return [each.requirement for each in source.project.dependencies_of(source.path, source.header)]
