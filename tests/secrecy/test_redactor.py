@@ -54,3 +54,12 @@ def test_a_message_hides_any_credential_and_keeps_its_own_words():
 def test_a_message_keeps_the_address_of_the_secrets_form():
     message = fill("The secrets form is at http://127.0.0.1:49871/?token=<<url:43>>")
     assert Redactor([("IN_KEYCHAIN", "")]).redact_message(message) == message
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_an_agent_sees_no_key_in_utf16_output(encoding):
+    key = fill("sk_live_<<an:24>>")
+    output = f"using {key} today".encode(encoding).decode()
+    shown = Redactor(audience=Audience.AGENT).redact(output).replace("\0", "")
+    assert shown.startswith("using «hidden: a Stripe")
+    assert shown.endswith("» today")

@@ -29,6 +29,10 @@ _URL = r"://(?:«[^»\n]*+»|[^\s`])++"
 
 def find_unknown(text: str) -> list[tuple[Span, str]]:
     """Each with the name for its mask. They may overlap."""
+    if "\0" in text:  # UTF-16, as PowerShell writes, reads as ASCII with a NUL beside each character.
+        offsets = [offset for offset, character in enumerate(text) if character != "\0"]
+        without_nuls = find_unknown(text.replace("\0", ""))
+        return [(Span(offsets[start], offsets[end - 1] + 1), name) for (start, end), name in without_nuls]
     found = [(each.span, UNKNOWN_PREFIX + each.description) for each in find_credentials(text)]
     if "PRIVATE KEY" in text:
         found += ((span, f"{UNKNOWN_PREFIX}a private key") for span in _partial_private_keys(text))
