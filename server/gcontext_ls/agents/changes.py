@@ -9,7 +9,7 @@ from gcontext_ls.disk import read_text, write_text
 from gcontext_ls.errors import UserError
 
 
-class FileChange(NamedTuple):
+class PlannedWrite(NamedTuple):
     path: Path
     before: str | None  # None where there is no file.
     after: str | None

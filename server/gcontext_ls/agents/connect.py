@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gcontext_ls.agents import launcher
-from gcontext_ls.agents.changes import FileChange, remove_if_empty
+from gcontext_ls.agents.changes import PlannedWrite, remove_if_empty
 from gcontext_ls.agents.clients import HookList, ServerList, client_named
 from gcontext_ls.agents.config_file import ConfigFile
 from gcontext_ls.agents.connections import Connections
@@ -30,7 +30,7 @@ _ROOT_OPTION = "--workspace"
 class ConnectPlan:
     def __init__(self, client_name: str, workspace: Workspace, store: Store, *, remove: bool = False) -> None:
         self.client = client_named(client_name)
-        self.changes: list[FileChange] = []
+        self.changes: list[PlannedWrite] = []
         self.notes: list[str] = []
         self._name, self._root, self._store, self._remove = client_name, workspace.root, store, remove
         self._connections = Connections.load()
@@ -93,7 +93,7 @@ class ConnectPlan:
         connections.set_clients(self._root, connected)
         return connected
 
-    def _add(self, change: FileChange) -> None:
+    def _add(self, change: PlannedWrite) -> None:
         if change.before != change.after:
             self.changes.append(change)
 
@@ -110,7 +110,7 @@ class ConnectPlan:
         if config.saved is None:
             self._created.add(str(config.path))
         is_spent = self._remove and config.is_empty and str(config.path) in self._created
-        self._add(FileChange(config.path, config.saved, None if is_spent else config.text, purpose))
+        self._add(PlannedWrite(config.path, config.saved, None if is_spent else config.text, purpose))
 
     def _prune(self, config: ConfigFile, location: Location, empty: object) -> None:
         if _label(config, location) in self._created and config.get(location) == empty:

@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from gcontext_ls.agents.changes import FileChange, text_if_any
+from gcontext_ls.agents.changes import PlannedWrite, text_if_any
 from gcontext_ls.agents.connections import Connections
 from gcontext_ls.store.home import home_folder
 
@@ -28,7 +28,7 @@ def mentions_launcher(text: str) -> bool:
     return ".gcontext/bin/gcontext-ls" in text.replace("\\", "/")
 
 
-def launcher_change(is_wanted: bool) -> FileChange:
+def launcher_change(is_wanted: bool) -> PlannedWrite:
     # Either option keeps the packages of the current folder from shadowing ours.
     arguments = f"{'-I' if sys.flags.isolated else '-P'} -m gcontext_ls"
     if _IS_WINDOWS:
@@ -38,7 +38,7 @@ def launcher_change(is_wanted: bool) -> FileChange:
     else:
         text = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n'
     path = launcher_path()
-    return FileChange(path, text_if_any(path), text if is_wanted else None, "starts gcontext-ls for agents", 0o755)
+    return PlannedWrite(path, text_if_any(path), text if is_wanted else None, "starts gcontext-ls for agents", 0o755)
 
 
 def follow_upgrade() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gcontext_ls.agents import skill_text
-from gcontext_ls.agents.changes import FileChange, remove_if_empty, text_if_any
+from gcontext_ls.agents.changes import PlannedWrite, remove_if_empty, text_if_any
 from gcontext_ls.agents.clients import SkillFolder, all_clients
 from gcontext_ls.agents.commands import may_write, offered_commands
 from gcontext_ls.agents.connections import Connections
@@ -46,7 +46,7 @@ class SkillPlan:
     """What would bring skills up to date, if just these clients were connected."""
 
     def __init__(self, workspace: Workspace, store: Store, connected: Collection[str]) -> None:
-        self.changes: list[FileChange] = []
+        self.changes: list[PlannedWrite] = []
         self.notes: list[str] = []
         self.vacated: list[Path] = []  # Folders that the changes may leave empty.
         self._workspace, self._store = workspace, store
@@ -104,7 +104,7 @@ class SkillPlan:
                 continue
             if before is None or (skill_text.is_unedited(before) and skill_text.normalised(before) != after):
                 purpose = "a command's skill" if name == _SKILL else "the agent does not invoke it unasked"
-                self.changes.append(FileChange(path, before, after, purpose))
+                self.changes.append(PlannedWrite(path, before, after, purpose))
                 if after is None:
                     self.vacated.append(path.parent)
 

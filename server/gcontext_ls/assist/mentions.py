@@ -11,7 +11,7 @@ from gcontext_ls.semantic.import_edits import code_start
 from gcontext_ls.text import Located, Span, content_start
 
 
-class Place(NamedTuple):
+class FileSpan(NamedTuple):
     path: str
     span: Span = Span(0, 0)
 
@@ -32,7 +32,7 @@ def at(offset: int, candidates: Iterable[Located]) -> Located | None:
     return next((each for each in candidates if each.span.start - 1 <= offset <= each.span.end), None)
 
 
-def counterparts(source: Source, offset: int) -> list[Place]:
+def counterparts(source: Source, offset: int) -> list[FileSpan]:
     """From a command, the script that is named there. From a script's header or first lines, its commands.
 
     Elsewhere in a script, navigation belongs to the Python language server.
@@ -43,7 +43,7 @@ def counterparts(source: Source, offset: int) -> list[Place]:
         named += [
             each for path, each in script_mentions(source.project) if path == source.path and each.span.touches(here)
         ]
-        return [Place(workspace_path(each.value)) for each in named[:1]]
+        return [FileSpan(workspace_path(each.value)) for each in named[:1]]
     if isinstance(source, PythonSource) and _is_in_preamble(source, offset):
         return commands_of(source.project, source.path)
     return []
@@ -65,5 +65,7 @@ def script_mentions(workspace: Project) -> Iterator[tuple[str, Located]]:
             yield path, Located(origin.value, Span(0, len(origin.value)).shifted(start))
 
 
-def commands_of(workspace: Project, script: str) -> list[Place]:
-    return [Place(path, each.span) for path, each in script_mentions(workspace) if workspace_path(each.value) == script]
+def commands_of(workspace: Project, script: str) -> list[FileSpan]:
+    return [
+        FileSpan(path, each.span) for path, each in script_mentions(workspace) if workspace_path(each.value) == script
+    ]

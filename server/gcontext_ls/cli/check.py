@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gcontext_ls.cli.main import COULD_NOT_WORK
-from gcontext_ls.cli.progress import Progress
+from gcontext_ls.cli.progress import ProgressLine
 from gcontext_ls.disk import stamp
 from gcontext_ls.errors import UserError
 from gcontext_ls.rules.model import Severity
@@ -56,7 +56,7 @@ class _Tally:
         self.unit = unit  # What is counted as checked.
         self.checked = self.fixed = self.fixable = 0
         self.severities: Counter[Severity] = Counter()
-        self.progress = Progress()
+        self.progress = ProgressLine()
         self.faulty = False
         self.failures: set[str] = set()
 

@@ -71,7 +71,7 @@ def _place_of(related: Related, report: Report, view: "_View", shown_path: str) 
     return f"{path}:{LineIndex(related.file.text).position(related.span.start)[0] + 1}"
 
 
-class _Place(NamedTuple):
+class _ExcerptPosition(NamedTuple):
     section: str  # Of a notebook, such as `cell 3`.
     text: str  # Masked.
     span: Span
@@ -86,13 +86,13 @@ class _View:
         self._source, self._findings = source, findings
         self._texts: dict[Section | None, tuple[str, LineIndex]] = {}
 
-    def place(self, span: Span) -> _Place:
+    def place(self, span: Span) -> _ExcerptPosition:
         section, span = place_in_notebook(self._source, span) or (None, span)
         if section not in self._texts:
             text = self._masked_section(section) if section else _masked(self._source, self._findings)
             self._texts[section] = text, LineIndex(section.text if section else self._source.text)
         text, lines = self._texts[section]
-        return _Place(section.label if section else "", text, span, *lines.position(span.start))
+        return _ExcerptPosition(section.label if section else "", text, span, *lines.position(span.start))
 
     def line_of(self, span: Span) -> str:
         place = self.place(span)

@@ -7,7 +7,7 @@ _QUIET_SECONDS = 0.5  # A short check shows none.
 _SECONDS_BETWEEN = 0.1
 
 
-class Progress:
+class ProgressLine:
     def __init__(self) -> None:
         self._is_wanted = sys.stderr.isatty()
         self._due = time.monotonic() + _QUIET_SECONDS

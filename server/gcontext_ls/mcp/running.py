@@ -43,7 +43,7 @@ _CAUSES = {
 Start = Callable[[OnOutput], Coroutine[Any, Any, ExitStatus]]
 
 
-class _Run:
+class _AgentRun:
     def __init__(self, start: Start, job: Job | None) -> None:
         self.id = secrets.token_hex(4)  # Not a count, which would name another run after the server restarts.
         self.job = job
@@ -58,7 +58,7 @@ class RunTools:
     def __init__(self, served: ServedWorkspace, timeout: float, patience: float) -> None:
         """`timeout` limits a run, and `patience` the time for which one call waits for it."""
         self._served, self._timeout, self._patience = served, timeout, patience
-        self._runs: dict[str, _Run] = {}
+        self._runs: dict[str, _AgentRun] = {}
 
     def tools(self) -> list[Tool]:
         shell = Tool(self.tool_run_shell, "Run a shell command", DOES_ANYTHING, redacts_itself=True)
@@ -114,7 +114,7 @@ class RunTools:
         source, file = (None, self._served.resolve(path)) if path else (code, None)
         return Job(source, file, self._served.workspace, args, modules, self._timeout)
 
-    def _find(self, run_id: str) -> _Run:
+    def _find(self, run_id: str) -> _AgentRun:
         if run_id not in self._runs:
             raise UserError("There is no run with that `run_id`. Its end was reported, or the server has restarted.")
         return self._runs[run_id]
@@ -123,7 +123,7 @@ class RunTools:
         ended = [run_id for run_id, run in self._runs.items() if run.task.done()]
         for run_id in ended[:-MAX_UNCOLLECTED_RUNS]:
             del self._runs[run_id]
-        run = _Run(start, job)
+        run = _AgentRun(start, job)
         self._runs[run.id] = run
         try:
             await asyncio.wait([run.task], timeout=self._patience)
@@ -132,7 +132,7 @@ class RunTools:
             run.task.cancel()
             raise
 
-    async def _collect(self, run: _Run) -> dict[str, Any]:
+    async def _collect(self, run: _AgentRun) -> dict[str, Any]:
         redactor = await asyncio.to_thread(self._served.redaction.output_redactor)
         has_ended = run.task.done()
         output = {stream: unread.take(redactor, has_ended) for stream, unread in run.output.items()}

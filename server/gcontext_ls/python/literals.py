@@ -32,7 +32,7 @@ class Piece(NamedTuple):
         return Span(self.span.start + len(self.prefix) + len(self.quote), self.span.end - len(self.quote))
 
 
-class _Part(NamedTuple):
+class _Segment(NamedTuple):
     """A stretch of a literal's value: plain text, or one escape."""
 
     start: int  # In the value.
@@ -63,12 +63,12 @@ class Literal:
         return Span(first.source.start + span.start - first.start, last.source.end - left_over)
 
     @cached_property
-    def _parts(self) -> list[_Part]:
+    def _parts(self) -> list[_Segment]:
         parts, start = [], 0
         for piece in self.pieces:
             for text, source in _decoded(self.block.text, piece):
                 if text:
-                    parts.append(_Part(start, text, source))
+                    parts.append(_Segment(start, text, source))
                     start += len(text)
         return parts
 
@@ -114,7 +114,7 @@ def is_verbatim(written: str) -> bool:
     return '"' not in written and "'" not in written
 
 
-class _Run(NamedTuple):
+class _Concatenation(NamedTuple):
     pieces: list[Piece]
     node: ast.expr | None
 
@@ -141,9 +141,9 @@ def _join_calls(block: Block, written: dict[ast.expr, list[Piece]]) -> dict[ast.
     return written
 
 
-def _join_sums(block: Block, written: dict[ast.expr, list[Piece]]) -> list[_Run]:
+def _join_sums(block: Block, written: dict[ast.expr, list[Piece]]) -> list[_Concatenation]:
     # Each run is filed under the expression that ends with it.
-    runs = {node: _Run(pieces, node) for node, pieces in written.items()}
+    runs = {node: _Concatenation(pieces, node) for node, pieces in written.items()}
     for node in reversed(block.nodes(ast.BinOp)):
         if not isinstance(node.op, ast.Add) or node.right not in runs or runs[node.right].node is not node.right:
             continue
@@ -151,7 +151,7 @@ def _join_sums(block: Block, written: dict[ast.expr, list[Piece]]) -> list[_Run]
         left = runs.pop(node.left, None)
         if left:
             left.pieces.extend(right.pieces)
-        runs[node] = _Run(left.pieces, node if left.node is node.left else None) if left else right
+        runs[node] = _Concatenation(left.pieces, node if left.node is node.left else None) if left else right
     return list(runs.values())
 
 

@@ -67,7 +67,7 @@ def silencing_edit(source: Source, finding: Finding) -> Edit | None:
         return _text_edit(source, line, words)
     # In a list, the connector fails on a trailing comment and stops at one in column 0.
     content = line.of(text).lstrip()
-    indent = line.of(text).removesuffix(content) or "  " * content.startswith("-")
+    indent = line.of(text).removesuffix(content) or ("  " if content.startswith("-") else "")
     return Edit.insert(line.start, f"{indent}# {words}{newline}")
 
 

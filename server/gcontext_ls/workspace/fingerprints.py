@@ -1,6 +1,6 @@
 """All that a file's findings rest on, in a form that another process can compare and that gives no value away.
 
-A *fact* names one thing on this machine, such as `file:/work/helper.py`. Its *fingerprint* changes when the thing does.
+A *fact* names one thing on this machine, such as `file:/app/helper.py`. Its *fingerprint* changes when the thing does.
 A file's fingerprint comes from its stamp and never from its text, since a hash of a text would confirm a guess at it.
 """
 

@@ -61,7 +61,7 @@ class Watcher:
 
     def _follow(self, tops: frozenset[Path]) -> None:
         """Returns when other folders need watching."""
-        inodes, tree = _inodes(tops), _Tree(tops)
+        inodes, tree = _inodes(tops), _WatchedTree(tops)
         stamps: dict[Path, Stamp] = {}
         for changed in tree.changes(self._closed):
             before, stamps = stamps, {path: stamp(path) for path in self._outside | tree.links}
@@ -73,7 +73,7 @@ class Watcher:
                 return
 
 
-class _Tree:
+class _WatchedTree:
     """The folders and files that are not ignored, below some top folders, by their real paths."""
 
     def __init__(self, tops: frozenset[Path]) -> None:

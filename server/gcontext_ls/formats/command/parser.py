@@ -36,7 +36,7 @@ _DEPTH_CHANGES = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 
 
-class Argument(NamedTuple):
+class StepArgument(NamedTuple):
     value: str  # As written.
     span: Span
     start: int  # Of its keyword, if it has one.
@@ -53,7 +53,7 @@ class Argument(NamedTuple):
 class Step(NamedTuple):
     span: Span
     tool: str  # "script" or "shell".
-    arguments: dict[str, Argument]  # One with no keyword is `code`, the first parameter.
+    arguments: dict[str, StepArgument]  # One with no keyword is `code`, the first parameter.
     is_call: bool  # Written as a whole call, and not as a sentence.
 
     @property
@@ -65,7 +65,7 @@ class Step(NamedTuple):
         return self.path.value.lstrip("/") if self.path else ""
 
     @property
-    def misnamed_path(self) -> Argument | None:
+    def misnamed_path(self) -> StepArgument | None:
         """A script's path that is given under another keyword than `path`, or under none."""
         others = [each for name, each in self.arguments.items() if name not in ("args", "modules")]
         paths = (each for each in others if _PROSE_PATH.fullmatch(each.unquoted.value))
@@ -152,7 +152,7 @@ def _steps(text: str, start: int) -> Iterator[Step]:
 
 def _call(text: str, tool: re.Match[str], limit: int) -> Step | None:
     """None if nothing closes it."""
-    arguments: dict[str, Argument] = {}
+    arguments: dict[str, StepArgument] = {}
     start, depth = tool.end(), 0
     for token in _TOKEN.finditer(text, start, limit):
         if token[0][0] in "\n`":
@@ -163,7 +163,7 @@ def _call(text: str, tool: re.Match[str], limit: int) -> Step | None:
             value = text[keyword.end() : token.start()].rstrip()
             if value.strip(".\u2026"):
                 span = Span(0, len(value)).shifted(keyword.end())
-                arguments.setdefault(keyword[2] or "code", Argument(value, span, keyword.start(1)))
+                arguments.setdefault(keyword[2] or "code", StepArgument(value, span, keyword.start(1)))
             if token[0] == ")":
                 is_json = "code" in arguments and arguments["code"].value.startswith("{")
                 return None if is_json else Step(Span(tool.start(), token.end()), tool[1], arguments, True)
@@ -180,8 +180,8 @@ def _sentence(text: str, tool: re.Match[str], limit: int) -> Step | None:
     path = _PROSE_PATH.search(text, tool.end(), limit) or _PROSE_PATH.search(text, line_start, tool.start())
     if not path:
         return None
-    arguments = {"path": Argument(path[0], Span(*path.span()), path.start())}
+    arguments = {"path": StepArgument(path[0], Span(*path.span()), path.start())}
     if args := _PROSE_ARGS.search(text, tool.end(), limit):
-        arguments["args"] = Argument(args[1], Span(*args.span(1)), args.start())
+        arguments["args"] = StepArgument(args[1], Span(*args.span(1)), args.start())
     end = max(tool.end(), *(argument.span.end for argument in arguments.values()))
     return Step(Span(tool.start(), end), "script", arguments, False)

@@ -10,7 +10,7 @@ from lsprotocol import types
 from gcontext_ls.assist import mentions
 from gcontext_ls.assist.completion import Completion, Kind, completions
 from gcontext_ls.assist.hover import hover
-from gcontext_ls.assist.mentions import Place
+from gcontext_ls.assist.mentions import FileSpan
 from gcontext_ls.db.sources import CommandSource, Source, parse_python
 from gcontext_ls.errors import UserError
 from gcontext_ls.formats import layout
@@ -102,8 +102,8 @@ async def references(params: types.ReferenceParams) -> list[types.Location]:
     return _locations(workspace, places)
 
 
-def _declarations(source: Source, name: str) -> list[Place]:
-    return [Place(each.path, each.span) for each in source.project.declared.get(name, ()) if each.path]
+def _declarations(source: Source, name: str) -> list[FileSpan]:
+    return [FileSpan(each.path, each.span) for each in source.project.declared.get(name, ()) if each.path]
 
 
 async def _reads(workspace: Workspace, source: Source, name: str) -> list[types.Location]:
@@ -118,7 +118,7 @@ async def _reads(workspace: Workspace, source: Source, name: str) -> list[types.
     return found
 
 
-def _locations(workspace: Workspace, places: Iterable[Place]) -> list[types.Location]:
+def _locations(workspace: Workspace, places: Iterable[FileSpan]) -> list[types.Location]:
     found = []
     for place in places:
         with suppress(UserError):

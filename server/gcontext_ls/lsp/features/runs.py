@@ -30,12 +30,12 @@ if TYPE_CHECKING:
     from gcontext_ls.runner.job import Job
 
 
-class _Run(NamedTuple):
+class _EditorRun(NamedTuple):
     document: Path | str
     task: asyncio.Future[Any]
 
 
-_running: dict[int, _Run] = {}
+_running: dict[int, _EditorRun] = {}
 last_arguments: dict[Path | str, str] = {}
 
 
@@ -159,7 +159,7 @@ async def run_and_show(job: "Job", document: Document, title: str, debugger: "De
         output = RunOutput(document.uri, title, keyboard, debugger.show_output if debugger else None)
         invite = partial(debugger.invitation, typed=keyboard.passwords) if debugger else None
         task = asyncio.ensure_future(run_script(job, output.write, server.store, keyboard.stdin, invite))
-        _running[output.id] = _Run(document.key, task)
+        _running[output.id] = _EditorRun(document.key, task)
         server.refresh_lenses()
         try:
             with nullcontext() if server.options.extension else Progress(f"Running {title}", task.cancel):

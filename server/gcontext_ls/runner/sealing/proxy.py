@@ -14,7 +14,7 @@ from gcontext_ls.runner.sealing import messages
 from gcontext_ls.runner.sealing.authority import own_authority
 from gcontext_ls.runner.sealing.messages import Headers, header, without
 from gcontext_ls.runner.sealing.peers import CHUNK_BYTES, Network, Peer, Refusal, proxy_login, splice
-from gcontext_ls.runner.sealing.report import Report
+from gcontext_ls.runner.sealing.report import SealReport
 from gcontext_ls.runner.sealing.stand_ins import SealedKey, Swap, SwapStream, swapped
 from gcontext_ls.secrecy.sealable import HTTPS_PORT, Host
 
@@ -24,7 +24,7 @@ _OVERLAP_BYTES = 1024  # Of a request's body, to see a stand-in that lies across
 
 
 class Proxy:
-    def __init__(self, keys: Sequence[SealedKey], report: Report) -> None:
+    def __init__(self, keys: Sequence[SealedKey], report: SealReport) -> None:
         self.keys, self.report, self.network = keys, report, Network()
         self.concealing = [swap for key in keys for swap in key.concealing]
         self.login = f"run:{secrets.token_hex(16)}".encode()  # Any user of this machine can reach the port.

@@ -9,7 +9,7 @@ _MOST_STRAYS = 20  # For each key. A script chooses how many hosts it tries.
 _MOST_NOTICES = 20
 
 
-class Report:
+class SealReport:
     def __init__(self) -> None:
         self.sent: dict[str, list[str]] = {}  # The hosts that got each real value.
         self.strays: dict[str, list[str]] = {}  # The hosts that got only its stand-in.

@@ -14,7 +14,7 @@ from gcontext_ls.runner.process.model import Console, Launch
 from gcontext_ls.runner.sealing.authority import own_authority, trust_variables
 from gcontext_ls.runner.sealing.confinement import confined, shortfall
 from gcontext_ls.runner.sealing.proxy import Proxy
-from gcontext_ls.runner.sealing.report import Report
+from gcontext_ls.runner.sealing.report import SealReport
 from gcontext_ls.runner.sealing.stand_ins import SealedKey, swapped
 from gcontext_ls.runner.values import RunValues
 from gcontext_ls.secrecy.redactor import Redactor
@@ -28,7 +28,7 @@ _told: set[str] = set()
 
 class SealedRun:
     def __init__(self, values: RunValues, injected: Mapping[str, str]) -> None:
-        self.report = Report()
+        self.report = SealReport()
         self._values = values
         self._keys = list(_sealed_keys(values, injected))
 

@@ -37,7 +37,7 @@ class Scan(NamedTuple):
     context: int  # From this offset on, the next scan has to see the output again.
 
 
-class _Run(NamedTuple):
+class _Stretch(NamedTuple):
     """Folded text that equals a piece of a variant."""
 
     start: int
@@ -89,7 +89,7 @@ class Matcher:
             matches.sort(key=lambda match: (match.start, -match.end))
         return Scan(matches, decided, context)
 
-    def _search(self, text: bytes) -> tuple[list[_Run], list[tuple[int, Wrappable, int]]]:
+    def _search(self, text: bytes) -> tuple[list[_Stretch], list[tuple[int, Wrappable, int]]]:
         """The runs, and each place where a value starts and does not go on to its end."""
         runs, column_starts = [], []
         reached: dict[tuple[int, int], int] = {}
@@ -99,7 +99,7 @@ class Matcher:
                 if reached.get((rank, origin), 0) <= found:
                     start, end = _grown(text, self._variants[rank].text, origin, place)
                     reached[rank, origin] = end
-                    runs.append(_Run(start, end, origin, rank))
+                    runs.append(_Stretch(start, end, origin, rank))
             for wrapped, place in self._in_wrappables.get(anchor, ()):
                 if found < place or not text.startswith(wrapped.folded, found - place):
                     column_starts.append((found, wrapped, place))
@@ -155,7 +155,7 @@ def _grown(text: bytes, variant: bytes, origin: int, place: int) -> tuple[int, i
         reach *= 16
 
 
-def _may_grow(run: _Run, variant: Variant, output: Folded) -> bool:
+def _may_grow(run: _Stretch, variant: Variant, output: Folded) -> bool:
     if run.end < len(output.text):
         return False
     latest_start = max([variant.last_start, *(end.start for end in variant.ends)])
@@ -173,7 +173,7 @@ def _first_hidden(start: int, slack: int, breaks: Sequence[int]) -> int:
     return max(start, breaks[within_slack - 1]) if within_slack else start
 
 
-def _hidden_span(run: _Run, variant: Variant, output: Folded) -> tuple[int, int] | None:
+def _hidden_span(run: _Stretch, variant: Variant, output: Folded) -> tuple[int, int] | None:
     """The raw output that a run hides, if it shows enough of its variant."""
     if run.end - run.start == len(variant.text) and not variant.whole_word:  # The usual case: all of it, in one piece.
         raw_start = output.offset(run.start)
@@ -197,7 +197,7 @@ def _hidden_span(run: _Run, variant: Variant, output: Folded) -> tuple[int, int]
     return output.offset(start), output.offset(end - 1) + 1
 
 
-def _hidden_end(run: _Run, variant: Variant, output: Folded) -> tuple[int, int] | None:
+def _hidden_end(run: _Stretch, variant: Variant, output: Folded) -> tuple[int, int] | None:
     """The same for a shorter run, which counts if it holds a random end of the value with no white space in it."""
     for start, end, word_edges in variant.ends:
         start, end = run.origin + start, run.origin + end

@@ -19,7 +19,7 @@ from gcontext_ls.text import Span
 _DESCRIPTION = "a stored value"
 
 
-class _Store(NamedTuple):
+class _StoredValues(NamedTuple):
     redactor: Redactor
     names: dict[str, list[str]]  # For each value, without the white space at its ends.
 
@@ -35,12 +35,12 @@ def stored_values_in(source: Source) -> list[Occurrence]:
     return [each.in_file(start) for start, in_block in blocks for each in in_block]
 
 
-def _store_of(source: Source) -> _Store | None:
+def _store_of(source: Source) -> _StoredValues | None:
     return _store(source.project)
 
 
 @query
-def _store(project: Project) -> _Store | None:
+def _store(project: Project) -> _StoredValues | None:
     own = sorted(project.secret_values.items())
     # Another client's password may equal a word here by chance, but not its key.
     others = sorted(entry for entry in project.stored_elsewhere.items() if _is_unmistakable(entry[1]))
@@ -48,10 +48,10 @@ def _store(project: Project) -> _Store | None:
     for name, value in own + others:
         if value.strip():
             names.setdefault(value.strip(), []).append(name)
-    return _Store(Redactor(own + others), names) if names else None
+    return _StoredValues(Redactor(own + others), names) if names else None
 
 
-def _in_block(block: Block, store: _Store) -> list[Occurrence]:
+def _in_block(block: Block, store: _StoredValues) -> list[Occurrence]:
     # The redactor also finds a part of a value, and one with escapes in it.
     offsets = [each.span.start for each in store.redactor.find_typed(block.text)]
     if not offsets:
@@ -62,7 +62,7 @@ def _in_block(block: Block, store: _Store) -> list[Occurrence]:
     )
 
 
-def _search(store: _Store, passage: Passage) -> list[Credential]:
+def _search(store: _StoredValues, passage: Passage) -> list[Credential]:
     text, label = passage.text, passage.label
     if passage.literal and (value := text.strip()) in store.names:
         if _is_everyday(value) and (label is None or label.holds < Holds.TOKEN):

@@ -100,7 +100,7 @@ def write_to(frame: Frame, call: Call, target: Argument, written: Sequence[Argum
     return UNKNOWN
 
 
-class _Piece(NamedTuple):
+class _MessagePart(NamedTuple):
     """A part of a message."""
 
     node: ast.expr
@@ -113,7 +113,7 @@ def masks_for(frame: Frame, nodes: Sequence[ast.expr | None], takes_text: bool =
     if None in nodes:
         return ()
     masks: list[Mask] = []
-    pending = [_Piece(node, takes_text) for node in dict.fromkeys(nodes) if node]
+    pending = [_MessagePart(node, takes_text) for node in dict.fromkeys(nodes) if node]
     for piece in pending:
         inner = [each for each in _pieces_of(frame, piece) if _shows_secret(frame, each.node)]
         if inner:
@@ -129,12 +129,15 @@ def _shows_secret(frame: Frame, node: ast.expr) -> bool:
     return node in frame.tracked and bool(shown(frame, frame.tracked[node], node).taints)
 
 
-def _pieces_of(frame: Frame, piece: _Piece) -> list[_Piece]:
+def _pieces_of(frame: Frame, piece: _MessagePart) -> list[_MessagePart]:
     node, takes_text, _ = piece
     parts: Sequence[ast.expr] = ()
     match node:
         case ast.BoolOp(ast.Or(), [*first, last]):
-            return [*(_Piece(each, takes_text, is_alternative=True) for each in first), _Piece(last, takes_text)]
+            return [
+                *(_MessagePart(each, takes_text, is_alternative=True) for each in first),
+                _MessagePart(last, takes_text),
+            ]
         case ast.IfExp(_, one, other):
             parts = one, other
         case ast.List(parts) | ast.Tuple(parts):
@@ -155,14 +158,14 @@ def _pieces_of(frame: Frame, piece: _Piece) -> list[_Piece]:
         case ast.Call(function, arguments, keywords) if node in frame.formatting_calls:
             parts = [getattr(function, "value", function), *arguments, *(each.value for each in keywords)]
             takes_text = True
-    return [_Piece(part, takes_text) for part in parts]
+    return [_MessagePart(part, takes_text) for part in parts]
 
 
 def _is_string(node: ast.expr) -> bool:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _mask(frame: Frame, piece: _Piece) -> Mask:
+def _mask(frame: Frame, piece: _MessagePart) -> Mask:
     node = piece.node
     if isinstance(node, ast.Starred):
         return Mask(frame.block_id.site(node.value), MaskKind.UNKNOWN)
