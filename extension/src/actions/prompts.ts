@@ -2,6 +2,8 @@
 
 import * as vscode from "vscode";
 
+const SLOW_MILLISECONDS = 500;
+
 export async function answered<Answer>(prompt: Thenable<Answer | undefined>): Promise<Answer> {
   const answer = await prompt;
   if (answer === undefined) {
@@ -36,8 +38,14 @@ export async function pickModules(title: string, modules: string[], memory: vsco
   return names;
 }
 
-export function whileBusy<Result>(title: string, work: Promise<Result>): Thenable<Result> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, () => work);
+export async function whileBusy<Result>(title: string, work: Promise<Result>): Promise<Result> {
+  const ended = work.catch(() => undefined);
+  // Quick work shows nothing: VS Code hides any notification that follows three others closely, such as the result.
+  const options = { location: vscode.ProgressLocation.Notification, title };
+  const timer = setTimeout(() => vscode.window.withProgress(options, () => ended), SLOW_MILLISECONDS);
+  await ended;
+  clearTimeout(timer);
+  return work;
 }
 
 /** With a Cancel button. */

@@ -14,6 +14,7 @@ from tests.support.scratch import REPOSITORY, write_files
 PATIENCE = int(os.environ.get("EDITOR_PATIENCE", "120"))
 _FIRST_ATTEMPT_MILLISECONDS = 2000
 _DOUBLE_CLICK_MILLISECONDS = 500
+_READING_MILLISECONDS = 400
 SERVER_STARTED = "The language server has started."
 _DIRTY = re.compile(r"\bdirty\b")
 
@@ -207,11 +208,19 @@ class Window:
         return self.page.locator(".notification-list-item").filter(has_text=text).first
 
     def choose(self, text, button):
-        click(self.notification(text).get_by_role("button", name=button, exact=True))
+        choice = self.notification(text).get_by_role("button", name=button, exact=True)
+        self._read(choice)
+        click(choice)
+
+    def _read(self, message):
+        """Takes a moment, as a person does. VS Code shows at most three notifications in 800 ms, and hides the rest."""
+        expect(message.first).to_be_attached()
+        self.page.wait_for_timeout(_READING_MILLISECONDS)
 
     def dismiss(self, text):
         """A message of one line is a notification, and a longer one is a dialog."""
         message = self.notification(text).or_(self.dialog.filter(has_text=text)).first
+        self._read(message)
         click(message.locator(".codicon-notifications-clear, .codicon-dialog-close"))
         expect(message).to_be_hidden()
 
