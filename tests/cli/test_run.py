@@ -23,6 +23,8 @@ ARGUMENTS = "import sys; print(sys.argv)"
 
 
 def started(*arguments, **options):
+    # Tests that a shell has put in the background ignore SIGINT, and the child would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen([*EXECUTABLE, *arguments], stdout=subprocess.PIPE, start_new_session=True, **options)
 
 

@@ -80,7 +80,7 @@ def test_a_run_asks_whose_values_it_means_and_an_import_keeps_them_off_the_wire(
         expect(window.notification("Stored 3 secrets and 1 setting in the profile globex")).to_be_visible()
         window.click_lens("Run")
         expect(window.output).to_contain_text("Globex 20 20")
-        window.until(lambda: "importEnv" in editor.log() and "Globex 20 20" in editor.log())
+        window.until(lambda: "importEnv" in editor.log() and "globex ended with exit code 0" in editor.log())
     assert KEY_B not in editor.log()
     notes = json.loads((editor.home / ".gcontext/profiles.json").read_text())["profiles"]["globex"]
     assert [name for name, note in notes.items() if note["plain"]] == ["CLIENT"]

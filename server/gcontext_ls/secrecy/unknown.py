@@ -22,6 +22,8 @@ _KEY_LINE = r"[A-Za-z0-9+/]{40,}+=*+|\A[A-Za-z0-9+/]++=*+(?=\r?\n)|(?<=\n)[A-Za-
 _LONGEST_KEY_GAP = 200
 # What is left of a token when the part that it shares with a known value has been masked.
 _BESIDE_MASK = r"(?<=»)[\w.+/=~-]{16,}+|(?<![\w.+/=~-])[\w.+/=~-]{16,}+(?=«)"
+# UTF-16, as PowerShell writes, reads as ASCII with a NUL beside each character.
+_UTF16 = r"(?:[^\0]\0){12,}+[^\0]?"
 _URL_USER_INFO = r"(?<=://)[^\s/`«]+(?=@[\w\[])"
 _URL_QUERY_VALUE = r"[?&][\w.-]{1,40}=([^\s&#`)«]++)"
 _URL = r"://(?:«[^»\n]*+»|[^\s`])++"
@@ -29,13 +31,12 @@ _URL = r"://(?:«[^»\n]*+»|[^\s`])++"
 
 def find_unknown(text: str) -> list[tuple[Span, str]]:
     """Each with the name for its mask. They may overlap."""
-    if "\0" in text:  # UTF-16, as PowerShell writes, reads as ASCII with a NUL beside each character.
-        offsets = [offset for offset, character in enumerate(text) if character != "\0"]
-        without_nuls = find_unknown(text.replace("\0", ""))
-        return [(Span(offsets[start], offsets[end - 1] + 1), name) for (start, end), name in without_nuls]
     found = [(each.span, UNKNOWN_PREFIX + each.description) for each in find_credentials(text)]
     if "PRIVATE KEY" in text:
         found += ((span, f"{UNKNOWN_PREFIX}a private key") for span in _partial_private_keys(text))
+    for wide in re.finditer(_UTF16, text) if "\0" in text else ():
+        for (start, end), name in find_unknown(wide[0][::2]):
+            found.append((Span(2 * start, 2 * end - 1).shifted(wide.start()), name))
     if "«" in text:
         rests = (rest for rest in re.finditer(_BESIDE_MASK, text) if looks_random(rest[0]))
         found += ((Span(*rest.span()), f"{UNKNOWN_PREFIX}a key or token") for rest in rests)
