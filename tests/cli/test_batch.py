@@ -204,6 +204,6 @@ def test_ctrl_c_leaves_no_process(check, many, monkeypatch):
         assert multiprocessing.active_children()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("gcontext_ls.cli.progress.Progress.show", interrupt)
+    monkeypatch.setattr("gcontext_ls.cli.progress.ProgressLine.show", interrupt)
     assert check("many")[0][0] == 130
     assert not multiprocessing.active_children()
