@@ -50,6 +50,8 @@ def folder(tmp_path):
 @pytest.fixture(scope="module")
 def module_window(editor, tmp_path_factory):
     write_store(editor.home, BILLING_API_KEY=KEY)
+    # Or the workspaces of earlier modules would count as other users of the same names.
+    (editor.home / ".gcontext/profiles.json").unlink(missing_ok=True)
     with editor.window(write_files(tmp_path_factory.mktemp("shared") / "my workspace", WORKSPACE)) as window:
         window.wait_for_server()
         yield window

@@ -25,8 +25,13 @@ def serve_stdio(server: Server) -> None:
     """Returns when the client says `exit` or goes away. Ending the loop cancels every run."""
     source, sink = _take_standard_streams()
     with suppress(SystemExit, KeyboardInterrupt, BrokenPipeError), os.fdopen(sink, "wb") as output:
-        server.protocol.set_writer(StdoutWriter(output))
+        server.protocol.set_writer(_OpenToTheEnd(output))
         asyncio.run(_Reader(server).serve(source))
+
+
+class _OpenToTheEnd(StdoutWriter):
+    def close(self) -> None:
+        """pygls closes it at `exit`, but the runs that are then cancelled still report their end."""
 
 
 def _take_standard_streams() -> tuple[int, int]:

@@ -65,6 +65,6 @@ def _decoded_object(segment: str) -> dict[str, Any] | None:
 
 def _decoded(text: str) -> bytes:
     try:
-        return base64.urlsafe_b64decode(text + "==")
+        return base64.b64decode(text.replace("-", "+").replace("_", "/") + "==")
     except ValueError:
         return b""
