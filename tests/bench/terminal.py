@@ -4,6 +4,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import tempfile
 from itertools import cycle
 
 from ruff import find_ruff_bin
@@ -57,12 +58,17 @@ def check():
             lines = sum(path.read_bytes().count(b"\n") for path in folder.rglob("*.py"))
             bandit = sys.executable, "-m", "bandit", "-q", "-f", "json", "-t", "B105,B106,B107", "-r", folder
             pairs = connector.take_turns(
-                lambda: _cpu_seconds(place, *EXECUTABLE, "check", "--format", "json", folder),
+                lambda: _uncached_check(place, folder),
                 lambda bandit=bandit: _cpu_seconds(place, *bandit),
                 3,
                 warm_ups=0,
             )
             table.compare(f"{round(lines, -3):,} lines", *pairs, 0.5)
+
+
+def _uncached_check(place, folder):
+    with tempfile.TemporaryDirectory() as cache:
+        return _cpu_seconds(place, "env", f"XDG_CACHE_HOME={cache}", *EXECUTABLE, "check", "--format", "json", folder)
 
 
 def batch():
